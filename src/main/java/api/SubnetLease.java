@@ -1,0 +1,57 @@
+package api;
+
+import com.fasterxml.jackson.annotation.JsonClassDescription;
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import io.fabric8.crd.generator.annotation.AdditionalPrinterColumn;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.model.annotation.Group;
+import io.fabric8.kubernetes.model.annotation.Version;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Holds one CIDR block. */
+@Group(Resource.GROUP)
+@Version(Resource.VERSION)
+@Exported(Exported.APPLICATIONS)
+@JsonClassDescription(
+    "A SubnetLease holds one CIDR block from the platform's pools until it is deleted.")
+@AdditionalPrinterColumn(name = "Purpose", jsonPath = ".spec.purpose")
+@AdditionalPrinterColumn(name = "Prefix", jsonPath = ".status.prefix")
+@AdditionalPrinterColumn(name = "Phase", jsonPath = ".status.phase")
+@AdditionalPrinterColumn(name = "Holder", jsonPath = ".status.holderRef")
+public record SubnetLease(
+    ObjectMeta metadata,
+    @JsonPropertyDescription("What is asked for. Every field is optional.") @Nullable Spec spec,
+    @JsonPropertyDescription("What was granted. Edits are rewritten from the ledger.")
+        @Nullable Status status)
+    implements Resource {
+
+  /** What the tenant asks for. */
+  public record Spec(
+      @JsonPropertyDescription("The Cluster that the block is for. It need not exist.")
+          @Nullable ClusterRef clusterRef,
+      @JsonPropertyDescription("What the block is for: at most 253 characters, no slash.")
+          @Nullable String purpose,
+      @JsonPropertyDescription(
+              "A particular block, such as 10.100.7.0/24. The lease waits until it is free.")
+          @Nullable String prefix,
+      @JsonPropertyDescription("Default: the pool that contains prefix, else the first.")
+          @Nullable String pool,
+      @JsonPropertyDescription("The block's length. Default: that of prefix, else the pool's.")
+          @Nullable Long prefixLength) {}
+
+  /** What the ledger holds for it. */
+  public record Status(
+      @JsonPropertyDescription("Allocated with a grant, else Pending.") @Nullable String phase,
+      @JsonPropertyDescription("The granted block.") @Nullable String prefix,
+      @JsonPropertyDescription("The block's network address plus one.") @Nullable String gateway,
+      @JsonPropertyDescription("The pool that the block came from.") @Nullable String pool,
+      @JsonPropertyDescription("The grant's key: workspace/cluster/purpose.")
+          @Nullable String holderRef,
+      @JsonPropertyDescription("When the block was granted (RFC 3339, UTC).")
+          @Nullable String allocatedAt,
+      @JsonPropertyDescription("The metadata.generation that this describes.")
+          @Nullable Long observedGeneration,
+      @JsonPropertyDescription("Ready is True once the spec is met; otherwise it says why not.")
+          @Nullable List<Condition> conditions) {}
+}

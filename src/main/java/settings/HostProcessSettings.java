@@ -1,0 +1,4 @@
+package settings;
+
+/** The {@code hostProcess} section. */
+public record HostProcessSettings() {}

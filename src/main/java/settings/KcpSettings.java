@@ -1,0 +1,4 @@
+package settings;
+
+/** The {@code kcp} section. */
+public record KcpSettings(@Default("root:socialweb-provider") PathPattern providerWorkspace) {}

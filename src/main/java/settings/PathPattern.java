@@ -1,0 +1,39 @@
+package settings;
+
+import java.util.List;
+import java.util.Locale;
+
+/** A workspace path, or with a final {@code :*} every path below it. */
+public record PathPattern(String path, boolean below) implements Scalar {
+  public static PathPattern parse(String text) {
+    String pattern = text.strip().toLowerCase(Locale.ROOT);
+    boolean below = pattern.endsWith(":*");
+    String path = below ? pattern.substring(0, pattern.length() - 2) : pattern;
+    SettingsException.check(
+        Names.isPath(path) && (path + ":").startsWith("root:"),
+        "",
+        "\"" + text + "\" is not a workspace path; write root:acme, or root:acme:* for all below");
+    return new PathPattern(path, below);
+  }
+
+  /** Whether any pattern matches. The caller checks that the path is verified. */
+  public static boolean anyMatches(List<PathPattern> patterns, String path) {
+    for (PathPattern pattern : patterns) {
+      if (pattern.matches(path)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  public boolean matches(String candidate) {
+    return below
+        ? candidate.startsWith(path) && candidate.startsWith(":", path.length())
+        : candidate.equals(path);
+  }
+
+  @Override
+  public String toString() {
+    return below ? path + ":*" : path;
+  }
+}

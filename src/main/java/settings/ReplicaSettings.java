@@ -1,0 +1,4 @@
+package settings;
+
+/** The {@code replicas} section. */
+public record ReplicaSettings() {}

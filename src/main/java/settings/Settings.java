@@ -1,0 +1,128 @@
+package settings;
+
+import static java.util.Objects.requireNonNull;
+import static settings.SettingsException.check;
+
+import java.io.IOException;
+import java.nio.charset.CharacterCodingException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Everything that configures Tenure, as a command or embedded. {@code config/tenure.yaml} shows
+ * each key with its default.
+ *
+ * @param workspaces the verified paths that are served; unset means all
+ * @param stateDir where host-bound controllers keep their files; see {@link #stateDirectory}
+ * @param controllers the built-in controllers to run
+ */
+public record Settings(
+    @Default("kubernetes") ProviderKind provider,
+    @Default("tenure-system") String homeNamespace,
+    @Nullable List<PathPattern> workspaces,
+    @Nullable Path stateDir,
+    @Default(
+            "[subnetlease, portlease, cluster, childapplication, hostprocess, openbaoserver,"
+                + " guestidentitygrant]")
+        List<BuiltIn> controllers,
+    HttpSettings http,
+    Timeouts timeouts,
+    KcpSettings kcp,
+    ReplicaSettings replicas,
+    SubnetSettings subnets,
+    PortSettings ports,
+    FrontSettings front,
+    ChildApplicationSettings childApplication,
+    HostProcessSettings hostProcess,
+    OpenBaoSettings openbao) {
+
+  private static final int MAX_BYTES = 1 << 20;
+
+  /** What a workspace is. */
+  public enum ProviderKind {
+    KUBERNETES,
+    KCP
+  }
+
+  /** The controllers that ship with Tenure. */
+  public enum BuiltIn {
+    SUBNETLEASE,
+    PORTLEASE,
+    CLUSTER,
+    CHILDAPPLICATION,
+    HOSTPROCESS,
+    OPENBAOSERVER,
+    GUESTIDENTITYGRANT;
+
+    /** The name in the config, in logs and in metrics. */
+    public String controllerName() {
+      return name().toLowerCase(Locale.ROOT);
+    }
+
+    /** Whether it runs only on the replica that holds the state directory. */
+    public boolean hostBound() {
+      return this != SUBNETLEASE && this != CHILDAPPLICATION;
+    }
+  }
+
+  public Settings {
+    check(Names.isDnsLabel(homeNamespace), "homeNamespace", "must be a lower-case DNS label");
+    controllers = controllers.stream().distinct().toList();
+  }
+
+  public static Settings defaults() {
+    return Binder.defaults(Settings.class);
+  }
+
+  /**
+   * Reads settings from YAML text. Keys that are left out keep their defaults.
+   *
+   * @throws SettingsException naming the key, its line and what to write instead
+   */
+  public static Settings parse(String yaml) {
+    check(yaml.length() <= MAX_BYTES, "", "the config is larger than 1 MiB");
+    return Binder.read(yaml, Settings.class);
+  }
+
+  /** Reads a UTF-8 file of at most 1 MiB. This blocks. */
+  public static Settings load(Path file) {
+    try {
+      check(Files.size(file) <= MAX_BYTES, "", "is larger than 1 MiB");
+      return parse(Files.readString(file));
+    } catch (SettingsException e) {
+      throw new SettingsException(file.toString(), requireNonNull(e.getMessage()));
+    } catch (NoSuchFileException e) {
+      throw new SettingsException(file.toString(), "no such file");
+    } catch (CharacterCodingException e) {
+      throw new SettingsException(file.toString(), "is not UTF-8 text; save it as UTF-8");
+    } catch (IOException e) {
+      throw new SettingsException(file.toString(), "cannot be read: " + e);
+    }
+  }
+
+  /** Returns a copy with one key replaced, such as {@code with("http.listen", ":8080")}. */
+  public Settings with(String dottedKey, Object value) {
+    return parse(Printer.yaml(this, dottedKey, value));
+  }
+
+  /**
+   * The state directory, absolute: {@code stateDir}, or {@code tenure} in the user's state home.
+   */
+  public Path stateDirectory() {
+    Path chosen = stateDir != null ? stateDir : UserDirs.state();
+    return chosen.toAbsolutePath().normalize();
+  }
+
+  public boolean runs(BuiltIn controller) {
+    return controllers.contains(controller);
+  }
+
+  /** The effective config, as YAML that {@link #parse} reads back to an equal value. */
+  public String toYaml() {
+    return Printer.yaml(this);
+  }
+}

@@ -1,0 +1,66 @@
+package settings;
+
+import org.jspecify.annotations.Nullable;
+import org.snakeyaml.engine.v2.api.LoadSettings;
+import org.snakeyaml.engine.v2.api.lowlevel.Compose;
+import org.snakeyaml.engine.v2.api.lowlevel.Parse;
+import org.snakeyaml.engine.v2.events.CollectionEndEvent;
+import org.snakeyaml.engine.v2.events.CollectionStartEvent;
+import org.snakeyaml.engine.v2.events.Event;
+import org.snakeyaml.engine.v2.exceptions.MarkedYamlEngineException;
+import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
+import org.snakeyaml.engine.v2.nodes.Node;
+import org.snakeyaml.engine.v2.nodes.ScalarNode;
+import org.snakeyaml.engine.v2.nodes.Tag;
+import org.snakeyaml.engine.v2.schema.CoreSchema;
+
+/** Parses YAML into nodes that know their line, within a limit on nesting. */
+final class YamlText {
+  private static final int MAX_DEPTH = 32;
+  private static final LoadSettings OPTIONS =
+      LoadSettings.builder().setSchema(new CoreSchema()).build();
+
+  private YamlText() {}
+
+  /** Returns the text's one document, or null if it has none. */
+  static @Nullable Node parse(String yaml) {
+    try {
+      checkDepth(yaml);
+      Node only = null;
+      for (Node document : new Compose(OPTIONS).composeAllFromString(yaml)) {
+        if (!isEmpty(document)) {
+          SettingsException.check(
+              only == null, "line " + line(document), "a second document; remove the --- above");
+          only = document;
+        }
+      }
+      return only;
+    } catch (MarkedYamlEngineException e) {
+      int line = e.getProblemMark().map(mark -> mark.getLine() + 1).orElse(1);
+      throw new SettingsException("line " + line, "not valid YAML: " + e.getProblem());
+    } catch (YamlEngineException e) {
+      throw new SettingsException("", "not valid YAML: " + e.getMessage());
+    }
+  }
+
+  static boolean isEmpty(Node node) {
+    return node instanceof ScalarNode scalar
+        && (scalar.getTag().equals(Tag.NULL) || scalar.getValue().isEmpty());
+  }
+
+  static int line(Node node) {
+    return node.getStartMark().map(mark -> mark.getLine() + 1).orElse(1);
+  }
+
+  /** Composing recurses, so the depth is measured on the flat events first. */
+  private static void checkDepth(String yaml) {
+    int depth = 0;
+    for (Event event : new Parse(OPTIONS).parseString(yaml)) {
+      if (event instanceof CollectionStartEvent && ++depth > MAX_DEPTH) {
+        throw new SettingsException("", "nested more than " + MAX_DEPTH + " levels deep");
+      } else if (event instanceof CollectionEndEvent) {
+        depth--;
+      }
+    }
+  }
+}
