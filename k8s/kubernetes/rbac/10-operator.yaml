@@ -1,0 +1,62 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: tenure
+rules:
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [list, watch]
+  # To notice a kind that is installed later.
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create]
+  # Mirrors of host-side leases, and the process of an OpenBaoServer.
+  - apiGroups: [socialweb.computer]
+    resources: [subnetleases, portleases, hostprocesses]
+    verbs: [get, list, watch, create, patch, delete]
+  # Patched for its finalizer.
+  - apiGroups: [socialweb.computer]
+    resources: [childapplications]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [socialweb.computer]
+    resources: [clusters, openbaoservers, guestidentitygrants]
+    verbs: [get, list, watch]
+  - apiGroups: [socialweb.computer]
+    resources:
+      - subnetleases/status
+      - portleases/status
+      - clusters/status
+      - childapplications/status
+      - hostprocesses/status
+      - openbaoservers/status
+      - guestidentitygrants/status
+    verbs: [patch]
+  # What a ChildApplication reports on.
+  - apiGroups: [socialweb.computer]
+    resources:
+      - marketnetworks
+      - bidders
+      - dispatchertlses
+      - gatewayapis
+      - guestcontrolplanes
+      - ingressproxies
+      - pds
+      - plcs
+      - relays
+      - requesters
+      - sshservers
+    verbs: [list, watch]
+  - apiGroups: [policy.socialweb.computer]
+    resources: [policyengines]
+    verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: tenure
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: tenure}
+subjects:
+  - {kind: ServiceAccount, name: tenure, namespace: tenure-system}

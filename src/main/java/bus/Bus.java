@@ -1,0 +1,137 @@
+package bus;
+
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.Future;
+import io.vertx.core.Handler;
+import io.vertx.core.Vertx;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.eventbus.DeliveryOptions;
+import io.vertx.core.eventbus.Message;
+import io.vertx.core.eventbus.MessageCodec;
+import io.vertx.core.eventbus.MessageConsumer;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** One Tenure's corner of the event bus: its own addresses and codec, never leaving the JVM. */
+public final class Bus {
+  /** The most requests to one address that may await their reply. */
+  public static final int MAX_IN_FLIGHT = 10_000;
+
+  private final Vertx vertx;
+  private final String prefix;
+  private final long timeoutMillis;
+  private final Map<String, AtomicInteger> inFlight = new ConcurrentHashMap<>();
+
+  /** The name keeps two instances in one Vert.x apart; it prefixes every address. */
+  public Bus(Vertx vertx, String name, Duration timeout) {
+    this.vertx = vertx;
+    this.prefix = name + ".";
+    this.timeoutMillis = timeout.toMillis();
+  }
+
+  /** The full address, as metrics show it. */
+  public String address(String topic) {
+    return prefix + topic;
+  }
+
+  /** Registers the codec. It fails if another deployed instance has this name. */
+  public void open() {
+    vertx.eventBus().registerCodec(new ByReference(address("codec")));
+  }
+
+  public void close() {
+    vertx.eventBus().unregisterCodec(address("codec"));
+  }
+
+  /**
+   * Sends a request on subscription. It fails with {@link BusyException} past {@link
+   * #MAX_IN_FLIGHT}, because a slow consumer would queue without limit.
+   */
+  public <R> Uni<R> request(String topic, Object message, Class<R> replyType) {
+    AtomicInteger count = inFlight.computeIfAbsent(topic, unused -> new AtomicInteger());
+    return Uni.createFrom()
+        .emitter(
+            out -> {
+              if (count.incrementAndGet() > MAX_IN_FLIGHT) {
+                count.decrementAndGet();
+                out.fail(new BusyException(address(topic)));
+                return;
+              }
+              Future<Message<Object>> sent;
+              try {
+                sent = vertx.eventBus().request(address(topic), message, options());
+              } catch (IllegalArgumentException noCodec) {
+                sent = Future.failedFuture(new IllegalStateException("Tenure is not deployed"));
+              }
+              sent.onComplete(
+                  (reply, failure) -> {
+                    count.decrementAndGet();
+                    if (failure == null) {
+                      out.complete(replyType.cast(reply.body()));
+                    } else {
+                      out.fail(failure);
+                    }
+                  });
+            });
+  }
+
+  /** Answers a request that {@link #consume} delivered. */
+  public void reply(Message<?> request, Object answer) {
+    request.reply(answer, options());
+  }
+
+  public void publish(String topic, Object message) {
+    vertx.eventBus().publish(address(topic), message, options());
+  }
+
+  /** Consumes an address on the calling verticle's context, until that is undeployed. */
+  public <M> MessageConsumer<M> consume(String topic, Handler<Message<M>> handler) {
+    return vertx.eventBus().localConsumer(address(topic), handler);
+  }
+
+  /** What is published from subscription on, delivered on the subscriber's context. */
+  public <M> Multi<M> messages(String topic, Class<M> type) {
+    return Multi.createFrom()
+        .emitter(
+            out -> {
+              MessageConsumer<Object> consumer =
+                  consume(topic, message -> out.emit(type.cast(message.body())));
+              consumer.endHandler(end -> out.complete());
+              out.onTermination(consumer::unregister);
+            });
+  }
+
+  /** Fresh each time: interceptors write into a message's headers. */
+  private DeliveryOptions options() {
+    return new DeliveryOptions()
+        .setCodecName(address("codec"))
+        .setLocalOnly(true)
+        .setSendTimeout(timeoutMillis);
+  }
+
+  /** Messages are immutable and local, so the receiver gets the very object. */
+  private record ByReference(String name) implements MessageCodec<Object, Object> {
+    @Override
+    public Object transform(Object message) {
+      return message;
+    }
+
+    @Override
+    public void encodeToWire(Buffer buffer, Object message) {
+      throw new UnsupportedOperationException("Tenure's messages never leave the JVM");
+    }
+
+    @Override
+    public Object decodeFromWire(int position, Buffer buffer) {
+      throw new UnsupportedOperationException("Tenure's messages never leave the JVM");
+    }
+
+    @Override
+    public byte systemCodecID() {
+      return -1;
+    }
+  }
+}

@@ -1,0 +1,10 @@
+package bus;
+
+/** Too many requests await their reply. This one was not sent; send it again later. */
+public final class BusyException extends IllegalStateException {
+  private static final long serialVersionUID = 1;
+
+  BusyException(String address) {
+    super(Bus.MAX_IN_FLIGHT + " requests to " + address + " await their reply; try again later");
+  }
+}

@@ -1,0 +1,63 @@
+package cli;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.nio.file.Path;
+import kube.ApiException;
+import org.slf4j.LoggerFactory;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ScopeType;
+
+/** Parses the command line. Exit codes: 0, 1 for a failure, 2 for bad usage or config. */
+@Command(
+    name = "tenure",
+    description = "An operator for platforms with many tenant workspaces.",
+    mixinStandardHelpOptions = true,
+    scope = ScopeType.INHERIT,
+    versionProvider = Main.Version.class,
+    synopsisSubcommandLabel = "COMMAND",
+    subcommands = {
+      SandboxCommand.class,
+      InstallCommand.class,
+      RunCommand.class,
+      CheckCommand.class,
+      FrontCommand.class,
+      PoolsCommand.class,
+      ExplainCommand.class
+    })
+public final class Main {
+  private Main() {}
+
+  public static void main(String[] arguments) {
+    System.exit(commandLine().execute(arguments));
+  }
+
+  /** The command, for a caller that wants its exit code and output. */
+  public static CommandLine commandLine() {
+    return new CommandLine(new Main())
+        .setCaseInsensitiveEnumValuesAllowed(true)
+        .setExpandAtFiles(false)
+        .setExecutionExceptionHandler(
+            (failure, command, parsed) -> {
+              command.getErr().println("tenure: " + ApiException.advice(failure));
+              LoggerFactory.getLogger(Main.class).debug("In full", failure);
+              return failure instanceof IllegalArgumentException ? 2 : 1;
+            });
+  }
+
+  /** The folder that the launcher is in, which holds {@code k8s/} and {@code config/}. */
+  public static Path home() {
+    return Path.of(System.getProperty("tenure.home", "")).toAbsolutePath();
+  }
+
+  static final class Version implements CommandLine.IVersionProvider {
+    @Override
+    public String[] getVersion() {
+      return new String[] {
+        "tenure "
+            + requireNonNullElse(Main.class.getPackage().getImplementationVersion(), "(unpackaged)")
+      };
+    }
+  }
+}

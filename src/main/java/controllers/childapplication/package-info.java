@@ -1,0 +1,5 @@
+/** The ChildApplication controller. */
+@NullMarked
+package controllers.childapplication;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,5 @@
+/** The Cluster controller. */
+@NullMarked
+package controllers.cluster;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,5 @@
+/** The GuestIdentityGrant controller. */
+@NullMarked
+package controllers.guestidentitygrant;
+
+import org.jspecify.annotations.NullMarked;

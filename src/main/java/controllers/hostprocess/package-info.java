@@ -1,0 +1,5 @@
+/** The HostProcess controller. */
+@NullMarked
+package controllers.hostprocess;
+
+import org.jspecify.annotations.NullMarked;

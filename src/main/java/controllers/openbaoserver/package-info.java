@@ -1,0 +1,5 @@
+/** The OpenBaoServer controller. */
+@NullMarked
+package controllers.openbaoserver;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,293 @@
+package kube;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.smallrye.mutiny.Uni;
+import io.smallrye.mutiny.subscription.UniEmitter;
+import io.vertx.core.Context;
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import io.vertx.core.WorkerExecutor;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpClientAgent;
+import io.vertx.core.http.HttpClientOptions;
+import io.vertx.core.http.HttpMethod;
+import io.vertx.core.http.HttpVersion;
+import io.vertx.core.http.PoolOptions;
+import io.vertx.core.http.RequestOptions;
+import java.net.URLEncoder;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Non-blocking calls to API servers, over HTTP/2 where it is offered. Every call has a deadline, is
+ * stopped when its {@code Uni} is cancelled, and answers on the context that subscribed.
+ */
+public final class ApiClient {
+  private static final String JSON = "application/json";
+  private static final String MERGE_PATCH = "application/merge-patch+json";
+  private static final int PAGE_SIZE = 500;
+  private static final int MAX_RETRIES = 4;
+  private static final int MAX_WAITING = 20_000;
+  private static final Pattern UNRESERVED = Pattern.compile("[\\w.-]+");
+
+  /** Told of each answer, on the caller's context. The code is 0 if none came. */
+  @FunctionalInterface
+  public interface Listener {
+    void answered(String method, String host, int code);
+  }
+
+  /** A complete list, and the version to watch from. */
+  public record Listing(List<Stored> items, String version) {}
+
+  private final Vertx vertx;
+  private final Duration deadline;
+  private final Credentials credentials;
+  private final Listener listener;
+  private final HttpClientAgent calls;
+
+  /** On HTTP/1.1 each watch keeps a connection, so watches must not share the calls' pool. */
+  private final HttpClientAgent watches;
+
+  public ApiClient(
+      Vertx vertx,
+      Connection connection,
+      WorkerExecutor worker,
+      Duration deadline,
+      Listener listener) {
+    this.vertx = vertx;
+    this.deadline = deadline;
+    this.listener = listener;
+    calls = newClient(vertx, connection, 32);
+    watches = newClient(vertx, connection, 4096);
+    credentials = new Credentials(connection, worker, this::useCertificate);
+  }
+
+  private static HttpClientAgent newClient(Vertx vertx, Connection connection, int http1Size) {
+    boolean tls = connection.server().startsWith("https:");
+    HttpClientOptions options =
+        new HttpClientOptions()
+            .setProtocolVersion(tls ? HttpVersion.HTTP_2 : HttpVersion.HTTP_1_1)
+            .setUseAlpn(true)
+            .setTrustAll(connection.tls().isTrustAll())
+            .setTrustOptions(connection.tls().getTrustOptions())
+            .setKeyCertOptions(connection.tls().getKeyCertOptions())
+            .setVerifyHost(!connection.tls().getHostnameVerificationAlgorithm().isEmpty())
+            .setTcpKeepAlive(true)
+            .setHttp2ConnectionWindowSize(8 << 20);
+    options.getInitialSettings().setInitialWindowSize(2 << 20);
+    PoolOptions pool =
+        new PoolOptions()
+            .setHttp1MaxSize(http1Size)
+            .setHttp2MaxSize(1)
+            .setMaxWaitQueueSize(MAX_WAITING);
+    return vertx.createHttpClient(options, pool);
+  }
+
+  private void useCertificate(Connection fresh) {
+    calls.updateSSLOptions(fresh.tls(), true);
+    watches.updateSSLOptions(fresh.tls(), true);
+  }
+
+  /** Whether an object can have this name. No other name is ever put in a URL. */
+  public static boolean isName(String name) {
+    return !name.isEmpty()
+        && !name.equals(".")
+        && !name.equals("..")
+        && name.indexOf('/') < 0
+        && name.indexOf('%') < 0;
+  }
+
+  /** Encodes a name as one segment of a URL's path. */
+  public static String segment(String name) {
+    if (!isName(name)) {
+      throw new IllegalArgumentException("\"" + name + "\" is not the name of an object");
+    }
+    return escape(name);
+  }
+
+  /** Encodes text for a URL's path or query. */
+  public static String escape(String text) {
+    return UNRESERVED.matcher(text).matches()
+        ? text
+        : URLEncoder.encode(text, UTF_8).replace("+", "%20");
+  }
+
+  /** The server's URL from the kubeconfig. */
+  public String server() {
+    return credentials.current().server();
+  }
+
+  /** Reads one object. Its absence is a result; a kind or path that is unknown is a failure. */
+  public Uni<Optional<Stored>> get(String collection, String name, Keying keying) {
+    if (!isName(name)) {
+      return Uni.createFrom().item(Optional.empty());
+    }
+    return send(HttpMethod.GET, collection + "/" + segment(name), null)
+        .map(body -> Optional.of(StoredReader.object(body, keying)))
+        .onFailure(failure -> ApiException.isGone(failure, name))
+        .recoverWithItem(Optional.empty());
+  }
+
+  /** Sends a write and returns the object that it left. PATCH is a merge patch. */
+  public Uni<Stored> write(HttpMethod method, String url, Object body, Keying keying) {
+    return send(method, url, Json.bytes(body)).map(answer -> StoredReader.object(answer, keying));
+  }
+
+  /** Reads every page of a consistent list. Any page's failure fails it all. */
+  public Uni<Listing> list(String collection, Keying keying) {
+    return Uni.createFrom().deferred(() -> listFrom(collection, "", new ArrayList<>(), keying));
+  }
+
+  private Uni<Listing> listFrom(String collection, String next, List<Stored> items, Keying keying) {
+    String query = "limit=" + PAGE_SIZE + (next.isEmpty() ? "" : "&continue=" + escape(next));
+    return send(HttpMethod.GET, withQuery(collection, query), null)
+        .chain(
+            body -> {
+              StoredReader.ListPage page = StoredReader.page(body, keying);
+              items.addAll(page.items());
+              return page.next().isEmpty()
+                  ? Uni.createFrom().item(new Listing(items, page.version()))
+                  : listFrom(collection, page.next(), items, keying);
+            });
+  }
+
+  /** Sends any call, and returns the body of a 2xx answer or fails with {@link ApiException}. */
+  public Uni<byte[]> send(HttpMethod method, String url, byte @Nullable [] body) {
+    return Uni.createFrom()
+        .emitter(emitter -> new Call(method, url, body, null, deadline, emitter).start());
+  }
+
+  /** Streams a watch's bytes until the server ends it, or it has been open too long. */
+  Uni<byte[]> watch(String collection, String version, Duration duration, Consumer<Buffer> sink) {
+    String query =
+        "watch=true&allowWatchBookmarks=true&timeoutSeconds="
+            + duration.toSeconds()
+            + "&resourceVersion="
+            + escape(version);
+    String url = withQuery(collection, query);
+    Duration limit = duration.plus(duration.dividedBy(4)).plusSeconds(1);
+    return Uni.createFrom()
+        .emitter(emitter -> new Call(HttpMethod.GET, url, null, sink, limit, emitter).start());
+  }
+
+  public Future<Void> close() {
+    return Future.join(calls.close(), watches.close()).mapEmpty();
+  }
+
+  private static String withQuery(String url, String query) {
+    return url + (url.indexOf('?') < 0 ? "?" : "&") + query;
+  }
+
+  /** One call, repeated only where the server says that it did nothing: 401 and Retry-After. */
+  private final class Call {
+    private final Context context = vertx.getOrCreateContext();
+    private final HttpMethod method;
+    private final String url;
+    private final byte @Nullable [] body;
+    private final @Nullable Consumer<Buffer> sink;
+    private final Duration limit;
+    private final UniEmitter<? super byte[]> emitter;
+    private @Nullable Exchange exchange;
+    private long pause = -1;
+    private int retries;
+    private volatile boolean over;
+
+    Call(
+        HttpMethod method,
+        String url,
+        byte @Nullable [] body,
+        @Nullable Consumer<Buffer> sink,
+        Duration limit,
+        UniEmitter<? super byte[]> emitter) {
+      this.method = method;
+      this.url = url;
+      this.body = body;
+      this.sink = sink;
+      this.limit = limit;
+      this.emitter = emitter;
+    }
+
+    void start() {
+      emitter.onTermination(this::terminated);
+      Contexts.run(context, this::attempt);
+    }
+
+    private void terminated() {
+      if (!over) {
+        over = true;
+        Contexts.run(
+            context,
+            () -> {
+              vertx.cancelTimer(pause);
+              if (exchange != null) {
+                exchange.cancel();
+              }
+            });
+      }
+    }
+
+    private void attempt() {
+      if (over) {
+        return;
+      }
+      Connection connection = credentials.current();
+      RequestOptions options =
+          new RequestOptions()
+              .setMethod(method)
+              .setAbsoluteURI(url)
+              .addHeader("accept", JSON)
+              .addHeader("user-agent", "tenure");
+      if (connection.authorization() != null) {
+        options.addHeader("authorization", connection.authorization());
+      }
+      if (body != null) {
+        options.addHeader("content-type", method.equals(HttpMethod.PATCH) ? MERGE_PATCH : JSON);
+      }
+      String host = options.getHost() + ":" + options.getPort();
+      exchange = new Exchange(vertx, url, limit);
+      exchange
+          .send(sink == null ? calls : watches, options, body, sink)
+          .onComplete(
+              answer -> {
+                listener.answered(method.name(), host, method.equals(HttpMethod.POST) ? 201 : 200);
+                over = true;
+                emitter.complete(answer);
+              },
+              failure -> failed((ApiException) failure, connection, host));
+    }
+
+    private void failed(ApiException failure, Connection used, String host) {
+      if (over) {
+        return;
+      }
+      listener.answered(method.name(), host, failure.code());
+      Duration wait = failure.retryAfter();
+      boolean mayRetry = retries++ < MAX_RETRIES;
+      if (mayRetry && failure.code() == 401) {
+        credentials
+            .refresh()
+            .onComplete(
+                fresh -> {
+                  if (Objects.equals(fresh.authorization(), used.authorization())) {
+                    emitter.fail(failure);
+                  } else {
+                    attempt();
+                  }
+                },
+                closed -> emitter.fail(failure));
+      } else if (mayRetry && !wait.isZero() && wait.multipliedBy(retries).compareTo(deadline) < 0) {
+        pause = vertx.setTimer(wait.toMillis(), id -> attempt());
+      } else {
+        over = true;
+        emitter.fail(failure);
+      }
+    }
+  }
+}

@@ -1,0 +1,87 @@
+package kube;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import java.net.URI;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
+
+/** A call failed: the server refused it, or no answer came. It has no stack trace. */
+public final class ApiException extends RuntimeException {
+  private static final long serialVersionUID = 1;
+  private static final int MAX_DETAIL = 500;
+
+  private final int code;
+  private final String objectName;
+  private final Duration retryAfter;
+
+  private ApiException(String message, int code, String objectName, Duration retryAfter) {
+    super(message, null, false, false);
+    this.code = code;
+    this.objectName = objectName;
+    this.retryAfter = retryAfter;
+  }
+
+  /** Reads a refusal, whose body is a Status or plain text. */
+  static ApiException refused(int code, byte[] body, @Nullable String retryAfter) {
+    String detail = new String(body, UTF_8).strip();
+    String objectName = "";
+    try {
+      JsonNode status = Json.MAPPER.readTree(body);
+      detail = status.path("message").asString(detail);
+      objectName = status.path("details").path("name").asString("");
+    } catch (JacksonException plainText) {
+      // Proxies and kcp's front answer in plain text.
+    }
+    boolean waits = retryAfter != null && retryAfter.matches("\\d{1,4}");
+    return new ApiException(
+        "the API server answered "
+            + code
+            + ": "
+            + detail.substring(0, Math.min(detail.length(), MAX_DETAIL)),
+        code,
+        objectName,
+        waits ? Duration.ofSeconds(Long.parseLong(retryAfter)) : Duration.ZERO);
+  }
+
+  /** No answer came, so a write may or may not have landed. */
+  static ApiException unanswered(String url, String why) {
+    String server = URI.create(url).getAuthority();
+    return new ApiException(
+        "cannot reach the API server at " + server + " (" + why + ")", 0, "", Duration.ZERO);
+  }
+
+  /** The HTTP status, or 0 if no answer came. */
+  public int code() {
+    return code;
+  }
+
+  public Duration retryAfter() {
+    return retryAfter;
+  }
+
+  public static boolean hasCode(Throwable failure, int code) {
+    return failure instanceof ApiException refused && refused.code == code;
+  }
+
+  /** Whether this says that the named object is gone. Any other 404 is a kind or path unknown. */
+  public static boolean isGone(Throwable failure, String name) {
+    return failure instanceof ApiException refused
+        && refused.code == 404
+        && refused.objectName.equals(name);
+  }
+
+  /** One line that says what went wrong and what to do. */
+  public static String advice(Throwable failure) {
+    String what = requireNonNullElse(failure.getMessage(), failure.toString());
+    return switch (failure instanceof ApiException refused ? refused.code : -1) {
+      case 0 -> what + "; check that it runs, and the kubeconfig's server and CA";
+      case 401 -> "the API server refused the credentials (401); check the kubeconfig's user";
+      case 403 -> what + "; grant the roles that `tenure install` applies";
+      default -> what;
+    };
+  }
+}

@@ -1,0 +1,137 @@
+package kube;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.fabric8.kubernetes.client.Config;
+import io.fabric8.kubernetes.client.internal.KubeConfigUtils;
+import io.fabric8.kubernetes.client.internal.SSLUtils;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.net.ClientSSLOptions;
+import io.vertx.core.net.KeyCertOptions;
+import io.vertx.core.net.TrustOptions;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.util.Base64;
+import javax.net.ssl.X509KeyManager;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The API server's address and the credentials for it at one moment. Loading reads files and may
+ * run a credential plugin, so it belongs on a worker.
+ */
+public final class Connection {
+  private static final String NO_SERVER = "https://kubernetes.default.svc/";
+
+  private final @Nullable Path kubeconfig;
+  private final String server;
+  private final @Nullable String authorization;
+  private final ClientSSLOptions tls;
+  private final String certificate;
+
+  private Connection(@Nullable Path kubeconfig, Config config)
+      throws IOException, GeneralSecurityException {
+    this.kubeconfig = kubeconfig;
+    server = config.getMasterUrl().replaceAll("/+$", "");
+    String token = token(config);
+    authorization = token == null ? null : "Bearer " + token;
+    String file = config.getClientCertFile();
+    certificate =
+        file != null
+            ? Files.readString(Path.of(file))
+            : requireNonNullElse(config.getClientCertData(), "");
+    tls = new ClientSSLOptions().setUseAlpn(true);
+    tls.setHostnameVerificationAlgorithm(config.isDisableHostnameVerification() ? "" : "HTTPS");
+    if (config.isTrustCerts()) {
+      tls.setTrustAll(true);
+    } else if (config.getCaCertData() != null || config.getCaCertFile() != null) {
+      tls.setTrustOptions(authority(config));
+    }
+    if (!certificate.isEmpty()) {
+      tls.setKeyCertOptions(KeyCertOptions.wrap((X509KeyManager) SSLUtils.keyManagers(config)[0]));
+    }
+  }
+
+  /**
+   * Reads a kubeconfig file; with null, the usual ones or else the pod's service account.
+   *
+   * @throws IllegalArgumentException with one line that says what to do
+   */
+  public static Connection load(@Nullable Path kubeconfig) {
+    if (kubeconfig != null && !Files.isRegularFile(kubeconfig)) {
+      throw new IllegalArgumentException("the kubeconfig " + kubeconfig + " does not exist");
+    }
+    String source = kubeconfig == null ? "the kubeconfig" : "the kubeconfig " + kubeconfig;
+    Connection connection;
+    try {
+      connection =
+          new Connection(
+              kubeconfig,
+              kubeconfig == null
+                  ? Config.autoConfigure(null)
+                  : Config.fromKubeconfig(kubeconfig.toFile()));
+    } catch (IOException | GeneralSecurityException e) {
+      throw new IllegalArgumentException(source + " has credentials that cannot be used: " + e, e);
+    } catch (RuntimeException e) {
+      // A parser's message quotes the file, which holds secrets.
+      throw new IllegalArgumentException(source + " cannot be read; try `kubectl config view`");
+    }
+    if (NO_SERVER.equals(connection.server + "/")) {
+      throw new IllegalArgumentException(
+          "no API server is configured: pass --kubeconfig or set KUBECONFIG to a file with a"
+              + " current context, or try `tenure sandbox`");
+    }
+    return connection;
+  }
+
+  /** The server's URL, without a final slash. */
+  public String server() {
+    return server;
+  }
+
+  Connection reload() {
+    return load(kubeconfig);
+  }
+
+  @Nullable String authorization() {
+    return authorization;
+  }
+
+  ClientSSLOptions tls() {
+    return tls;
+  }
+
+  boolean hasSameCertificate(Connection other) {
+    return certificate.equals(other.certificate);
+  }
+
+  /** Only the kubeconfig's CA is trusted; fabric8's trust managers would add the system's. */
+  private static TrustOptions authority(Config config) throws IOException {
+    String data = config.getCaCertData();
+    byte[] pem =
+        data != null
+            ? Base64.getMimeDecoder().decode(data)
+            : Files.readAllBytes(Path.of(config.getCaCertFile()));
+    return new io.vertx.core.net.PemTrustOptions().addCertValue(Buffer.buffer(pem));
+  }
+
+  private static @Nullable String token(Config config) throws IOException {
+    String token =
+        config.getOauthToken() != null ? config.getOauthToken() : config.getAutoOAuthToken();
+    File source = config.getCurrentContext() == null ? null : config.getFileWithAuthInfo();
+    if (token != null || source == null) {
+      return token == null ? null : token.strip();
+    }
+    // fabric8 does not read a user's tokenFile.
+    String user = config.getCurrentContext().getContext().getUser();
+    for (var named : KubeConfigUtils.parseConfig(source).getUsers()) {
+      String file = named.getUser() == null ? null : named.getUser().getTokenFile();
+      if (named.getName().equals(user) && file != null) {
+        return Files.readString(source.toPath().resolveSibling(file)).strip();
+      }
+    }
+    return null;
+  }
+}

@@ -1,0 +1,182 @@
+package kube;
+
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.subscription.Cancellable;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/** A workspace is a namespace: {@code acme--shop} has the path {@code root:acme:shop}. */
+final class KubernetesProvider implements Provider {
+  /** The identity of cluster-scoped objects, which no namespace can have. Its path is root. */
+  private static final String CLUSTER_SCOPE = ".";
+
+  private static final String ROOT = "root:";
+
+  private final Kube kube;
+  private final String home;
+
+  /** Written on Kube's context, read from any. */
+  private final Map<String, String> namespaceUids = new ConcurrentHashMap<>();
+
+  private final Map<String, TreeUpdate.Node> nodes = new HashMap<>();
+  private final Broadcast<List<TreeUpdate>> tree;
+  private @Nullable Cancellable namespaces;
+  private boolean listed;
+
+  KubernetesProvider(Kube kube, String home) {
+    this.kube = kube;
+    this.home = home;
+    tree = new Broadcast<>(kube.context(), this::replayTree);
+  }
+
+  @Override
+  public Key keyOf(String cluster, String namespace, String name) {
+    return Key.of(namespace.isEmpty() ? CLUSTER_SCOPE : namespace, name);
+  }
+
+  @Override
+  public Key place(Kind<?> kind, String workspace, String namespace, String name) {
+    if (!namespace.isEmpty() && !namespace.equals(workspace)) {
+      throw new IllegalArgumentException(
+          "namespace " + namespace + " is outside the request's workspace " + workspace);
+    }
+    return Key.of(workspace, name);
+  }
+
+  @Override
+  public String homeRoot() {
+    return kube.api().server();
+  }
+
+  @Override
+  public String selector(String export) {
+    return "";
+  }
+
+  @Override
+  public Multi<Endpoints> endpoints(String export) {
+    return Multi.createFrom().item(Endpoints.only(homeRoot()));
+  }
+
+  @Override
+  public String collection(String export, Kind<?> kind, String workspace, String namespace) {
+    boolean clusterScope = workspace.equals(CLUSTER_SCOPE);
+    if (clusterScope == kind.namespaced()) {
+      throw new IllegalArgumentException(kind + " are outside the request's workspace");
+    }
+    return homeRoot() + kind.path(clusterScope ? "" : workspace);
+  }
+
+  @Override
+  public Workspace workspace(String export, String id) {
+    return new Workspace(id, id.equals(CLUSTER_SCOPE) ? "root" : pathOf(id), true);
+  }
+
+  @Override
+  public @Nullable Workspace find(String export, String path) {
+    String id = path.startsWith(ROOT) ? path.substring(ROOT.length()).replace(":", "--") : "";
+    return namespaceUids.containsKey(id) && pathOf(id).equals(path) ? workspace(export, id) : null;
+  }
+
+  @Override
+  public @Nullable String incarnation(String id) {
+    return namespaceUids.get(id);
+  }
+
+  @Override
+  public Multi<Workspace> engagements(String export) {
+    return tree()
+        .onItem()
+        .transformToIterable(updates -> updates)
+        .filter(TreeUpdate.Node.class::isInstance)
+        .map(node -> workspace(export, ((TreeUpdate.Node) node).id()));
+  }
+
+  @Override
+  public Multi<List<TreeUpdate>> tree() {
+    return tree.stream();
+  }
+
+  @Override
+  public void seek(String path) {
+    // Every namespace is watched already.
+  }
+
+  @Override
+  public Multi<String> installs() {
+    return kube.watchUrl(homeRoot() + "/apis/apiextensions.k8s.io/v1/customresourcedefinitions")
+        .onItem()
+        .transformToIterable(updates -> updates)
+        .filter(Update.Put.class::isInstance)
+        .map(put -> ((Update.Put) put).object().key().name());
+  }
+
+  @Override
+  public boolean servesTenants(String id) {
+    return !id.equals(home);
+  }
+
+  @Override
+  public void close() {
+    if (namespaces != null) {
+      namespaces.cancel();
+    }
+  }
+
+  private static String pathOf(String namespace) {
+    return ROOT + namespace.replace("--", ":");
+  }
+
+  private List<List<TreeUpdate>> replayTree() {
+    if (namespaces == null) {
+      namespaces = kube.watchUrl(homeRoot() + "/api/v1/namespaces").subscribe().with(this::observe);
+    }
+    List<TreeUpdate> known = new ArrayList<>(nodes.values());
+    if (listed) {
+      known.add(new TreeUpdate.Listed());
+    }
+    return List.of(known);
+  }
+
+  private void observe(List<Update> updates) {
+    List<TreeUpdate> changes = new ArrayList<>();
+    for (Update update : updates) {
+      if (update instanceof Update.Put put) {
+        TreeUpdate.Node node = nodeOf(put.object());
+        namespaceUids.put(node.id(), put.object().uid());
+        nodes.put(node.id(), node);
+        changes.add(node);
+      } else if (update instanceof Update.Removed removed) {
+        String id = removed.object().key().name();
+        namespaceUids.remove(id);
+        nodes.remove(id);
+        changes.add(new TreeUpdate.Removed(pathOf(id)));
+      } else if (update instanceof Update.State state && !listed) {
+        listed = state.availability() == Availability.LISTED;
+        kube.report(state.problem());
+        if (listed) {
+          changes.add(new TreeUpdate.Listed());
+        }
+      }
+    }
+    tree.send(changes);
+  }
+
+  private static TreeUpdate.Node nodeOf(Stored namespace) {
+    JsonNode json = namespace.tree();
+    Map<String, String> labels = new HashMap<>();
+    json.path("metadata")
+        .path("labels")
+        .forEachEntry((name, value) -> labels.put(name, value.asString()));
+    labels.remove("kubernetes.io/metadata.name");
+    boolean active = json.path("status").path("phase").asString("").equals("Active");
+    String id = namespace.key().name().intern();
+    return new TreeUpdate.Node(
+        pathOf(id), id, active && !namespace.deleting(), namespace.deleting(), Map.copyOf(labels));
+  }
+}

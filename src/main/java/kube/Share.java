@@ -1,0 +1,12 @@
+package kube;
+
+import io.smallrye.mutiny.Multi;
+
+/** This replica's share of one controller's workspaces. Safe from any thread. */
+public interface Share {
+  /** What may be worked on at this instant: nothing, once the replica's Lease may have lapsed. */
+  Holding now();
+
+  /** The first holding once it is known, then each change, on the subscriber's context. */
+  Multi<Holding> changes();
+}

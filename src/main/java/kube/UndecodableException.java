@@ -1,0 +1,23 @@
+package kube;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.stream.Collectors;
+import tools.jackson.core.JacksonException;
+
+/** An object does not fit its Java type. The message names the field but never its value. */
+public final class UndecodableException extends RuntimeException {
+  private static final long serialVersionUID = 1;
+
+  UndecodableException(Key key, Class<?> type, JacksonException cause) {
+    super(
+        "%s cannot be read as a %s: %s has the wrong type"
+            .formatted(key, type.getSimpleName(), field(cause)));
+  }
+
+  private static String field(JacksonException cause) {
+    return cause.getPath().stream()
+        .map(step -> requireNonNullElse(step.getPropertyName(), String.valueOf(step.getIndex())))
+        .collect(Collectors.joining("."));
+  }
+}

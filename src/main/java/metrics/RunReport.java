@@ -1,0 +1,43 @@
+package metrics;
+
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One run of one key.
+ *
+ * @param workspace the workspace's identity
+ * @param path its path, or empty if that did not resolve
+ * @param cause what woke the key: a watch, signal, timer or retry
+ * @param detail an error or a notice, or empty. It may hold a tenant's text.
+ * @param next when the key runs again without an event, or null for never
+ */
+public record RunReport(
+    String workspace,
+    String path,
+    String namespace,
+    String name,
+    String cause,
+    long waitedNanos,
+    long ranNanos,
+    Result result,
+    String detail,
+    @Nullable Duration next) {
+
+  /** How a run ended. */
+  public enum Result {
+    /** Nothing was reconciled: out of scope, path unknown, refused by Only, or cancelled. */
+    SKIPPED,
+    /** The key has no object, and whatever was to be cleaned up has been. */
+    GONE,
+    SUCCESS,
+    /** A Backoff or Waiting result, or a conflict that is run again at once. */
+    REQUEUE,
+    REQUEUE_AFTER,
+    REJECTED,
+    ERROR,
+    /** The reconciler threw instead of returning a failed Uni. */
+    PANIC,
+    TIMEOUT
+  }
+}

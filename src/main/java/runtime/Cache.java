@@ -1,0 +1,192 @@
+package runtime;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.Context;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import kube.Contexts;
+import kube.Key;
+import kube.Stored;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One controller's objects of one kind, showing its own writes and fresh reads ahead of the watch.
+ *
+ * <p>Versions cannot be ordered, so "ahead" is found by elimination: an answer that the watch has
+ * not delivered while the call was out must be newer, and stays until the watch delivers it.
+ */
+final class Cache {
+  private static final Logger LOG = LoggerFactory.getLogger(Cache.class);
+
+  /** What is known of a key while calls are out for it, or an answer is ahead of the watch. */
+  private static final class Lead {
+    final Set<String> delivered = new HashSet<>();
+    @Nullable Stored watched;
+    @Nullable Stored ahead;
+    boolean skipped;
+    int calls;
+  }
+
+  private record Filing(String index, String workspace, String value) {}
+
+  private final Map<String, Map<Key, Stored>> byWorkspace = new HashMap<>();
+  private final Map<Key, Lead> leads = new HashMap<>();
+  private final Map<String, Function<Stored, Collection<String>>> indexes = new HashMap<>();
+  private final Map<Filing, Set<Key>> filed = new HashMap<>();
+  private final Map<Key, Set<Filing>> filings = new HashMap<>();
+
+  void addIndexes(Map<String, Function<Stored, Collection<String>>> more) {
+    indexes.putAll(more);
+  }
+
+  @Nullable Stored get(Key key) {
+    return byWorkspace.getOrDefault(key.workspace(), Map.of()).get(key);
+  }
+
+  Collection<Stored> in(String workspace) {
+    return byWorkspace.getOrDefault(workspace, Map.of()).values();
+  }
+
+  Set<String> workspaces() {
+    return byWorkspace.keySet();
+  }
+
+  List<Stored> byIndex(String index, String workspace, String value) {
+    if (!indexes.containsKey(index)) {
+      throw new IllegalArgumentException("no index is named " + index);
+    }
+    return filed.getOrDefault(new Filing(index, workspace, value), Set.of()).stream()
+        .map(key -> requireNonNull(get(key)))
+        .toList();
+  }
+
+  /** Whether a write or read of ours already shows this key at the next version or a later one. */
+  boolean isAhead(Key key) {
+    Lead lead = leads.get(key);
+    return lead != null && lead.ahead != null;
+  }
+
+  /**
+   * Takes the watch's next version, or null for a delete, and returns its previous one.
+   *
+   * @param skips whether versions may have been left out before this one
+   */
+  @Nullable Stored watched(Key key, @Nullable Stored next, boolean skips) {
+    Lead lead = leads.get(key);
+    if (lead == null) {
+      return show(key, next);
+    }
+    Stored before = lead.watched;
+    lead.watched = next;
+    lead.skipped |= skips || next == null;
+    if (next != null) {
+      lead.delivered.add(next.version());
+    }
+    if (lead.ahead == null
+        || next == null
+        || skips
+        || lead.ahead.version().equals(next.version())) {
+      lead.ahead = null;
+      show(key, next);
+      retire(key, lead);
+    }
+    return before;
+  }
+
+  /** After a list: what we created and the list lacks may be gone, with no event to come. */
+  List<Stored> dropUnlisted() {
+    List<Stored> dropped = new ArrayList<>();
+    for (Lead lead : List.copyOf(leads.values())) {
+      Stored ahead = lead.ahead;
+      if (lead.watched == null && ahead != null) {
+        dropped.add(ahead);
+        watched(ahead.key(), null, true);
+      }
+    }
+    return dropped;
+  }
+
+  /** Sends a call whose answer is the key's newest version, and shows that answer. */
+  <A> Uni<A> track(Key key, Uni<A> call, Function<A, @Nullable Stored> versionIn, Context context) {
+    return Uni.createFrom()
+        .deferred(
+            () -> {
+              Lead lead = leads.computeIfAbsent(key, unused -> new Lead());
+              if (lead.calls++ == 0) {
+                lead.delivered.clear();
+                lead.skipped = false;
+                lead.watched = lead.ahead == null ? get(key) : lead.watched;
+                if (lead.watched != null) {
+                  lead.delivered.add(lead.watched.version());
+                }
+              }
+              return call.onTermination()
+                  .invoke(
+                      (answer, failure, cancelled) -> {
+                        Stored version = answer == null ? null : versionIn.apply(answer);
+                        Contexts.run(context, () -> answered(key, lead, version));
+                      });
+            });
+  }
+
+  private void answered(Key key, Lead lead, @Nullable Stored answer) {
+    lead.calls--;
+    if (answer != null && !lead.skipped && !lead.delivered.contains(answer.version())) {
+      lead.ahead = answer;
+      show(key, answer);
+    }
+    retire(key, lead);
+  }
+
+  private void retire(Key key, Lead lead) {
+    if (lead.calls == 0 && lead.ahead == null) {
+      leads.remove(key);
+    }
+  }
+
+  private @Nullable Stored show(Key key, @Nullable Stored object) {
+    Map<Key, Stored> objects = byWorkspace.computeIfAbsent(key.workspace(), id -> new HashMap<>(4));
+    Stored before = object == null ? objects.remove(key) : objects.put(key, object);
+    if (objects.isEmpty()) {
+      byWorkspace.remove(key.workspace());
+    }
+    if (!indexes.isEmpty()) {
+      refile(key, object);
+    }
+    return before;
+  }
+
+  private void refile(Key key, @Nullable Stored object) {
+    for (Filing old : requireNonNullElse(filings.remove(key), Set.<Filing>of())) {
+      filed.computeIfPresent(
+          old, (filing, keys) -> keys.remove(key) && keys.isEmpty() ? null : keys);
+    }
+    if (object == null) {
+      return;
+    }
+    Set<Filing> under = new HashSet<>();
+    indexes.forEach(
+        (index, values) -> {
+          try {
+            values
+                .apply(object)
+                .forEach(value -> under.add(new Filing(index, key.workspace(), value)));
+          } catch (RuntimeException e) {
+            LOG.warn("{} is left out of index {}: {}", key, index, e.toString());
+          }
+        });
+    under.forEach(filing -> filed.computeIfAbsent(filing, unused -> new HashSet<>(4)).add(key));
+    filings.put(key, Set.copyOf(under));
+  }
+}

@@ -1,0 +1,332 @@
+package runtime;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.http.HttpMethod;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CancellationException;
+import java.util.function.Supplier;
+import kube.ApiClient;
+import kube.ApiException;
+import kube.Json;
+import kube.Key;
+import kube.Kind;
+import kube.Provider;
+import kube.Stored;
+import kube.Workspace;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** A run's {@link Request}. Every write carries a precondition, and its answer joins the cache. */
+final class Calls implements Request {
+  private final Controller<?> controller;
+  private final Environment environment;
+  private final Sources sources;
+  private final Run<?> run;
+  private final Workspace workspace;
+  private final ApiClient api;
+  private final Provider provider;
+
+  Calls(
+      Controller<?> controller,
+      Environment environment,
+      Sources sources,
+      Run<?> run,
+      Workspace workspace) {
+    this.controller = controller;
+    this.environment = environment;
+    this.sources = sources;
+    this.run = run;
+    this.workspace = workspace;
+    api = environment.kube().api();
+    provider = environment.kube().provider();
+  }
+
+  @Override
+  public Key key() {
+    return run.key();
+  }
+
+  @Override
+  public Workspace workspace() {
+    return workspace;
+  }
+
+  @Override
+  public Instant now() {
+    return environment.clock().now();
+  }
+
+  @Override
+  public void notice(String reason, String message) {
+    run.execute(() -> run.notice(reason, message));
+  }
+
+  @Override
+  public View cache() {
+    return new View(sources, provider, export -> workspace.id());
+  }
+
+  @Override
+  public View elsewhere(String path) {
+    boolean declared =
+        workspace.verified()
+            && controller.options.roots.apply(workspace).stream()
+                .anyMatch(root -> (path + ":").startsWith(root + ":"));
+    if (!declared && !workspace.isAbove(path)) {
+      throw new IllegalArgumentException(
+          path + " is not below the verified path " + workspace.path());
+    }
+    return new View(
+        sources,
+        provider,
+        export -> {
+          Workspace other = provider.find(export, path);
+          return other == null ? null : other.id();
+        });
+  }
+
+  @Override
+  public <R extends HasMetadata> Uni<Optional<R>> get(
+      Class<R> type, String namespace, String name) {
+    return guarded(
+        () -> {
+          Kind<R> kind = Kind.of(type);
+          return read(kind, provider.place(kind, workspace.id(), namespace, name))
+              .map(found -> found.map(stored -> stored.as(type)));
+        });
+  }
+
+  @Override
+  public <R extends HasMetadata> Uni<List<R>> list(Class<R> type) {
+    return guarded(
+        () -> {
+          Kind<R> kind = Kind.of(type);
+          return sources.find(kind) != null
+              ? Uni.createFrom().item(cache().list(type))
+              : api.list(collection(kind, ""), provider).map(all -> View.decode(all.items(), type));
+        });
+  }
+
+  @Override
+  public <R extends HasMetadata> Uni<R> apply(R object) {
+    return guarded(() -> put(object, (ObjectNode) Json.tree(object)));
+  }
+
+  @Override
+  public <R extends HasMetadata> Uni<R> own(R child) {
+    return guarded(
+        () -> {
+          ObjectNode desired = (ObjectNode) Json.tree(child);
+          desired
+              .withArray("/metadata/ownerReferences")
+              .add(Owners.referenceTo(controller.kind, self()));
+          return put(child, desired);
+        });
+  }
+
+  @Override
+  public Uni<Void> applyStatus(Object status) {
+    return guarded(
+        () -> {
+          ControllerOptions<?> options = controller.options;
+          ObjectNode changes =
+              MergePatch.status(
+                  self().tree().path("status"),
+                  Json.tree(status),
+                  options.sharedStatus,
+                  options.foreignStatus);
+          return changes.isEmpty()
+              ? Uni.createFrom().voidItem()
+              : patchSelf("/status", Json.object().set("status", changes)).replaceWithVoid();
+        });
+  }
+
+  @Override
+  public Uni<Void> delete(HasMetadata object) {
+    return guarded(
+        () -> {
+          Kind<?> kind = Kind.of(object.getClass());
+          Key key = place(kind, object);
+          ObjectNode options = Json.object().put("propagationPolicy", "Background");
+          String uid =
+              requireNonNull(
+                  object.getMetadata().getUid(), "only an object that was read can be deleted");
+          options.putObject("preconditions").put("uid", uid);
+          return api.send(HttpMethod.DELETE, url(kind, key), Json.bytes(options))
+              .onFailure(e -> ApiException.hasCode(e, 409) || ApiException.isGone(e, key.name()))
+              .recoverWithNull()
+              .replaceWithVoid();
+        });
+  }
+
+  /** Adds or removes the controller's finalizer, and says whether the object was still there. */
+  Uni<Boolean> setFinalizer(boolean present) {
+    return guarded(
+        () -> {
+          String ours = controller.options.finalizer;
+          ObjectNode patch = Json.object();
+          ArrayNode finalizers = patch.withArray("/metadata/finalizers");
+          self()
+              .tree()
+              .path("metadata")
+              .path("finalizers")
+              .valueStream()
+              .filter(finalizer -> !finalizer.asString().equals(ours))
+              .forEach(finalizers::add);
+          if (present) {
+            finalizers.add(ours);
+          }
+          return patchSelf("", patch);
+        });
+  }
+
+  private <R extends HasMetadata> Uni<R> put(R object, ObjectNode desired) {
+    @SuppressWarnings("unchecked") // An object's class is its own type.
+    Class<R> type = (Class<R>) object.getClass();
+    Kind<R> kind = Kind.of(type);
+    Key key = place(kind, object);
+    return read(kind, key)
+        .chain(
+            found ->
+                guarded(
+                    () ->
+                        found.isEmpty()
+                            ? create(kind, key, desired)
+                            : update(kind, found.get(), desired)))
+        .map(stored -> stored.as(type));
+  }
+
+  private Uni<Stored> create(Kind<?> kind, Key key, ObjectNode desired) {
+    desired.put("apiVersion", kind.apiVersion()).put("kind", kind.name()).remove("status");
+    desired
+        .withObjectProperty("metadata")
+        .retain("name", "labels", "annotations", "ownerReferences", "finalizers");
+    return write(kind, key, HttpMethod.POST, collection(kind, key.namespace()), desired);
+  }
+
+  private Uni<Stored> update(Kind<?> kind, Stored current, ObjectNode desired) {
+    JsonNode tree = current.tree();
+    Optional<String> owner = Owners.controllerUid(tree);
+    Optional<String> ours =
+        Owners.controllerUid(desired).or(() -> Optional.ofNullable(run.object()).map(Stored::uid));
+    if (owner.isPresent() && !owner.equals(ours)) {
+      throw new IllegalStateException(
+          kind.name() + " " + current.key().name() + " has another controller owner");
+    }
+    ObjectNode patch = MergePatch.content(tree, desired);
+    return patch.isEmpty() ? Uni.createFrom().item(current) : patch(kind, current, "", patch);
+  }
+
+  private Uni<Boolean> patchSelf(String subresource, ObjectNode patch) {
+    return patch(controller.kind, self(), subresource, patch)
+        .replaceWith(true)
+        .onFailure(failure -> ApiException.isGone(failure, key().name()))
+        .recoverWithUni(failure -> hasVanished(subresource, failure));
+  }
+
+  /** A kind without a status subresource answers like a vanished object; a read tells which. */
+  private Uni<Boolean> hasVanished(String subresource, Throwable failure) {
+    return fetch(controller.kind, key())
+        .map(
+            found -> {
+              if (found.isPresent() && found.get().uid().equals(self().uid())) {
+                throw new IllegalStateException(
+                    controller.kind + " has no " + subresource + " subresource", failure);
+              }
+              return false;
+            });
+  }
+
+  private Uni<Stored> patch(Kind<?> kind, Stored base, String subresource, ObjectNode patch) {
+    patch
+        .withObjectProperty("metadata")
+        .put("uid", base.uid())
+        .put("resourceVersion", base.version());
+    return write(kind, base.key(), HttpMethod.PATCH, url(kind, base.key()) + subresource, patch);
+  }
+
+  private Uni<Stored> write(Kind<?> kind, Key key, HttpMethod method, String url, ObjectNode body) {
+    String managed = url + "?fieldManager=" + ApiClient.escape(controller.options.fieldManager);
+    Uni<Stored> call = api.write(method, managed, body, (cluster, namespace, name) -> key);
+    Source source = sources.find(kind);
+    if (source == null) {
+      return call;
+    }
+    Uni<Optional<Stored>> fresh = Uni.createFrom().deferred(() -> fetch(kind, key));
+    return source
+        .cache()
+        .track(key, call, written -> written, run.context())
+        .invoke(
+            written -> {
+              if (source.equals(sources.own()) && key.equals(key())) {
+                run.wrote(written);
+              }
+            })
+        .onFailure(failure -> ApiException.hasCode(failure, 409))
+        .call(
+            () ->
+                source
+                    .cache()
+                    .track(key, fresh, found -> found.orElse(null), run.context())
+                    .onFailure()
+                    .recoverWithNull());
+  }
+
+  private Uni<Optional<Stored>> read(Kind<?> kind, Key key) {
+    Source source = sources.find(kind);
+    return source == null
+        ? fetch(kind, key)
+        : Uni.createFrom().item(Optional.ofNullable(source.cache().get(key)));
+  }
+
+  private Uni<Optional<Stored>> fetch(Kind<?> kind, Key key) {
+    return api.get(
+        collection(kind, key.namespace()), key.name(), (cluster, namespace, name) -> key);
+  }
+
+  private Key place(Kind<?> kind, HasMetadata object) {
+    ObjectMeta metadata = object.getMetadata();
+    if (metadata == null || metadata.getName() == null) {
+      throw new IllegalArgumentException("the " + kind.name() + " has no name");
+    }
+    String namespace = requireNonNullElse(metadata.getNamespace(), key().namespace());
+    return provider.place(kind, workspace.id(), namespace, metadata.getName());
+  }
+
+  private String url(Kind<?> kind, Key key) {
+    return collection(kind, key.namespace()) + "/" + ApiClient.segment(key.name());
+  }
+
+  private String collection(Kind<?> kind, String namespace) {
+    Source source = sources.find(kind);
+    String export = source == null ? controller.options.export : source.export();
+    String url = provider.collection(export, kind, workspace.id(), namespace);
+    if (url == null) {
+      throw new IllegalStateException(workspace.path() + " does not bind the export " + export);
+    }
+    return url;
+  }
+
+  private Stored self() {
+    return requireNonNull(run.object(), "the request's object is gone");
+  }
+
+  /** Makes the call on the run's context, and only while the run is live. */
+  private <V> Uni<V> guarded(Supplier<Uni<V>> call) {
+    return Uni.createFrom()
+        .deferred(
+            () ->
+                run.isLive()
+                    ? call.get()
+                    : Uni.createFrom().<V>failure(new CancellationException("the run is over")))
+        .runSubscriptionOn(run::execute);
+  }
+}

@@ -1,0 +1,37 @@
+package runtime;
+
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import java.util.List;
+import kube.Key;
+import kube.Kind;
+
+/** A registered controller. It does not change once {@link ControllerBuilder} has made it. */
+public final class Controller<T extends HasMetadata> {
+  final String name;
+  final Kind<T> kind;
+  final Reconciler<T> reconciler;
+  final ControllerOptions<T> options;
+  final Signals signals;
+
+  Controller(String name, Kind<T> kind, Reconciler<T> reconciler, ControllerOptions<T> options) {
+    this.name = name;
+    this.kind = kind;
+    this.reconciler = reconciler;
+    this.options = options;
+    signals = new Signals(name, options.forwards);
+  }
+
+  public String name() {
+    return name;
+  }
+
+  /** Whether it runs only on the replica that holds the state directory. */
+  public boolean hostBound() {
+    return options.hostBound;
+  }
+
+  /** Queues a key, from any thread and even before the controller has started. */
+  public void enqueue(Key key) {
+    signals.add("enqueued by the application", () -> List.of(key));
+  }
+}

@@ -1,0 +1,39 @@
+package runtime;
+
+import io.smallrye.mutiny.Uni;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import kube.Backoff;
+import kube.Workspace;
+import org.jspecify.annotations.Nullable;
+
+/** What a {@link ControllerBuilder} collects; its methods say what each field means. */
+final class ControllerOptions<T> {
+  static final int DEFAULT_WORKERS = 16;
+
+  final List<Watch<?>> watches = new ArrayList<>();
+  final List<Signals.Forward> forwards = new ArrayList<>();
+  final List<Function<Loop, Uni<?>>> starts = new ArrayList<>();
+  final Set<String> sharedStatus = new HashSet<>();
+  final Set<String> foreignStatus = new HashSet<>();
+  String export = "";
+  String fieldManager = "";
+  String finalizer = "";
+  Backoff backoff = Backoff.DEFAULT;
+  int workers = DEFAULT_WORKERS;
+  boolean hostBound;
+  boolean anyChange;
+  @Nullable Duration timeout;
+  @Nullable Function<Workspace, Uni<Boolean>> scope;
+  @Nullable Predicate<T> only;
+  @Nullable BiFunction<Optional<String>, Request, Uni<?>> gone;
+  Function<Workspace, Collection<String>> roots = workspace -> List.of();
+}

@@ -1,0 +1,272 @@
+package runtime;
+
+import static java.util.Objects.requireNonNull;
+
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.smallrye.mutiny.subscription.Cancellable;
+import io.vertx.core.Future;
+import io.vertx.core.VerticleBase;
+import io.vertx.core.Vertx;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import kube.ApiException;
+import kube.Backoff;
+import kube.Contexts;
+import kube.Holding;
+import kube.Key;
+import kube.Kube;
+import kube.Share;
+import kube.Stored;
+import kube.Update;
+import kube.Workspace;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.node.ObjectNode;
+
+/** Runs one controller on one event loop: watch, cache, queue, run. */
+public final class ControllerVerticle<T extends HasMetadata> extends VerticleBase implements Loop {
+  private final Controller<T> controller;
+  private final Environment environment;
+  private final Share share;
+  private final Kube kube;
+  private final String watchCause;
+  private final List<Cancellable> subscriptions = new ArrayList<>();
+  private final Sources sources;
+  private @Nullable Scheduler scheduler;
+  private @Nullable Cancellable pathRetry;
+  private Holding holding = Holding.NONE;
+  private int pathMisses;
+  private int startsPending;
+  private volatile boolean ready;
+
+  public ControllerVerticle(Controller<T> controller, Environment environment, Share share) {
+    this.controller = controller;
+    this.environment = environment;
+    this.share = share;
+    kube = environment.kube();
+    watchCause = "watch of " + controller.kind.name();
+    sources = new Sources(controller, kube, this, workspace -> scheduler().hasWork(workspace));
+    sources.own().triggers(this::ownKindChanged);
+  }
+
+  /** Whether its kinds are listed and its runs have been let go. Safe from any thread. */
+  public boolean ready() {
+    return ready;
+  }
+
+  @Override
+  public Future<?> start() {
+    scheduler =
+        new Scheduler(
+            controller,
+            environment,
+            context,
+            share,
+            slot -> new Run<>(controller, environment, sources, share, slot, context),
+            sources::forgetIfUnused);
+    startsPending = controller.options.starts.size();
+    controller.options.starts.forEach(start -> begin(start, 1));
+    for (Source source : sources.all()) {
+      keep(
+          kube.watch(source.export(), source.kind())
+              .subscribe()
+              .with(updates -> apply(source, updates)));
+    }
+    sources.all().stream()
+        .map(Source::export)
+        .distinct()
+        .forEach(
+            export -> keep(kube.provider().engagements(export).subscribe().with(this::engaged)));
+    keep(share.changes().subscribe().with(this::shareChanged));
+    controller.signals.attach(context, this);
+    return Future.succeededFuture();
+  }
+
+  @Override
+  public Future<?> stop() {
+    ready = false;
+    controller.signals.detach();
+    subscriptions.forEach(Cancellable::cancel);
+    if (pathRetry != null) {
+      pathRetry.cancel();
+    }
+    return scheduler().stop();
+  }
+
+  private void begin(Function<Loop, Uni<?>> start, int attempt) {
+    keep(
+        Uni.createFrom()
+            .deferred(() -> start.apply(this))
+            .emitOn(task -> Contexts.later(context, task))
+            .subscribe()
+            .with(
+                done -> {
+                  startsPending--;
+                  openIfReady();
+                },
+                failure -> {
+                  kube.report(
+                      "controller "
+                          + controller.name
+                          + " waits to start: "
+                          + ApiException.advice(failure));
+                  Duration delay = Backoff.DEFAULT.delay(Math.min(attempt, 5));
+                  keep(environment.clock().after(context, delay, () -> begin(start, attempt + 1)));
+                }));
+  }
+
+  private void apply(Source source, List<Update> updates) {
+    updates.forEach(update -> source.apply(update, sources));
+    retryPathsLater();
+    openIfReady();
+  }
+
+  private void openIfReady() {
+    if (!ready && startsPending == 0 && sources.all().stream().allMatch(Source::ready)) {
+      ready = true;
+      scheduler().open();
+    }
+  }
+
+  /** The trigger rule. */
+  private void ownKindChanged(@Nullable Stored before, @Nullable Stored after, boolean known) {
+    Key key = requireNonNull(after == null ? before : after).key();
+    boolean same = before != null && after != null && before.uid().equals(after.uid());
+    if (before != null && !same && controller.options.gone != null) {
+      sources.resolve(controller.options.export, key.workspace());
+      scheduler().gone(key, before.uid(), watchCause);
+    } else if (before == null || after == null || !same || asksForRun(before, after)) {
+      scheduler().enqueue(key, watchCause);
+    } else if (!known && (controller.options.anyChange || after.generation() == 0)) {
+      // Kinds such as ConfigMap have no generation, so any change may be to their content.
+      if (controller.options.anyChange || !hasSameContent(before, after)) {
+        scheduler().touch(key, watchCause);
+      }
+    }
+  }
+
+  private boolean asksForRun(Stored before, Stored after) {
+    return before.generation() != after.generation()
+        || (after.deleting() && !before.deleting())
+        || (controller.options.only != null && !passesOnly(before) && passesOnly(after));
+  }
+
+  private static boolean hasSameContent(Stored before, Stored after) {
+    List<String> rest = List.of("apiVersion", "kind", "metadata", "status");
+    return ((ObjectNode) before.tree())
+        .without(rest)
+        .equals(((ObjectNode) after.tree()).without(rest));
+  }
+
+  private boolean passesOnly(Stored object) {
+    try {
+      return requireNonNull(controller.options.only).test(object.as(controller.kind.type()));
+    } catch (RuntimeException failsItsOwnRun) {
+      return false;
+    }
+  }
+
+  /** A workspace whose path has just resolved or changed runs again under the new one. */
+  private void engaged(Workspace workspace) {
+    String id = workspace.id();
+    Workspace known = sources.lastKnown(id);
+    boolean stale = known == null ? scheduler().hasWork(id) : !known.equals(workspace);
+    sources.all().forEach(source -> source.release(id, sources));
+    if (stale && ready) {
+      enqueueWorkspace(id, "workspace path");
+    }
+  }
+
+  private void retryPathsLater() {
+    if (pathRetry != null) {
+      return;
+    } else if (sources.all().stream().allMatch(source -> source.unresolved().isEmpty())) {
+      pathMisses = 0;
+      return;
+    }
+    Duration delay = controller.options.backoff.delay(++pathMisses);
+    pathRetry = environment.clock().after(context, delay, this::retryPaths);
+  }
+
+  private void retryPaths() {
+    pathRetry = null;
+    for (Source source : sources.all()) {
+      List.copyOf(source.unresolved()).forEach(id -> source.release(id, sources));
+    }
+    retryPathsLater();
+  }
+
+  private void shareChanged(Holding next) {
+    Holding before = holding;
+    holding = next;
+    scheduler().keepOnly(next);
+    for (String id : List.copyOf(sources.own().cache().workspaces())) {
+      if (next.holds(id) && next.term(id) != before.term(id)) {
+        enqueueWorkspace(id, "workspace gained");
+      }
+    }
+  }
+
+  private void enqueueWorkspace(String id, String cause) {
+    sources.own().cache().in(id).forEach(object -> scheduler().enqueue(object.key(), cause));
+  }
+
+  private void keep(Cancellable subscription) {
+    subscriptions.add(subscription);
+  }
+
+  private Scheduler scheduler() {
+    return requireNonNull(scheduler);
+  }
+
+  @Override
+  public Vertx vertx() {
+    return vertx;
+  }
+
+  @Override
+  public void enqueue(Key key, String cause) {
+    if (key.workspace().isEmpty()) {
+      throw new IllegalArgumentException("the key " + key + " names no workspace");
+    }
+    scheduler()
+        .enqueue(
+            kube.provider().place(controller.kind, key.workspace(), key.namespace(), key.name()),
+            cause);
+  }
+
+  @Override
+  public void enqueueAll(String cause) {
+    List.copyOf(sources.own().cache().workspaces()).forEach(id -> enqueueWorkspace(id, cause));
+  }
+
+  @Override
+  public View view(String workspace) {
+    return new View(sources, kube.provider(), export -> workspace);
+  }
+
+  @Override
+  public Optional<Workspace> workspace(String id) {
+    return Optional.ofNullable(kube.provider().workspace(controller.options.export, id));
+  }
+
+  @Override
+  public Optional<Workspace> workspaceAt(String path) {
+    return Optional.ofNullable(kube.provider().find(controller.options.export, path));
+  }
+
+  @Override
+  public Multi<Workspace> engagements() {
+    return kube.provider().engagements(controller.options.export);
+  }
+
+  @Override
+  public Uni<Optional<Set<String>>> liveUids() {
+    return kube.liveUids(controller.options.export, controller.kind);
+  }
+}

@@ -1,0 +1,40 @@
+package runtime;
+
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+
+/** How a reconcile ended. A failed {@code Uni} means instead: retry with backoff. */
+public sealed interface Outcome {
+  Outcome DONE = new Done();
+
+  /** Nothing more until the next event. */
+  record Done() implements Outcome {}
+
+  /** Run again after the delay, or sooner on an event. One that is not positive means done. */
+  record After(Duration delay) implements Outcome {}
+
+  /**
+   * Not there yet, which is no failure: run again on the backoff schedule, within a positive cap.
+   */
+  record Backoff(Duration cap) implements Outcome {
+    public Backoff() {
+      this(Duration.ZERO);
+    }
+  }
+
+  /**
+   * Keeps a deleting object's finalizer, and runs again after the delay or, without one, on the
+   * backoff schedule. On any other object it is the same as {@link After}.
+   */
+  record Waiting(Duration delay) implements Outcome {
+    /** Keeps the finalizer and sets no timer: a watch will tell. */
+    public static final Waiting FOR_EVENT = new Waiting(ChronoUnit.FOREVER.getDuration());
+
+    public Waiting() {
+      this(Duration.ZERO);
+    }
+  }
+
+  /** Retrying cannot help; wait for an edit. The tenant is told in an Event. */
+  record Rejected(String reason, String message) implements Outcome {}
+}

@@ -1,0 +1,282 @@
+package runtime;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import bus.Caller;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.smallrye.mutiny.Uni;
+import io.smallrye.mutiny.subscription.Cancellable;
+import io.vertx.core.Context;
+import io.vertx.core.internal.ContextInternal;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.TimeoutException;
+import java.util.function.BiFunction;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import kube.ApiException;
+import kube.Contexts;
+import kube.Key;
+import kube.Share;
+import kube.Stored;
+import kube.UndecodableException;
+import kube.Workspace;
+import metrics.RunReport.Result;
+import org.jspecify.annotations.Nullable;
+import runtime.Verdict.End;
+import settings.Durations;
+
+/**
+ * One run of one key: resolve the path, check scope, report what is gone, check Only, add the
+ * finalizer, reconcile, remove the finalizer. It has a context of its own on the controller's event
+ * loop, which carries its caller labels across asynchronous steps and into no other run.
+ */
+final class Run<T extends HasMetadata> {
+  private final Controller<T> controller;
+  private final Environment environment;
+  private final Sources sources;
+  private final Share share;
+  private final Slot slot;
+  private final Context home;
+  private final ContextInternal context;
+  private @Nullable Consumer<Verdict> onEnd;
+  private @Nullable Cancellable work;
+  private @Nullable Cancellable deadline;
+  private @Nullable Workspace workspace;
+  private @Nullable Stored object;
+  private @Nullable Throwable thrown;
+  private Map<String, String> labels = Map.of();
+  private Outcome outcome = Outcome.DONE;
+  private String detail = "";
+
+  Run(
+      Controller<T> controller,
+      Environment environment,
+      Sources sources,
+      Share share,
+      Slot slot,
+      Context home) {
+    this.controller = controller;
+    this.environment = environment;
+    this.sources = sources;
+    this.share = share;
+    this.slot = slot;
+    this.home = home;
+    context = ((ContextInternal) home).duplicate();
+  }
+
+  void start(Consumer<Verdict> ended) {
+    onEnd = ended;
+    CallerLabels.attach(context, this::caller);
+    context.dispatch(
+        () ->
+            work =
+                Uni.createFrom()
+                    .deferred(this::enter)
+                    .subscribe()
+                    .with(
+                        end -> Contexts.run(home, () -> succeed(end)),
+                        failure -> Contexts.run(home, () -> fail(failure))));
+    if (onEnd != null) {
+      Duration limit = requireNonNullElse(controller.options.timeout, environment.timeouts().run());
+      deadline = environment.clock().after(home, limit, () -> expire(limit));
+    }
+  }
+
+  void cancel() {
+    end(() -> new Verdict(Result.SKIPPED, Duration.ZERO, "workspace regained"));
+  }
+
+  private Uni<End> enter() {
+    String id = slot.key.workspace();
+    if (!share.now().holds(id)) {
+      return item(End.IGNORED);
+    }
+    boolean exists = sources.own().cache().get(slot.key) != null;
+    Workspace found = sources.resolve(controller.options.export, id);
+    workspace = found != null || exists || slot.gone.isEmpty() ? found : sources.lastKnown(id);
+    if (workspace == null) {
+      return item(exists || !slot.gone.isEmpty() ? End.NO_PATH : End.IGNORED);
+    } else if (!environment.kube().inScope(workspace)) {
+      return item(End.OUT_OF_SCOPE);
+    }
+    Function<Workspace, Uni<Boolean>> scope = controller.options.scope;
+    Calls calls = new Calls(controller, environment, sources, this, workspace);
+    return scope == null
+        ? reportGone(calls, false)
+        : call(() -> scope.apply(calls.workspace()))
+            .chain(accepted -> accepted ? reportGone(calls, false) : item(End.OUT_OF_SCOPE));
+  }
+
+  private Uni<End> reportGone(Calls calls, boolean reported) {
+    BiFunction<Optional<String>, Request, Uni<?>> cleanUp = controller.options.gone;
+    if (cleanUp != null && !slot.gone.isEmpty()) {
+      String uid = slot.gone.get(0);
+      return call(() -> cleanUp.apply(Optional.of(uid), calls))
+          .invoke(() -> slot.gone.remove(uid))
+          .emitOn(task -> Contexts.later(context, task))
+          .chain(() -> reportGone(calls, true));
+    }
+    object = sources.own().cache().get(slot.key);
+    if (object != null) {
+      return reconcile(calls, object);
+    }
+    return cleanUp == null || reported
+        ? item(End.GONE)
+        : call(() -> cleanUp.apply(Optional.empty(), calls)).replaceWith(End.GONE);
+  }
+
+  private Uni<End> reconcile(Calls calls, Stored stored) {
+    T decoded = stored.as(controller.kind.type());
+    labels = Map.copyOf(requireNonNullElse(decoded.getMetadata().getLabels(), Map.of()));
+    String finalizer = controller.options.finalizer;
+    boolean finalizes = !finalizer.isEmpty() && decoded.hasFinalizer(finalizer);
+    Predicate<T> only = controller.options.only;
+    if (only != null && !(finalizes && stored.deleting()) && !only.test(decoded)) {
+      return item(End.IGNORED);
+    }
+    if (!finalizer.isEmpty() && !finalizes && !stored.deleting()) {
+      return calls
+          .setFinalizer(true)
+          .chain(exists -> exists ? reconcile(calls, requireNonNull(object)) : item(End.IGNORED));
+    }
+    return call(() -> controller.reconciler.reconcile(decoded, calls))
+        .chain(
+            result -> {
+              outcome = requireNonNull(result, "the reconciler gave no outcome");
+              if (result instanceof Outcome.Rejected rejected) {
+                calls.notice(rejected.reason(), rejected.message());
+              }
+              boolean keeps =
+                  result instanceof Outcome.Waiting || result instanceof Outcome.Rejected;
+              return finalizes && stored.deleting() && !keeps
+                  ? calls.setFinalizer(false).replaceWith(End.RECONCILED)
+                  : item(End.RECONCILED);
+            });
+  }
+
+  /** Calls the application, and comes back to this run's context wherever that completes. */
+  private <V> Uni<V> call(Supplier<Uni<V>> application) {
+    try {
+      return requireNonNull(application.get(), "a callback returned null instead of a Uni")
+          .emitOn(this::execute);
+    } catch (RuntimeException | AssertionError | StackOverflowError | LinkageError e) {
+      thrown = e;
+      return Uni.createFrom().failure(e);
+    }
+  }
+
+  private void succeed(End end) {
+    boolean deleting = object != null && object.deleting();
+    end(() -> Verdict.of(end, outcome, deleting, slot, controller.options.backoff));
+  }
+
+  private void fail(Throwable failure) {
+    endInFailure(thrown == null ? Result.ERROR : Result.PANIC, failure);
+  }
+
+  private void expire(Duration limit) {
+    endInFailure(Result.TIMEOUT, new TimeoutException("no result in " + Durations.format(limit)));
+  }
+
+  private void endInFailure(Result result, Throwable failure) {
+    if (!share.now().holds(slot.key.workspace())) {
+      cancel();
+    }
+    end(
+        () -> {
+          detail = ApiException.advice(failure);
+          Verdict verdict = Verdict.of(result, failure, slot, controller.options.backoff);
+          if (verdict.result() != Result.REQUEUE) {
+            // An error's text may name the host's files and addresses, so tenants get none of it.
+            tell(
+                "ReconcileFailed",
+                failure instanceof UndecodableException ? detail : "the operator will try again");
+          }
+          return verdict;
+        });
+  }
+
+  private void end(Supplier<Verdict> verdict) {
+    Consumer<Verdict> ended = onEnd;
+    if (ended != null) {
+      onEnd = null;
+      Stream.of(deadline, work).filter(Objects::nonNull).forEach(Cancellable::cancel);
+      ended.accept(verdict.get());
+    }
+  }
+
+  private Caller.Reconcile caller() {
+    return new Caller.Reconcile(
+        controller.kind.group(), controller.kind.name(), slot.key.name(), path(), labels);
+  }
+
+  private void tell(String reason, String message) {
+    if (object != null) {
+      environment
+          .notices()
+          .warn(
+              controller.name, controller.options.export, controller.kind, object, reason, message);
+    }
+  }
+
+  private static Uni<End> item(End end) {
+    return Uni.createFrom().item(end);
+  }
+
+  /** Runs a task on this run's context, from any thread. */
+  void execute(Runnable task) {
+    Contexts.run(context, task);
+  }
+
+  Context context() {
+    return context;
+  }
+
+  /** Whether calls are still allowed: the run is not over and its workspace is still ours. */
+  boolean isLive() {
+    return onEnd != null && share.now().holds(slot.key.workspace());
+  }
+
+  /** Whether the cache has moved past the version that this run last read or wrote. */
+  boolean isOutdated() {
+    Stored cached = sources.own().cache().get(slot.key);
+    return cached != null && (object == null || !cached.version().equals(object.version()));
+  }
+
+  Key key() {
+    return slot.key;
+  }
+
+  @Nullable Stored object() {
+    return object;
+  }
+
+  void wrote(Stored version) {
+    object = version;
+  }
+
+  void notice(String reason, String message) {
+    detail = reason + ": " + message;
+    tell(reason, message);
+  }
+
+  String path() {
+    return workspace == null ? "" : workspace.path();
+  }
+
+  String detail() {
+    return detail;
+  }
+
+  /** What the application threw, which deserves a stack trace where a failed call does not. */
+  @Nullable Throwable bug() {
+    return thrown;
+  }
+}

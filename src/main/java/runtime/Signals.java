@@ -1,0 +1,90 @@
+package runtime;
+
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.subscription.Cancellable;
+import io.vertx.core.Context;
+import java.util.Collection;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
+import kube.Contexts;
+import kube.Key;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Keys that reach a controller from outside. They are kept, merged, from registration until the
+ * controller takes them, so a sender on any thread is never blocked and loses nothing.
+ */
+final class Signals {
+  private static final Logger LOG = LoggerFactory.getLogger(Signals.class);
+
+  /** A source of signals, each as the deferred mapping of it to keys. */
+  record Forward(String cause, Multi<Supplier<Collection<Key>>> source) {}
+
+  private record Signal(String cause, Supplier<Collection<Key>> keys) {}
+
+  private final String controller;
+  private final List<Forward> forwards;
+  private final Queue<Signal> waiting = new ConcurrentLinkedQueue<>();
+  private final List<Cancellable> subscriptions = new CopyOnWriteArrayList<>();
+  private final AtomicBoolean draining = new AtomicBoolean();
+  private volatile @Nullable Runnable wake;
+
+  Signals(String controller, List<Forward> forwards) {
+    this.controller = controller;
+    this.forwards = forwards;
+    subscribe();
+  }
+
+  void add(String cause, Supplier<Collection<Key>> keys) {
+    waiting.add(new Signal(cause, keys));
+    Runnable attached = wake;
+    if (attached != null && draining.compareAndSet(false, true)) {
+      attached.run();
+    }
+  }
+
+  /** Delivers what has waited, and all that follows, on the context. */
+  void attach(Context context, Loop loop) {
+    subscribe();
+    wake = () -> Contexts.later(context, () -> drain(loop));
+    drain(loop);
+  }
+
+  void detach() {
+    wake = null;
+    subscriptions.forEach(Cancellable::cancel);
+    subscriptions.clear();
+  }
+
+  private void subscribe() {
+    if (subscriptions.isEmpty()) {
+      for (Forward forward : forwards) {
+        subscriptions.add(
+            forward.source().subscribe().with(keys -> add(forward.cause(), keys), this::log));
+      }
+    }
+  }
+
+  private void drain(Loop loop) {
+    draining.set(false);
+    for (Signal signal = waiting.poll(); signal != null; signal = waiting.poll()) {
+      try {
+        for (Key key : signal.keys().get()) {
+          loop.enqueue(key, signal.cause());
+        }
+      } catch (RuntimeException e) {
+        log(e);
+      }
+    }
+  }
+
+  private void log(Throwable failure) {
+    LOG.warn("Controller {}: a signal was not forwarded: {}", controller, failure.toString());
+  }
+}

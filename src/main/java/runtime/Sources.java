@@ -1,0 +1,108 @@
+package runtime;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.Predicate;
+import kube.Key;
+import kube.Kind;
+import kube.Kube;
+import kube.Workspace;
+import org.jspecify.annotations.Nullable;
+
+/** All the kinds that one controller watches, and the paths of the workspaces that they are in. */
+final class Sources {
+  private final Controller<?> controller;
+  private final Kube kube;
+  private final Loop loop;
+  private final Predicate<String> hasWork;
+  private final Map<String, Source> byKind = new LinkedHashMap<>();
+  private final Source own;
+
+  /** Outlives a workspace's binding for as long as its objects need a path to be gone under. */
+  private final Map<String, Workspace> lastKnown = new HashMap<>();
+
+  Sources(Controller<?> controller, Kube kube, Loop loop, Predicate<String> hasWork) {
+    this.controller = controller;
+    this.kube = kube;
+    this.loop = loop;
+    this.hasWork = hasWork;
+    String export = controller.options.export;
+    own = new Source(controller.kind, export);
+    byKind.put(nameOf(controller.kind), own);
+    for (Watch<?> watch : controller.options.watches) {
+      Kind<?> kind = watch.kind.get();
+      byKind
+          .computeIfAbsent(
+              nameOf(kind), name -> new Source(kind, requireNonNullElse(watch.export, export)))
+          .add(watch);
+    }
+  }
+
+  Collection<Source> all() {
+    return byKind.values();
+  }
+
+  Source own() {
+    return own;
+  }
+
+  @Nullable Source find(Kind<?> kind) {
+    return kind.equals(own.kind()) ? own : byKind.get(nameOf(kind));
+  }
+
+  Source require(Kind<?> kind) {
+    Source source = find(kind);
+    if (source == null) {
+      throw new IllegalArgumentException(
+          "controller " + controller.name + " does not watch " + kind);
+    }
+    return source;
+  }
+
+  @Nullable Workspace resolve(String export, String id) {
+    Workspace workspace = kube.provider().workspace(export, id);
+    if (workspace == null) {
+      return null;
+    }
+    return lastKnown.merge(id, workspace, (old, fresh) -> old.equals(fresh) ? old : fresh);
+  }
+
+  @Nullable Workspace lastKnown(String id) {
+    return lastKnown.get(id);
+  }
+
+  void forgetIfUnused(String id) {
+    if (all().stream().noneMatch(source -> source.cache().workspaces().contains(id))
+        && !hasWork.test(id)) {
+      lastKnown.remove(id);
+    }
+  }
+
+  /** Queues a mapper's key, which takes the source's place if it has none of its own. */
+  void wake(Key key, Key source, String cause) {
+    boolean beside = key.workspace().isEmpty();
+    String namespace = beside && key.namespace().isEmpty() ? source.namespace() : key.namespace();
+    loop.enqueue(
+        new Key(beside ? source.workspace() : key.workspace(), namespace, key.name()), cause);
+  }
+
+  Loop loop() {
+    return loop;
+  }
+
+  String controller() {
+    return controller.name;
+  }
+
+  void report(String problem) {
+    kube.report(problem);
+  }
+
+  private static String nameOf(Kind<?> kind) {
+    return kind.path("");
+  }
+}

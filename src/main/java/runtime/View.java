@@ -1,0 +1,81 @@
+package runtime;
+
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import kube.Availability;
+import kube.Kind;
+import kube.Provider;
+import kube.Stored;
+import kube.UndecodableException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The cached objects of one workspace. Results are copies. Use it only on the controller's event
+ * loop; a kind that the controller does not watch is an {@link IllegalArgumentException}.
+ */
+public final class View {
+  private static final Logger LOG = LoggerFactory.getLogger(View.class);
+
+  private final Sources sources;
+  private final Provider provider;
+  private final Function<String, @Nullable String> workspaceIn;
+
+  /** The function gives the workspace's identity in an export, if it has one. */
+  View(Sources sources, Provider provider, Function<String, @Nullable String> workspaceIn) {
+    this.sources = sources;
+    this.provider = provider;
+    this.workspaceIn = workspaceIn;
+  }
+
+  /** Returns the named object. It throws {@link kube.UndecodableException} if that is malformed. */
+  public <R extends HasMetadata> Optional<R> get(Class<R> type, String name) {
+    Kind<R> kind = Kind.of(type);
+    Source source = sources.require(kind);
+    return Optional.ofNullable(workspaceIn.apply(source.export()))
+        .map(id -> source.cache().get(provider.place(kind, id, "", name)))
+        .map(stored -> stored.as(type));
+  }
+
+  /** Returns all objects of a kind by name, leaving out any that cannot be decoded. */
+  public <R extends HasMetadata> List<R> list(Class<R> type) {
+    return decode(stored(Kind.of(type)), type);
+  }
+
+  /** Returns those for which {@link Watch#index} gave this value. */
+  public <R extends HasMetadata> List<R> byIndex(Class<R> type, String index, String value) {
+    Source source = sources.require(Kind.of(type));
+    String id = workspaceIn.apply(source.export());
+    return id == null ? List.of() : decode(source.cache().byIndex(index, id, value), type);
+  }
+
+  /** Returns all objects of a kind undecoded and unordered, malformed ones too. */
+  public List<Stored> stored(Kind<?> kind) {
+    Source source = sources.require(kind);
+    String id = workspaceIn.apply(source.export());
+    return id == null ? List.of() : List.copyOf(source.cache().in(id));
+  }
+
+  /** Whether a watched kind can be listed at present. */
+  public Availability availability(Kind<?> kind) {
+    return sources.require(kind).availability();
+  }
+
+  static <R> List<R> decode(List<Stored> objects, Class<R> type) {
+    List<R> decoded = new ArrayList<>();
+    for (Stored object :
+        objects.stream().sorted(Comparator.comparing(o -> o.key().name())).toList()) {
+      try {
+        decoded.add(object.as(type));
+      } catch (UndecodableException e) {
+        LOG.debug("Left out of a list: {}", e.getMessage());
+      }
+    }
+    return decoded;
+  }
+}

@@ -1,0 +1,229 @@
+package verticles;
+
+import bus.Bus;
+import bus.Leases;
+import controllers.Wiring;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.smallrye.mutiny.subscription.Cancellable;
+import io.vertx.core.Context;
+import io.vertx.core.Deployable;
+import io.vertx.core.DeploymentOptions;
+import io.vertx.core.Future;
+import io.vertx.core.ThreadingModel;
+import io.vertx.core.Vertx;
+import io.vertx.core.WorkerExecutor;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
+import kube.Connection;
+import kube.Kube;
+import kube.Membership;
+import kube.Notices;
+import kube.Share;
+import metrics.Meters;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import runtime.CallerLabels;
+import runtime.Clock;
+import runtime.Controller;
+import runtime.ControllerBuilder;
+import runtime.ControllerVerticle;
+import runtime.Environment;
+import settings.Settings;
+import settings.Settings.BuiltIn;
+import web.WebVerticle;
+
+/** One deployment of {@link Tenure}: it starts the parts in order, and stops them in reverse. */
+final class Operator implements Wiring {
+  private static final Logger LOG = LoggerFactory.getLogger(Operator.class);
+
+  private record Part(Deployable verticle, ThreadingModel model) {}
+
+  private final Context context;
+  private final String name;
+  private final Settings settings;
+  private final WorkerExecutor worker;
+  private final Bus bus;
+  private final Leases leases;
+  private final Meters meters;
+  private final Kube kube;
+  private final Environment environment;
+  private final Membership membership;
+  private final CallerLabels callerLabels = new CallerLabels();
+  private final Map<String, BooleanSupplier> readiness = new ConcurrentHashMap<>();
+  private final List<Part> newParts = new ArrayList<>();
+  private final List<Controller<?>> newControllers = new ArrayList<>();
+  private final List<String> partIds = new ArrayList<>();
+  private final List<String> controllerIds = new ArrayList<>();
+  private final WebVerticle web;
+  private Future<?> deployed = Future.succeededFuture();
+  private @Nullable Cancellable awaitingHost;
+  private volatile boolean started;
+
+  Operator(
+      Context context,
+      String name,
+      Settings settings,
+      Connection connection,
+      WorkerExecutor worker,
+      Bus bus,
+      Clock clock) {
+    this.context = context;
+    this.name = name;
+    this.settings = settings;
+    this.worker = worker;
+    this.bus = bus;
+    leases = new Leases(bus);
+    meters = new Meters(context.owner());
+    kube = new Kube(context, settings, connection, worker, meters);
+    environment = new Environment(kube, settings.timeouts(), clock, meters, new Notices(kube));
+    membership = new Membership(kube, settings, worker, meters);
+    web = new WebVerticle(settings, meters, bus, readiness);
+  }
+
+  Future<?> start(List<Controller<?>> embedded) {
+    vertx().eventBus().addOutboundInterceptor(callerLabels);
+    readiness.put("started", () -> started);
+    newControllers.addAll(embedded);
+    install(builtIn -> !builtIn.hostBound());
+    if (settings.http().listen() != null) {
+      deploy(web, ThreadingModel.EVENT_LOOP);
+    }
+    if (settings.controllers().stream().anyMatch(BuiltIn::hostBound)) {
+      // Nothing touches the state directory before this replica is known to hold it.
+      awaitingHost =
+          host()
+              .changes()
+              .filter(holding -> holding.holds(""))
+              .toUni()
+              .subscribe()
+              .with(held -> becomeHost());
+    }
+    Future<?> all = deployNew();
+    membership.join();
+    return all.onSuccess(done -> started = true);
+  }
+
+  Future<?> stop() {
+    started = false;
+    if (awaitingHost != null) {
+      awaitingHost.cancel();
+    }
+    return deployed
+        .transform(any -> Future.join(controllerIds.stream().map(vertx()::undeploy).toList()))
+        .transform(any -> Future.join(partIds.stream().map(vertx()::undeploy).toList()))
+        .transform(any -> membership.leave())
+        .transform(any -> kube.close())
+        .andThen(
+            any -> {
+              vertx().eventBus().removeOutboundInterceptor(callerLabels);
+              meters.close();
+            });
+  }
+
+  boolean ready() {
+    return readiness.values().stream().allMatch(BooleanSupplier::getAsBoolean);
+  }
+
+  Optional<Integer> httpPort() {
+    return web.port();
+  }
+
+  private void becomeHost() {
+    install(BuiltIn::hostBound);
+    deployNew()
+        .onFailure(e -> LOG.error("The host-bound controllers did not start: {}", e.getMessage()));
+  }
+
+  private void install(Predicate<BuiltIn> which) {
+    settings.controllers().stream()
+        .filter(which)
+        .forEach(builtIn -> BuiltIns.install(builtIn, this));
+  }
+
+  /** Deploys what was added since the last call: parts one by one, then controllers. */
+  private Future<?> deployNew() {
+    for (Part part : newParts) {
+      DeploymentOptions options = new DeploymentOptions().setThreadingModel(part.model());
+      if (part.model() == ThreadingModel.WORKER) {
+        options
+            .setWorkerPoolName(name + "-" + part.verticle().getClass().getSimpleName())
+            .setWorkerPoolSize(1);
+      }
+      deployed =
+          deployed.compose(
+              any -> vertx().deployVerticle(part.verticle(), options).onSuccess(partIds::add));
+    }
+    for (Controller<?> controller : newControllers) {
+      Share share = controller.hostBound() ? host() : membership.shareOf(controller.name());
+      ControllerVerticle<?> verticle = new ControllerVerticle<>(controller, environment, share);
+      readiness.put(controller.name(), verticle::ready);
+      deployed =
+          deployed.compose(any -> vertx().deployVerticle(verticle).onSuccess(controllerIds::add));
+    }
+    newParts.clear();
+    newControllers.clear();
+    return deployed;
+  }
+
+  @Override
+  public <T extends HasMetadata> ControllerBuilder<T> controller(
+      String controllerName, Class<T> type) {
+    return new ControllerBuilder<>(controllerName, type, newControllers::add);
+  }
+
+  @Override
+  public void deploy(Deployable verticle, ThreadingModel model) {
+    newParts.add(new Part(verticle, model));
+  }
+
+  @Override
+  public Vertx vertx() {
+    return context.owner();
+  }
+
+  @Override
+  public Settings settings() {
+    return settings;
+  }
+
+  @Override
+  public Kube kube() {
+    return kube;
+  }
+
+  @Override
+  public Bus bus() {
+    return bus;
+  }
+
+  @Override
+  public Leases leases() {
+    return leases;
+  }
+
+  @Override
+  public Meters meters() {
+    return meters;
+  }
+
+  @Override
+  public Clock clock() {
+    return environment.clock();
+  }
+
+  @Override
+  public WorkerExecutor worker() {
+    return worker;
+  }
+
+  @Override
+  public Share host() {
+    return membership.host();
+  }
+}

@@ -1,0 +1,146 @@
+package api;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.annotation.JsonClassDescription;
+import io.fabric8.crd.generator.annotation.AdditionalPrinterColumn;
+import io.fabric8.crdv2.generator.CRDGenerator;
+import io.fabric8.crdv2.generator.CustomResourceInfo;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.model.Scope;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.List;
+import kube.Kind;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.ObjectNode;
+import tools.jackson.dataformat.yaml.YAMLMapper;
+import tools.jackson.dataformat.yaml.YAMLWriteFeature;
+
+/** Generates the CRD of every {@link Exported} record. */
+public final class Schemas {
+  private static final YAMLMapper YAML =
+      YAMLMapper.builder()
+          .disable(YAMLWriteFeature.WRITE_DOC_START_MARKER, YAMLWriteFeature.SPLIT_LINES)
+          .build();
+
+  private Schemas() {}
+
+  /** Every kind in this package, by name. */
+  public static List<Class<? extends HasMetadata>> kinds() {
+    return new com.tngtech.archunit.core.importer.ClassFileImporter()
+        .importPackages("api").stream()
+            .filter(type -> type.isAnnotatedWith(Exported.class))
+            .<Class<? extends HasMetadata>>map(type -> type.reflect().asSubclass(HasMetadata.class))
+            .sorted(Comparator.comparing(Class::getName))
+            .toList();
+  }
+
+  public static ObjectNode crd(Class<? extends HasMetadata> type) {
+    ObjectNode crd = generate(type);
+    ObjectNode spec = crd.withObjectProperty("spec");
+    spec.withObjectProperty("names")
+        .put("listKind", type.getSimpleName() + "List")
+        .putArray("categories")
+        .add("tenure");
+    ObjectNode version = (ObjectNode) spec.path("versions").path(0);
+    version.putObject("subresources").putObject("status");
+    // The generator sorts columns by path; people want them as they were declared.
+    ArrayNode columns = version.putArray("additionalPrinterColumns");
+    for (AdditionalPrinterColumn column :
+        type.getAnnotationsByType(AdditionalPrinterColumn.class)) {
+      ObjectNode added =
+          columns
+              .addObject()
+              .put("name", column.name())
+              .put("type", column.type().getValue())
+              .put("jsonPath", column.jsonPath());
+      if (column.priority() > 0) {
+        added.put("priority", column.priority());
+      }
+    }
+    columns
+        .addObject()
+        .put("name", "Age")
+        .put("type", "date")
+        .put("jsonPath", ".metadata.creationTimestamp");
+    ObjectNode schema = version.withObject("/schema/openAPIV3Schema");
+    schema.put("description", type.getAnnotation(JsonClassDescription.class).value());
+    if (type.getAnnotation(Exported.class).shared()) {
+      crd.withObject("/metadata/annotations").put(Exported.SHARED_ANNOTATION, "true");
+      keepUnknownFields(schema);
+    } else {
+      schema.withObject("/properties/status").put("x-kubernetes-map-type", "atomic");
+    }
+    return crd;
+  }
+
+  /** Fails if a generated file is stale; with {@code -Dregenerate}, rewrites it first. */
+  public static void assertFresh(Path file, JsonNode manifest) throws IOException {
+    String text =
+        "# Generated from the Java records: mvn test -Dtest='*SchemasTest' -Dregenerate\n"
+            + YAML.writeValueAsString(manifest);
+    if (System.getProperty("regenerate") != null) {
+      Files.createDirectories(file.getParent());
+      Files.writeString(file, text);
+    }
+    assertThat(file).as("stale; run with -Dregenerate").hasContent(text);
+  }
+
+  private static ObjectNode generate(Class<? extends HasMetadata> type) {
+    ByteArrayOutputStream out = new ByteArrayOutputStream();
+    new CRDGenerator()
+        .customResources(describe(Kind.of(type)))
+        .withOutput(
+            new CRDGenerator.AbstractCRDOutput<ByteArrayOutputStream>() {
+              @Override
+              protected ByteArrayOutputStream createStreamFor(String name) {
+                return out;
+              }
+
+              @Override
+              public URI crdURI(String name) {
+                return Path.of(name).toUri();
+              }
+            })
+        .generate();
+    return (ObjectNode) YAML.readTree(out.toByteArray());
+  }
+
+  /** The generator would make an instance to ask, which a record does not allow. */
+  private static CustomResourceInfo describe(Kind<?> kind) {
+    String[] none = {};
+    return new CustomResourceInfo(
+        kind.group(),
+        kind.version(),
+        kind.name(),
+        HasMetadata.getSingular(kind.type()),
+        kind.plural(),
+        none,
+        none,
+        true,
+        true,
+        false,
+        null,
+        Scope.NAMESPACED,
+        kind.type(),
+        kind.type().getName(),
+        null,
+        null,
+        none,
+        none);
+  }
+
+  private static void keepUnknownFields(JsonNode schema) {
+    if (schema.path("type").asString("").equals("object") && !schema.has("additionalProperties")) {
+      ((ObjectNode) schema).put("x-kubernetes-preserve-unknown-fields", true);
+    }
+    schema.path("properties").forEach(Schemas::keepUnknownFields);
+    schema.optional("items").ifPresent(Schemas::keepUnknownFields);
+  }
+}

@@ -1,0 +1,225 @@
+package testkit;
+
+import static java.util.Objects.requireNonNullElse;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import cli.sandbox.Admin;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.vertx.core.Vertx;
+import io.vertx.core.http.HttpMethod;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicInteger;
+import kube.Json;
+import kube.Kind;
+import org.awaitility.core.ThrowingRunnable;
+import org.jspecify.annotations.Nullable;
+import settings.Settings;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+import verticles.Tenure;
+
+/**
+ * One test's corner of a real control plane: a subtree of workspaces and a home namespace that no
+ * other test shares. Workspaces are named relative to it, such as {@code acme} or {@code
+ * acme:shop}. Calls block and are made as the administrator. Closing it stops what it started.
+ */
+public abstract class World implements AutoCloseable {
+  /** How long {@link #eventually} waits. */
+  public static final Duration PATIENCE = Duration.ofSeconds(60);
+
+  private final String name =
+      "t" + Long.toString(ThreadLocalRandom.current().nextLong(1L << 40), 36);
+  private final Deque<AutoCloseable> resources = new ArrayDeque<>();
+  private final Map<Tenure, String> deployments = new ConcurrentHashMap<>();
+  private final AtomicInteger instances = new AtomicInteger();
+  private final Vertx vertx = LoopGuard.newVertx();
+  private final Path directory;
+
+  protected World() {
+    try {
+      directory = Files.createTempDirectory(name);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  public abstract Admin admin();
+
+  /** The kubeconfig of the operator's account, which has only the shipped roles. */
+  public abstract Path operatorKubeconfig();
+
+  /** The administrator's kubeconfig, for controllers of kinds that those roles do not cover. */
+  public abstract Path adminKubeconfig();
+
+  /** Makes sure that a workspace exists, is ready and binds every export; returns its identity. */
+  public abstract String workspace(String relative);
+
+  /** Starts to delete a workspace with all that is in it. */
+  public abstract void deleteWorkspace(String relative);
+
+  /** Sets a label on a workspace as its parent sees it; null removes it. */
+  public abstract void labelWorkspace(String relative, String label, @Nullable String value);
+
+  /** The URL of a kind's objects in a workspace. */
+  public abstract String collection(String relative, Kind<?> kind);
+
+  /** The URL of a kind's objects in the home namespace. */
+  public abstract String home(Kind<?> kind);
+
+  /** The config keys that select the provider, as YAML. */
+  protected abstract String providerConfig();
+
+  /** The name of this world's home namespace and of its top workspace. */
+  public final String name() {
+    return name;
+  }
+
+  /** The full path of a workspace, whether or not it exists. */
+  public final String path(String relative) {
+    return "root:" + name + ":" + relative;
+  }
+
+  /** A folder that is removed after the test. Its {@code state} is the state directory. */
+  public final Path directory() {
+    return directory;
+  }
+
+  public final Vertx vertx() {
+    return vertx;
+  }
+
+  /**
+   * The given YAML's settings, confined to this world. In it, {@code $root} is the world's path.
+   */
+  public final Settings settings(String yaml) {
+    Settings given =
+        Settings.parse(providerConfig() + "\n" + yaml.replace("$root", "root:" + name));
+    return given
+        .with("homeNamespace", name)
+        .with("stateDir", requireNonNullElse(given.stateDir(), directory.resolve("state")))
+        .with("workspaces", given.workspaces() == null ? List.of(path("*")) : given.workspaces());
+  }
+
+  /** A Tenure for this world that is not deployed yet, with the operator's credentials. */
+  public final Tenure tenure(String yaml) {
+    return new Tenure(vertx, settings(yaml), "tenure" + instances.incrementAndGet())
+        .kubeconfig(operatorKubeconfig());
+  }
+
+  /** Deploys a Tenure without waiting for it to be ready. */
+  public final Tenure deploy(Tenure tenure) {
+    deployments.put(tenure, vertx.deployVerticle(tenure).await());
+    return tenure;
+  }
+
+  /** Deploys a Tenure and waits until it is ready. */
+  public final Tenure start(Tenure tenure) {
+    deploy(tenure);
+    eventually(() -> assertThat(tenure.ready()).as("Tenure is ready").isTrue());
+    return tenure;
+  }
+
+  public final Tenure start(String yaml) {
+    return start(tenure(yaml));
+  }
+
+  public final void stop(Tenure tenure) {
+    vertx.undeploy(deployments.remove(tenure)).await();
+  }
+
+  /** Closes something after the test, once every Tenure has stopped, last first. */
+  public final <C extends AutoCloseable> C closing(C resource) {
+    resources.push(resource);
+    return resource;
+  }
+
+  /** Creates an object from the YAML of its other fields, such as {@code spec: {purpose: db}}. */
+  public final JsonNode create(String relative, Kind<?> kind, String objectName, String yaml) {
+    workspace(relative);
+    ObjectNode object = yaml(yaml).put("apiVersion", kind.apiVersion()).put("kind", kind.name());
+    object.withObjectProperty("metadata").put("name", objectName);
+    return admin().send(HttpMethod.POST, collection(relative, kind), object);
+  }
+
+  public final <T extends HasMetadata> T create(
+      String relative, Class<T> type, String objectName, String yaml) {
+    return Json.MAPPER.treeToValue(create(relative, Kind.of(type), objectName, yaml), type);
+  }
+
+  public final <T extends HasMetadata> Optional<T> find(
+      String relative, Class<T> type, String objectName) {
+    return admin()
+        .find(url(relative, type, objectName))
+        .map(json -> Json.MAPPER.treeToValue(json, type));
+  }
+
+  /** Reads an object; its absence is a failed assertion, so {@link #eventually} waits it out. */
+  public final <T extends HasMetadata> T get(String relative, Class<T> type, String objectName) {
+    return find(relative, type, objectName)
+        .orElseThrow(() -> new AssertionError("no " + objectName + " in " + relative));
+  }
+
+  /** Sends a merge patch, given as YAML. */
+  public final JsonNode patch(
+      String relative, Class<? extends HasMetadata> type, String objectName, String yaml) {
+    return admin().send(HttpMethod.PATCH, url(relative, type, objectName), yaml(yaml));
+  }
+
+  /** Sends a merge patch of the status, given as the YAML of its fields. */
+  public final JsonNode patchStatus(
+      String relative, Class<? extends HasMetadata> type, String objectName, String yaml) {
+    return admin()
+        .send(
+            HttpMethod.PATCH,
+            url(relative, type, objectName) + "/status",
+            Json.object().set("status", yaml(yaml)));
+  }
+
+  public final void delete(String relative, Class<? extends HasMetadata> type, String objectName) {
+    admin().send(HttpMethod.DELETE, url(relative, type, objectName), null);
+  }
+
+  /** Repeats assertions until they pass. A field that is still null counts as not yet. */
+  public static void eventually(ThrowingRunnable assertions) {
+    await()
+        .atMost(PATIENCE)
+        .pollDelay(Duration.ZERO)
+        .pollInterval(Duration.ofMillis(40))
+        .ignoreException(NullPointerException.class)
+        .untilAsserted(assertions);
+  }
+
+  /** Parses YAML in which {@code $root} is this world's path. */
+  public final ObjectNode yaml(String text) {
+    return text.isBlank()
+        ? Json.object()
+        : Admin.manifests(text.replace("$root", "root:" + name)).get(0);
+  }
+
+  private String url(String relative, Class<? extends HasMetadata> type, String objectName) {
+    return collection(relative, Kind.of(type)) + "/" + objectName;
+  }
+
+  @Override
+  public void close() throws Exception {
+    List.copyOf(deployments.keySet()).forEach(this::stop);
+    for (AutoCloseable resource : resources) {
+      resource.close();
+    }
+    vertx.close().await();
+    SharedPlane.deleteTree(directory);
+    LoopGuard.check();
+  }
+}

@@ -1,0 +1,7 @@
+<configuration>
+  <appender name="console" class="ch.qos.logback.core.ConsoleAppender">
+    <encoder><pattern>%d{HH:mm:ss.SSS} %-5level %logger{0} %msg %kvp%n</pattern></encoder>
+  </appender>
+  <logger name="io" level="WARN"/>
+  <root level="${tenure.log:-INFO}"><appender-ref ref="console"/></root>
+</configuration>
