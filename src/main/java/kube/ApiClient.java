@@ -21,6 +21,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -52,8 +54,13 @@ public final class ApiClient {
   private final Listener listener;
   private final HttpClientAgent calls;
 
-  /** On HTTP/1.1 each watch keeps a connection, so watches must not share the calls' pool. */
+  /** Watches have connections of their own, so that they and calls never starve each other. */
   private final HttpClientAgent watches;
+
+  /** A pool that prefers HTTP/2 leaves requests waiting when it gets HTTP/1.1, so it is avoided. */
+  private final HttpClientAgent http1Watches;
+
+  private final Set<String> http1Hosts = ConcurrentHashMap.newKeySet();
 
   public ApiClient(
       Vertx vertx,
@@ -64,16 +71,18 @@ public final class ApiClient {
     this.vertx = vertx;
     this.deadline = deadline;
     this.listener = listener;
-    calls = newClient(vertx, connection, 32);
-    watches = newClient(vertx, connection, 4096);
+    boolean tls = connection.server().startsWith("https:");
+    calls = newClient(vertx, connection, tls ? HttpVersion.HTTP_2 : HttpVersion.HTTP_1_1, 32);
+    watches = newClient(vertx, connection, HttpVersion.HTTP_2, 4096);
+    http1Watches = newClient(vertx, connection, HttpVersion.HTTP_1_1, 4096);
     credentials = new Credentials(connection, worker, this::useCertificate);
   }
 
-  private static HttpClientAgent newClient(Vertx vertx, Connection connection, int http1Size) {
-    boolean tls = connection.server().startsWith("https:");
+  private static HttpClientAgent newClient(
+      Vertx vertx, Connection connection, HttpVersion version, int http1Size) {
     HttpClientOptions options =
         new HttpClientOptions()
-            .setProtocolVersion(tls ? HttpVersion.HTTP_2 : HttpVersion.HTTP_1_1)
+            .setProtocolVersion(version)
             .setUseAlpn(true)
             .setTrustAll(connection.tls().isTrustAll())
             .setTrustOptions(connection.tls().getTrustOptions())
@@ -91,8 +100,8 @@ public final class ApiClient {
   }
 
   private void useCertificate(Connection fresh) {
-    calls.updateSSLOptions(fresh.tls(), true);
-    watches.updateSSLOptions(fresh.tls(), true);
+    List.of(calls, watches, http1Watches)
+        .forEach(client -> client.updateSSLOptions(fresh.tls(), true));
   }
 
   /** Whether an object can have this name. No other name is ever put in a URL. */
@@ -178,7 +187,7 @@ public final class ApiClient {
   }
 
   public Future<Void> close() {
-    return Future.join(calls.close(), watches.close()).mapEmpty();
+    return Future.join(calls.close(), watches.close(), http1Watches.close()).mapEmpty();
   }
 
   private static String withQuery(String url, String query) {
@@ -251,11 +260,19 @@ public final class ApiClient {
         options.addHeader("content-type", method.equals(HttpMethod.PATCH) ? MERGE_PATCH : JSON);
       }
       String host = options.getHost() + ":" + options.getPort();
-      exchange = new Exchange(vertx, url, limit);
-      exchange
-          .send(sink == null ? calls : watches, options, body, sink)
+      Exchange current = new Exchange(vertx, url, limit);
+      exchange = current;
+      current
+          .send(
+              sink == null ? calls : http1Hosts.contains(host) ? http1Watches : watches,
+              options,
+              body,
+              sink)
           .onComplete(
               answer -> {
+                if (current.usedHttp1()) {
+                  http1Hosts.add(host);
+                }
                 listener.answered(method.name(), host, method.equals(HttpMethod.POST) ? 201 : 200);
                 over = true;
                 emitter.complete(answer);

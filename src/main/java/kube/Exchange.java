@@ -9,6 +9,7 @@ import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpClientAgent;
 import io.vertx.core.http.HttpClientRequest;
 import io.vertx.core.http.HttpClientResponse;
+import io.vertx.core.http.HttpVersion;
 import io.vertx.core.http.RequestOptions;
 import java.time.Duration;
 import java.util.concurrent.CancellationException;
@@ -55,6 +56,10 @@ final class Exchange {
             },
             this::fail);
     return result.future();
+  }
+
+  boolean usedHttp1() {
+    return request != null && request.version() != HttpVersion.HTTP_2;
   }
 
   /** Stops the request on the wire too: dropping its future alone would not. */
