@@ -14,6 +14,7 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import metrics.Meters;
 
 /** One Tenure's corner of the event bus: its own addresses and codec, never leaving the JVM. */
 public final class Bus {
@@ -41,6 +42,9 @@ public final class Bus {
   public void open() {
     vertx.eventBus().registerCodec(new ByReference(address("codec")));
   }
+
+  /** Times requests from now on. */
+  public void reportTo(Meters meters) {}
 
   public void close() {
     vertx.eventBus().unregisterCodec(address("codec"));

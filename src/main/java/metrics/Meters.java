@@ -17,6 +17,20 @@ public final class Meters {
     return new ControllerMeters();
   }
 
+  /** The meters of the allocator of subnets or ports. */
+  public AllocatorMeters allocator(String kind) {
+    return new AllocatorMeters();
+  }
+
+  /** How many buckets of workspaces this replica holds for a controller now. */
+  public void bucketsHeld(String controller, int buckets) {}
+
+  /** Whether this replica holds the named coordination Lease now. */
+  public void leading(String lease, boolean held) {}
+
+  /** How many OpenBao servers are sealed now. */
+  public void sealedServers(int count) {}
+
   /** Removes all that was registered. */
   public void close() {}
 }

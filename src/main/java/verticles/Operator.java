@@ -80,6 +80,7 @@ final class Operator implements Wiring {
     this.bus = bus;
     leases = new Leases(bus);
     meters = new Meters(context.owner());
+    bus.reportTo(meters);
     kube = new Kube(context, settings, connection, worker, meters);
     environment = new Environment(kube, settings.timeouts(), clock, meters, new Notices(kube));
     membership = new Membership(kube, settings, worker, meters);

@@ -1,0 +1,44 @@
+package alloc;
+
+import java.math.BigInteger;
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One pool at one moment.
+ *
+ * @param range as the config gives it: a CIDR block, or first and last port
+ * @param first the lowest number in the pool
+ * @param last the highest
+ * @param unitBits how many bits vary in a block of the pool's usual size; 0 for ports
+ * @param waiting how many leases wait for a value from it
+ * @param spans all that is not free, lowest first. A grant may lie inside an exclusion.
+ */
+public record PoolReport(
+    LeaseKind kind,
+    String name,
+    String range,
+    BigInteger first,
+    BigInteger last,
+    int unitBits,
+    int waiting,
+    List<Span> spans) {
+
+  /** Why a span is not free. */
+  public enum State {
+    HELD,
+    COOLING,
+    EXCLUDED
+  }
+
+  /**
+   * A block that is not free.
+   *
+   * @param key the grant's key; null for an exclusion
+   * @param object the lease's name; empty for a host-side lease or an exclusion
+   * @param since when it was granted or freed; null for an exclusion
+   */
+  public record Span(
+      Block value, State state, @Nullable LeaseKey key, String object, @Nullable Instant since) {}
+}
