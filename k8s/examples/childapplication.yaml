@@ -17,11 +17,6 @@ spec:
   networkRef: {name: market}
   app: shop
 ---
-# The child workspace must exist. A platform would keep the application's own objects there.
-apiVersion: v1
-kind: ConfigMap
-metadata: {name: shop, namespace: acme--shop}
----
 # In production, each component's own controller writes its status.
 apiVersion: socialweb.computer/v1alpha1
 kind: Pds
