@@ -9,7 +9,6 @@ import api.Component.Relay;
 import api.MarketNetwork;
 import api.Schemas;
 import cli.sandbox.Admin;
-import cli.sandbox.ControlPlane;
 import io.vertx.core.http.HttpMethod;
 import java.nio.file.Path;
 import java.util.function.Predicate;
@@ -19,7 +18,6 @@ import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 import support.ApiProxy;
 import testkit.KubernetesWorld;
-import testkit.SharedPlane;
 import testkit.TenureExtension;
 import testkit.World;
 import tools.jackson.databind.node.ObjectNode;
@@ -110,28 +108,26 @@ class KubernetesFaultsTest {
 
   @Test
   void kindsComeAndGoWithoutARestart(@TempDir Path directory) throws Exception {
-    try (ControlPlane plane = new ControlPlane(directory, System.out::println).start();
-        Admin admin = new Admin(plane.kubeconfig("admin"))) {
-      SharedPlane.install(admin);
-      try (KubernetesWorld world = new KubernetesWorld(plane, admin)) {
-        Shop shop = Shop.complete(world, "acme");
-        uninstall(world, Kind.of(Relay.class));
-        world.start(Shop.CONFIG);
-        shop.expectShowing("Ready", part("Pds", "p", true));
+    PrivatePlane.run(
+        directory,
+        world -> {
+          Shop shop = Shop.complete(world, "acme");
+          uninstall(world, Kind.of(Relay.class));
+          world.start(Shop.CONFIG);
+          shop.expectShowing("Ready", part("Pds", "p", true));
 
-        installUntyped(world, Kind.of(Relay.class));
-        shop.createComponent(Relay.class, "r", "phase: Failed");
-        shop.expect("ComponentFailed");
-        shop.setComponent(Relay.class, "r", "{ready: 'true', phase: [Failed]}");
-        shop.expectShowing(
-            "WaitingForComponents", part("Pds", "p", true), part("Relay", "r", false));
-        uninstall(world, Kind.of(Relay.class));
-        shop.expectShowing("Ready", part("Pds", "p", true));
+          installUntyped(world, Kind.of(Relay.class));
+          shop.createComponent(Relay.class, "r", "phase: Failed");
+          shop.expect("ComponentFailed");
+          shop.setComponent(Relay.class, "r", "{ready: 'true', phase: [Failed]}");
+          shop.expectShowing(
+              "WaitingForComponents", part("Pds", "p", true), part("Relay", "r", false));
+          uninstall(world, Kind.of(Relay.class));
+          shop.expectShowing("Ready", part("Pds", "p", true));
 
-        uninstall(world, Kind.of(MarketNetwork.class));
-        shop.expect("NetworkMissing");
-      }
-    }
+          uninstall(world, Kind.of(MarketNetwork.class));
+          shop.expect("NetworkMissing");
+        });
   }
 
   private static Tenure start(World world, ApiProxy proxy) {
