@@ -2,6 +2,9 @@ package alloc;
 
 import java.math.BigInteger;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +27,37 @@ public record PoolReport(
     int unitBits,
     int waiting,
     List<Span> spans) {
+
+  static PoolReport of(
+      LeaseKind kind, Pool pool, int waiting, List<Entry> grants, Collection<Entry> cooling) {
+    List<Span> spans = new ArrayList<>();
+    pool.excluded().forEach(block -> spans.add(new Span(block, State.EXCLUDED, null, "", null)));
+    cooling.forEach(
+        entry ->
+            spans.add(
+                new Span(
+                    entry.value(), State.COOLING, entry.key(), entry.name(), entry.freedAt())));
+    grants.stream()
+        .filter(entry -> pool.contains(entry.value()))
+        .forEach(
+            entry ->
+                spans.add(
+                    new Span(entry.value(), State.HELD, entry.key(), entry.name(), entry.time())));
+    spans.sort(Comparator.comparing(Span::value));
+    String range =
+        kind == LeaseKind.SUBNET
+            ? pool.blocks().get(0).toString()
+            : pool.first() + "-" + pool.last();
+    return new PoolReport(
+        kind,
+        pool.name(),
+        range,
+        pool.first(),
+        pool.last(),
+        pool.family().bits() - pool.usual(),
+        waiting,
+        List.copyOf(spans));
+  }
 
   /** Why a span is not free. */
   public enum State {

@@ -1,5 +1,7 @@
 package bus;
 
+import alloc.Entry;
+import alloc.Holder;
 import alloc.LeaseKey;
 import alloc.LeaseKind;
 import java.time.Instant;
@@ -20,6 +22,14 @@ public record Grant(
    * @param workspace its workspace's identity
    */
   public record Owner(String workspace, String name, String uid) {}
+
+  public static Grant of(LeaseKind kind, Entry entry) {
+    Holder holder = entry.holder();
+    Owner owner =
+        holder == null ? null : new Owner(holder.workspace(), holder.name(), holder.uid());
+    return new Grant(
+        kind, entry.key(), entry.value().toString(), entry.pool(), entry.time(), owner);
+  }
 
   public boolean hostSide() {
     return owner == null;

@@ -18,7 +18,7 @@ public sealed interface HostRequest {
   record Release(LeaseKind kind, LeaseKey key) implements HostRequest {}
 
   /** Return every grant; answered once the ledger is loaded. */
-  record ListAll(LeaseKind kind) implements HostRequest {}
+  record ListAll(LeaseKind kind, boolean hostSideOnly) implements HostRequest {}
 
   /** The grants concerned, or why not. */
   record Reply(List<Grant> grants, @Nullable Refusal refusal) {}

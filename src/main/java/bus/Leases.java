@@ -55,7 +55,7 @@ public final class Leases {
 
   /** Every grant in the ledger, host-side or not. It waits until the ledger is loaded. */
   public Uni<List<Grant>> list(LeaseKind kind) {
-    return send(new HostRequest.ListAll(kind));
+    return send(new HostRequest.ListAll(kind, false));
   }
 
   /** Each change from now on. To keep a copy of the ledger, use {@link #follow}. */
@@ -69,14 +69,23 @@ public final class Leases {
    * ledger's present grants have been delivered.
    */
   public Uni<Void> follow(LeaseKind kind, Consumer<Change> listener) {
+    return follow(new HostRequest.ListAll(kind, false), listener);
+  }
+
+  /** The same, but of the grants that exist already it delivers only the host-side ones. */
+  public Uni<Void> followFromHostSide(LeaseKind kind, Consumer<Change> listener) {
+    return follow(new HostRequest.ListAll(kind, true), listener);
+  }
+
+  private Uni<Void> follow(HostRequest.ListAll first, Consumer<Change> listener) {
     return Uni.createFrom()
         .deferred(
             () -> {
               // Changes that precede the list's answer are already part of it.
               AtomicBoolean listed = new AtomicBoolean();
               Cancellable changes =
-                  changes(kind).filter(any -> listed.get()).subscribe().with(listener);
-              return list(kind)
+                  changes(first.kind()).filter(any -> listed.get()).subscribe().with(listener);
+              return send(first)
                   .invoke(
                       grants -> grants.forEach(grant -> listener.accept(new Change(grant, false))))
                   .invoke(() -> listed.set(true))

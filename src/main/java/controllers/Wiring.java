@@ -36,6 +36,9 @@ public interface Wiring {
   /** Everything while this replica holds the state directory, else nothing. */
   Share host();
 
+  /** The workspaces that this replica holds for a controller that shards. */
+  Share shareOf(String controller);
+
   /** Starts describing a controller, as an embedding application would. */
   <T extends HasMetadata> ControllerBuilder<T> controller(String name, Class<T> type);
 

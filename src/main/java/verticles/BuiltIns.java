@@ -1,22 +1,57 @@
 package verticles;
 
+import alloc.LeaseKind;
 import controllers.Wiring;
+import controllers.childapplication.ChildApplicationController;
+import controllers.cluster.ClusterController;
+import controllers.guestidentitygrant.GuestIdentityGrantController;
+import controllers.hostprocess.HostProcessController;
+import controllers.lease.LeaseController;
+import controllers.openbaoserver.OpenBaoServerController;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import kube.Share;
+import ledger.Desk;
+import settings.Settings;
 import settings.Settings.BuiltIn;
 
 /** Connects each name under {@code controllers} in the config to its code. */
 final class BuiltIns {
   private BuiltIns() {}
 
+  /** The allocator of each kind of lease that the enabled controllers need. */
+  static List<Desk.Setup> desks(Wiring wiring) {
+    Settings settings = wiring.settings();
+    List<Desk.Setup> desks = new ArrayList<>();
+    if (settings.runs(BuiltIn.SUBNETLEASE)) {
+      Share share = wiring.shareOf(BuiltIn.SUBNETLEASE.controllerName());
+      desks.add(
+          new Desk.Setup(LeaseKind.SUBNET, settings, wiring.kube(), wiring.bus(), share, true));
+    }
+    if (Stream.of(BuiltIn.PORTLEASE, BuiltIn.CLUSTER, BuiltIn.OPENBAOSERVER)
+        .anyMatch(settings::runs)) {
+      desks.add(
+          new Desk.Setup(
+              LeaseKind.PORT,
+              settings,
+              wiring.kube(),
+              wiring.bus(),
+              wiring.host(),
+              settings.runs(BuiltIn.PORTLEASE)));
+    }
+    return desks;
+  }
+
   static void install(BuiltIn controller, Wiring wiring) {
     switch (controller) {
-      case SUBNETLEASE, PORTLEASE -> {}
-      case CLUSTER -> controllers.cluster.ClusterController.install(wiring);
-      case CHILDAPPLICATION ->
-          controllers.childapplication.ChildApplicationController.install(wiring);
-      case HOSTPROCESS -> controllers.hostprocess.HostProcessController.install(wiring);
-      case OPENBAOSERVER -> controllers.openbaoserver.OpenBaoServerController.install(wiring);
-      case GUESTIDENTITYGRANT ->
-          controllers.guestidentitygrant.GuestIdentityGrantController.install(wiring);
+      case SUBNETLEASE -> LeaseController.install(LeaseKind.SUBNET, wiring);
+      case PORTLEASE -> LeaseController.install(LeaseKind.PORT, wiring);
+      case CLUSTER -> ClusterController.install(wiring);
+      case CHILDAPPLICATION -> ChildApplicationController.install(wiring);
+      case HOSTPROCESS -> HostProcessController.install(wiring);
+      case OPENBAOSERVER -> OpenBaoServerController.install(wiring);
+      case GUESTIDENTITYGRANT -> GuestIdentityGrantController.install(wiring);
     }
   }
 }

@@ -13,6 +13,7 @@ import io.vertx.core.ThreadingModel;
 import io.vertx.core.Vertx;
 import io.vertx.core.WorkerExecutor;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -56,6 +57,7 @@ final class Operator implements Wiring {
   private final Membership membership;
   private final CallerLabels callerLabels = new CallerLabels();
   private final Map<String, BooleanSupplier> readiness = new ConcurrentHashMap<>();
+  private final Map<String, Share> shares = new HashMap<>();
   private final List<Part> newParts = new ArrayList<>();
   private final List<Controller<?>> newControllers = new ArrayList<>();
   private final List<String> partIds = new ArrayList<>();
@@ -90,6 +92,9 @@ final class Operator implements Wiring {
   Future<?> start(List<Controller<?>> embedded) {
     vertx().eventBus().addOutboundInterceptor(callerLabels);
     readiness.put("started", () -> started);
+    AllocatorVerticle allocator = new AllocatorVerticle(bus, meters, BuiltIns.desks(this));
+    readiness.put("ledger", allocator::ready);
+    deploy(allocator, ThreadingModel.WORKER);
     newControllers.addAll(embedded);
     install(builtIn -> !builtIn.hostBound());
     if (settings.http().listen() != null) {
@@ -161,7 +166,7 @@ final class Operator implements Wiring {
               any -> vertx().deployVerticle(part.verticle(), options).onSuccess(partIds::add));
     }
     for (Controller<?> controller : newControllers) {
-      Share share = controller.hostBound() ? host() : membership.shareOf(controller.name());
+      Share share = controller.hostBound() ? host() : shareOf(controller.name());
       ControllerVerticle<?> verticle = new ControllerVerticle<>(controller, environment, share);
       readiness.put(controller.name(), verticle::ready);
       deployed =
@@ -221,6 +226,11 @@ final class Operator implements Wiring {
   @Override
   public WorkerExecutor worker() {
     return worker;
+  }
+
+  @Override
+  public Share shareOf(String controller) {
+    return shares.computeIfAbsent(controller, membership::shareOf);
   }
 
   @Override

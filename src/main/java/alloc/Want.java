@@ -1,0 +1,63 @@
+package alloc;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A wish that has been read and found well-formed.
+ *
+ * @param length 0 if neither a length nor a value was given
+ * @param refusal why it is not well-formed, in which case the rest means nothing
+ */
+record Want(String pool, int length, @Nullable Block value, @Nullable Refusal refusal) {
+  private static final int MAX_TEXT = 253;
+  private static final int MAX_PATH = 1024;
+
+  static Want of(LeaseKind kind, Ask ask) {
+    Wish wish = ask.wish();
+    boolean subnet = kind == LeaseKind.SUBNET;
+    Block value = wish.value().isEmpty() ? null : Block.read(kind, wish.value()).orElse(null);
+    if (value == null && !wish.value().isEmpty()) {
+      return subnet
+          ? refused(Reason.INVALID_PREFIX, "spec.prefix is not a CIDR block such as 10.100.7.0/24")
+          : refused(Reason.INVALID_SPEC, "spec.port must be 1 to 65535");
+    }
+    String fault = ask.fault().isEmpty() ? faultOf(ask.key()) : ask.fault();
+    if (fault.isEmpty() && (wish.length() < 0 || wish.length() > (subnet ? 128 : 0))) {
+      fault = "spec.prefixLength " + wish.length() + " is not the length of a " + kind.noun();
+    } else if (fault.isEmpty()
+        && value != null
+        && wish.length() != 0
+        && wish.length() != value.length()) {
+      fault = "spec.prefixLength " + wish.length() + " contradicts spec.prefix " + value;
+    }
+    return fault.isEmpty()
+        ? new Want(wish.pool(), value == null ? (int) wish.length() : value.length(), value, null)
+        : refused(Reason.INVALID_SPEC, fault);
+  }
+
+  /** Whether a value that came from the named pool needs no move. */
+  boolean isMetBy(Block held, String heldPool, @Nullable Pool containing) {
+    return refusal == null
+        && (value == null ? length == 0 || length == held.length() : value.equals(held))
+        && (pool.isEmpty()
+            || pool.equals(heldPool)
+            || (containing != null && pool.equals(containing.name())));
+  }
+
+  private static String faultOf(LeaseKey key) {
+    if (key.workspace().contains("/") || key.workspace().length() > MAX_PATH) {
+      return "the workspace is not a path such as root:acme";
+    } else if (!isPart(key.cluster())) {
+      return "spec.clusterRef.name must have at most 253 characters and no /";
+    }
+    return isPart(key.purpose()) ? "" : "spec.purpose must have at most 253 characters and no /";
+  }
+
+  private static boolean isPart(String text) {
+    return text.indexOf('/') < 0 && text.codePointCount(0, text.length()) <= MAX_TEXT;
+  }
+
+  private static Want refused(Reason reason, String message) {
+    return new Want("", 0, null, new Refusal(reason, message));
+  }
+}

@@ -1,0 +1,51 @@
+package bus;
+
+import alloc.Answer;
+import alloc.Ask;
+import alloc.Holder;
+import alloc.LeaseKind;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+
+/** How the lease controllers reach the allocator on behalf of lease objects. */
+public final class ObjectLeases {
+  /** The topic of {@link Serve} and {@link Gone}. */
+  public static final String REQUESTS = "leases.objects";
+
+  /** Answer a lease. The reply is a {@link Served}. */
+  public record Serve(LeaseKind kind, Ask ask) {}
+
+  /**
+   * The allocator's answer.
+   *
+   * @param watched whether a refused lease will be woken when things change; if not, it must ask
+   *     again
+   */
+  public record Served(Answer answer, boolean watched) {}
+
+  /** Free what a lease held. It is answered once the allocator has taken it on. */
+  public record Gone(LeaseKind kind, String uid) {}
+
+  private final Bus bus;
+
+  public ObjectLeases(Bus bus) {
+    this.bus = bus;
+  }
+
+  /** The topic on which the {@link Holder}s are published whose answer changed without a commit. */
+  public static String wakeUpsOf(LeaseKind kind) {
+    return kind == LeaseKind.SUBNET ? "subnets.wakeups" : "ports.wakeups";
+  }
+
+  public Uni<Served> serve(LeaseKind kind, Ask ask) {
+    return bus.request(REQUESTS, new Serve(kind, ask), Served.class);
+  }
+
+  public Uni<Gone> gone(LeaseKind kind, String uid) {
+    return bus.request(REQUESTS, new Gone(kind, uid), Gone.class);
+  }
+
+  public Multi<Holder> wakeUps(LeaseKind kind) {
+    return bus.messages(wakeUpsOf(kind), Holder.class);
+  }
+}

@@ -1,0 +1,136 @@
+package controllers.lease;
+
+import static java.util.Objects.requireNonNull;
+
+import alloc.Answer;
+import alloc.Entry;
+import alloc.LeaseKind;
+import alloc.Reason;
+import api.Exported;
+import api.Resource;
+import bus.Grant;
+import bus.Leases;
+import bus.ObjectLeases;
+import controllers.Wiring;
+import io.smallrye.mutiny.Uni;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import kube.Key;
+import kube.Share;
+import ledger.LeaseObject;
+import org.jspecify.annotations.Nullable;
+import runtime.ControllerBuilder;
+import runtime.Loop;
+import runtime.Outcome;
+import runtime.Request;
+
+/**
+ * Puts each lease to the allocator and shows its answer. A lease that waits, for a commit or for
+ * space, holds no worker: a change or a wake-up from the allocator queues it again.
+ */
+public final class LeaseController {
+  /** For leases past their workspace's place on the waiting list. */
+  private static final Outcome ASK_AGAIN = new Outcome.After(Duration.ofMinutes(5));
+
+  /** Enough writes in flight to keep an API server busy. */
+  private static final int WORKERS = 32;
+
+  private final LeaseKind kind;
+  private final ObjectLeases allocator;
+  private final Mirrors mirrors;
+  private @Nullable Loop loop;
+
+  private LeaseController(LeaseKind kind, ObjectLeases allocator) {
+    this.kind = kind;
+    this.allocator = allocator;
+    mirrors = new Mirrors(kind);
+  }
+
+  public static void install(LeaseKind kind, Wiring wiring) {
+    new LeaseController(kind, new ObjectLeases(wiring.bus()))
+        .register(LeaseObject.typeOf(kind), wiring);
+  }
+
+  private <T extends Resource> void register(Class<T> type, Wiring wiring) {
+    String name = kind.noun() + "lease";
+    boolean hostBound = kind == LeaseKind.PORT;
+    Share share = hostBound ? wiring.host() : wiring.shareOf(name);
+    ControllerBuilder<T> controller = wiring.controller(name, type);
+    (hostBound ? controller.hostBound() : controller)
+        .workers(WORKERS)
+        .onAnyChange()
+        .onStart(started -> follow(started, wiring.leases()))
+        .forward(
+            "the allocator's answer",
+            allocator.wakeUps(kind),
+            holder -> List.of(Key.of(holder.workspace(), holder.name())))
+        .forward(
+            "workspace appeared",
+            wiring.kube().provider().engagements(Exported.APPLICATIONS),
+            mirrors::keysIn)
+        .forward(
+            "workspace gained",
+            share.changes(),
+            holding -> loop == null ? List.of() : mirrors.allKeys(loop))
+        .gone(this::gone)
+        .reconcile((lease, request) -> reconcile(LeaseObject.of(lease), request));
+  }
+
+  private Uni<Outcome> reconcile(LeaseObject lease, Request request) {
+    if (LeaseObject.isReserved(kind, request.key().name())) {
+      Optional<Grant> mirrored = mirrors.grantOf(request);
+      if (mirrored.isPresent()) {
+        return mirrors.restore(lease, mirrored.get(), request);
+      } else if (lease.isLabelledMirror()) {
+        return request.delete(lease.resource()).replaceWith(Outcome.DONE);
+      }
+    }
+    return allocator
+        .serve(kind, lease.ask(request.workspace()))
+        .chain(served -> show(lease, served, request));
+  }
+
+  private Uni<Outcome> show(LeaseObject lease, ObjectLeases.Served served, Request request) {
+    if (served.answer() instanceof Answer.Granted granted) {
+      Entry grant = granted.grant();
+      // After a move, the next ask tells the allocator that the old value is no longer shown.
+      return request
+          .applyStatus(
+              LeaseStatus.granted(lease, grant.value(), Grant.of(kind, grant), request.now()))
+          .replaceWith(granted.moved() ? new Outcome.Backoff(Duration.ofMillis(1)) : Outcome.DONE);
+    } else if (served.answer() instanceof Answer.Refused refused) {
+      Reason reason = refused.refusal().reason();
+      request.notice(reason.toString(), refused.refusal().message());
+      boolean settled =
+          served.watched() || reason == Reason.INVALID_SPEC || reason == Reason.INVALID_PREFIX;
+      return request
+          .applyStatus(LeaseStatus.refused(lease, refused, request.now()))
+          .replaceWith(settled ? Outcome.DONE : ASK_AGAIN);
+    }
+    return Uni.createFrom().item(Outcome.DONE);
+  }
+
+  private Uni<?> gone(Optional<String> uid, Request request) {
+    Optional<Grant> mirrored = mirrors.grantOf(request);
+    if (mirrored.isPresent()
+        && request.cache().get(LeaseObject.typeOf(kind), request.key().name()).isEmpty()) {
+      return mirrors.recreate(mirrored.get(), request, requireNonNull(loop));
+    }
+    return uid.isPresent() ? allocator.gone(kind, uid.get()) : Uni.createFrom().voidItem();
+  }
+
+  private Uni<Void> follow(Loop started, Leases leases) {
+    loop = started;
+    return leases.followFromHostSide(
+        kind,
+        change -> {
+          Grant.Owner owner = change.grant().owner();
+          Optional<Key> key =
+              owner == null
+                  ? mirrors.observe(change, started)
+                  : Optional.of(Key.of(owner.workspace(), owner.name()));
+          key.ifPresent(concerned -> started.enqueue(concerned, "ledger change"));
+        });
+  }
+}

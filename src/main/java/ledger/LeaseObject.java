@@ -1,0 +1,128 @@
+package ledger;
+
+import static java.util.Objects.requireNonNullElse;
+
+import alloc.Ask;
+import alloc.Holder;
+import alloc.LeaseKey;
+import alloc.LeaseKind;
+import alloc.Wish;
+import api.ClusterRef;
+import api.Condition;
+import api.Digests;
+import api.PortLease;
+import api.Resource;
+import api.SubnetLease;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import kube.Workspace;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A SubnetLease or PortLease in the terms that they share.
+ *
+ * @param shown the value in its status, or empty
+ */
+public record LeaseObject(
+    LeaseKind kind,
+    Resource resource,
+    @Nullable ClusterRef ref,
+    String purpose,
+    Wish wish,
+    String shown,
+    List<Condition> conditions) {
+
+  public static final String MIRROR_LABEL = Resource.GROUP + "/mirror";
+
+  private static final Pattern DIGEST = Pattern.compile("[0-9a-f]{16}");
+
+  public static Class<? extends Resource> typeOf(LeaseKind kind) {
+    return kind == LeaseKind.SUBNET ? SubnetLease.class : PortLease.class;
+  }
+
+  public static LeaseObject of(Resource lease) {
+    if (lease instanceof SubnetLease subnet) {
+      SubnetLease.Spec spec =
+          requireNonNullElse(subnet.spec(), new SubnetLease.Spec(null, null, null, null, null));
+      SubnetLease.Status status = subnet.status();
+      Wish wish =
+          new Wish(
+              text(spec.pool()), requireNonNullElse(spec.prefixLength(), 0L), text(spec.prefix()));
+      return new LeaseObject(
+          LeaseKind.SUBNET,
+          lease,
+          spec.clusterRef(),
+          text(spec.purpose()),
+          wish,
+          status == null ? "" : text(status.prefix()),
+          status == null ? List.of() : requireNonNullElse(status.conditions(), List.of()));
+    }
+    PortLease port = (PortLease) lease;
+    PortLease.Spec spec =
+        requireNonNullElse(port.spec(), new PortLease.Spec(null, null, null, null));
+    PortLease.Status status = port.status();
+    return new LeaseObject(
+        LeaseKind.PORT,
+        lease,
+        spec.clusterRef(),
+        text(spec.purpose()),
+        new Wish(text(spec.pool()), 0, number(spec.port())),
+        status == null ? "" : number(status.port()),
+        status == null ? List.of() : requireNonNullElse(status.conditions(), List.of()));
+  }
+
+  /** The name of the mirror of a host-side lease. */
+  public static String mirrorName(LeaseKind kind, LeaseKey key) {
+    return mirrorPrefix(kind) + Digests.shortSha256(key.toString());
+  }
+
+  public static boolean isReserved(LeaseKind kind, String name) {
+    String prefix = mirrorPrefix(kind);
+    return name.startsWith(prefix) && DIGEST.matcher(name.substring(prefix.length())).matches();
+  }
+
+  public boolean isLabelledMirror() {
+    Map<String, String> labels = resource.metadata().getLabels();
+    return labels != null && "true".equals(labels.get(MIRROR_LABEL));
+  }
+
+  /** The key always starts with the path of the lease's own workspace, whatever the spec says. */
+  public LeaseKey key(Workspace workspace) {
+    String cluster = ref == null ? "" : text(ref.name());
+    return new LeaseKey(
+        workspace.path(),
+        cluster,
+        cluster.isEmpty() && purpose.isEmpty() ? resource.name() : purpose);
+  }
+
+  /** The ask of this object in its workspace. */
+  public Ask ask(Workspace workspace) {
+    String named = ref == null ? "" : text(ref.workspace());
+    boolean reserved = isReserved(kind, resource.name());
+    String fault = "";
+    if (!named.isEmpty() && !named.equals(workspace.path())) {
+      fault = "spec.clusterRef.workspace may only be the lease's own, " + workspace.path();
+    } else if (reserved) {
+      fault = "names of this form are reserved for mirrors of host-side leases";
+    }
+    Holder holder =
+        new Holder(workspace.id(), resource.name(), resource.uid(), workspace.verified());
+    Instant created = Instant.parse(resource.metadata().getCreationTimestamp());
+    return new Ask(
+        key(workspace), holder, wish, fault, created, reserved ? "" : shown, resource.deleting());
+  }
+
+  private static String mirrorPrefix(LeaseKind kind) {
+    return kind == LeaseKind.SUBNET ? "subnetlease-" : "portlease-";
+  }
+
+  private static String text(@Nullable String field) {
+    return field == null ? "" : field.strip();
+  }
+
+  private static String number(@Nullable Long field) {
+    return field == null || field == 0 ? "" : field.toString();
+  }
+}

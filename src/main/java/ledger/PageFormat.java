@@ -1,0 +1,223 @@
+package ledger;
+
+import alloc.Block;
+import alloc.Entry;
+import alloc.Family;
+import alloc.Holder;
+import alloc.LeaseKey;
+import alloc.LeaseKind;
+import alloc.LedgerException;
+import alloc.Page;
+import api.Resource;
+import java.io.StringWriter;
+import java.math.BigInteger;
+import java.time.Instant;
+import java.time.format.DateTimeParseException;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.BiConsumer;
+import kube.Json;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.JsonGenerator;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** A ledger page as a ConfigMap, in format version 1. {@code docs/leases.md} describes it. */
+public final class PageFormat {
+  static final String LABEL = Resource.GROUP + "/ledger";
+
+  private static final String VERSION = "1";
+
+  private final LeaseKind kind;
+
+  public PageFormat(LeaseKind kind) {
+    this.kind = kind;
+  }
+
+  /** The label's value, and how the names of this kind's pages start. */
+  String family() {
+    return kind.noun() + "s";
+  }
+
+  String objectName(String page) {
+    return family() + "-" + page;
+  }
+
+  String pageName(String objectName) {
+    return objectName.substring(Math.min(objectName.length(), family().length() + 1));
+  }
+
+  public ObjectNode write(Page page, @Nullable String version) {
+    ObjectNode configMap = Json.object().put("apiVersion", "v1").put("kind", "ConfigMap");
+    ObjectNode metadata = configMap.putObject("metadata").put("name", objectName(page.name()));
+    metadata.putObject("labels").put(LABEL, family());
+    if (version != null) {
+      metadata.put("resourceVersion", version);
+    }
+    ObjectNode data =
+        configMap
+            .putObject("data")
+            .put("format", VERSION)
+            .put("serial", Long.toString(page.serial()));
+    data.put("ranges", lines(new TreeMap<>(page.ranges()).entrySet(), PageFormat::writeRange));
+    data.put(
+        "records",
+        lines(
+            page.entries().values().stream().sorted(Comparator.comparing(Entry::value)).toList(),
+            PageFormat::writeRecord));
+    StringBuilder seals = new StringBuilder();
+    page.seals()
+        .forEach(
+            (key, id) -> seals.append(key).append(' ').append(Long.toHexString(id)).append('\n'));
+    data.put("seals", seals.toString());
+    return configMap;
+  }
+
+  /**
+   * Reads a ConfigMap.
+   *
+   * @throws LedgerException if it is not a page of a known format
+   */
+  public Page read(JsonNode configMap) {
+    String objectName = configMap.path("metadata").path("name").asString();
+    String name = pageName(objectName);
+    JsonNode data = configMap.path("data");
+    String format = data.path("format").asString("");
+    if (!format.equals(VERSION)) {
+      throw new LedgerException(
+          name, "its format is \"" + format + "\", and this version of Tenure reads " + VERSION);
+    } else if (!objectName.equals(objectName(name)) || !name.matches("root|seals-\\d|\\d+-\\d+")) {
+      throw new LedgerException(
+          name, "the ConfigMap " + objectName + " has the ledger's label but is no page");
+    }
+    try {
+      Map<Integer, Page.Range> ranges = new HashMap<>();
+      for (JsonNode range : objects(data.required("ranges"))) {
+        ranges.put(
+            range.required("number").intValue(),
+            new Page.Range(readRange(range), range.required("pageLength").intValue()));
+      }
+      Map<Long, Entry> entries = new HashMap<>();
+      for (JsonNode json : objects(data.required("records"))) {
+        Entry entry = readRecord(json);
+        entries.put(entry.id(), entry);
+      }
+      Map<String, Long> seals = new HashMap<>();
+      data.required("seals")
+          .stringValue()
+          .lines()
+          .forEach(
+              line ->
+                  seals.put(
+                      line.substring(0, line.indexOf(' ')),
+                      Long.parseUnsignedLong(line.substring(line.indexOf(' ') + 1), 16)));
+      return new Page(
+          name,
+          Long.parseLong(data.required("serial").stringValue()),
+          Map.copyOf(ranges),
+          Map.copyOf(entries),
+          seals);
+    } catch (JacksonException
+        | IllegalArgumentException
+        | IndexOutOfBoundsException
+        | DateTimeParseException e) {
+      throw new LedgerException(
+          name,
+          "it cannot be read: " + String.valueOf(e.getMessage()).lines().findFirst().orElse(""));
+    }
+  }
+
+  private static <T> String lines(Collection<T> items, BiConsumer<T, JsonGenerator> writer) {
+    StringWriter text = new StringWriter();
+    try (JsonGenerator json =
+        Json.MAPPER.writer().withRootValueSeparator("\n").createGenerator(text)) {
+      for (T item : items) {
+        json.writeStartObject();
+        writer.accept(item, json);
+        json.writeEndObject();
+      }
+    }
+    return text.toString();
+  }
+
+  private static List<JsonNode> objects(JsonNode lines) {
+    return lines
+        .stringValue()
+        .lines()
+        .filter(line -> !line.isBlank())
+        .map(Json.MAPPER::readTree)
+        .toList();
+  }
+
+  private static void writeRange(Map.Entry<Integer, Page.Range> range, JsonGenerator json) {
+    json.writeNumberProperty("number", range.getKey());
+    json.writeStringProperty("block", range.getValue().block().toString());
+    json.writeNumberProperty("pageLength", range.getValue().pageLength());
+  }
+
+  /** Ports have one range, of all ports. */
+  private Block readRange(JsonNode range) {
+    return kind == LeaseKind.PORT
+        ? new Block(Family.PORT, BigInteger.ZERO, 0)
+        : block(range.required("block"));
+  }
+
+  private static void writeRecord(Entry entry, JsonGenerator json) {
+    json.writeStringProperty("value", entry.value().toString());
+    json.writeStringProperty("pool", entry.pool());
+    json.writeStringProperty("key", entry.key().toString());
+    json.writeStringProperty("time", entry.time().toString());
+    json.writeStringProperty("id", Long.toHexString(entry.id()));
+    Holder holder = entry.holder();
+    if (holder != null) {
+      json.writeStringProperty("workspace", holder.workspace());
+      json.writeStringProperty("name", holder.name());
+      json.writeStringProperty("uid", holder.uid());
+      if (!holder.verified()) {
+        json.writeBooleanProperty("verified", false);
+      }
+    }
+    if (entry.seal() != Entry.UNSEALED) {
+      json.writeNumberProperty("seal", entry.seal());
+    }
+    if (entry.freedAt() != null) {
+      json.writeStringProperty("freedAt", entry.freedAt().toString());
+    }
+  }
+
+  private Entry readRecord(JsonNode json) {
+    // Neither cluster nor purpose has a slash, but a forged path may.
+    String key = json.required("key").stringValue();
+    int purpose = key.lastIndexOf('/');
+    int cluster = key.lastIndexOf('/', purpose - 1);
+    Holder holder =
+        json.has("uid")
+            ? new Holder(
+                json.required("workspace").stringValue().intern(),
+                    json.required("name").stringValue(),
+                json.required("uid").stringValue(), json.path("verified").asBoolean(true))
+            : null;
+    return new Entry(
+        Long.parseUnsignedLong(json.required("id").stringValue(), 16),
+        block(json.required("value")),
+        json.required("pool").stringValue().intern(),
+        new LeaseKey(
+            key.substring(0, cluster).intern(),
+            key.substring(cluster + 1, purpose),
+            key.substring(purpose + 1)),
+        Instant.parse(json.required("time").stringValue()),
+        holder,
+        json.has("seal") ? json.required("seal").intValue() : Entry.UNSEALED,
+        json.has("freedAt") ? Instant.parse(json.required("freedAt").stringValue()) : null);
+  }
+
+  private Block block(JsonNode text) {
+    return Block.read(kind, text.stringValue())
+        .orElseThrow(() -> new IllegalArgumentException(text + " is not a " + kind.noun()));
+  }
+}

@@ -1,0 +1,84 @@
+package verticles;
+
+import static java.util.Objects.requireNonNull;
+
+import alloc.LeaseKind;
+import alloc.Reason;
+import alloc.Refusal;
+import bus.Bus;
+import bus.HostRequest;
+import bus.Leases;
+import bus.ObjectLeases;
+import bus.Pools;
+import io.vertx.core.Future;
+import io.vertx.core.VerticleBase;
+import io.vertx.core.eventbus.Message;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import ledger.Desk;
+import metrics.Meters;
+
+/** The one worker thread on which every subnet and port is granted. */
+final class AllocatorVerticle extends VerticleBase {
+  private final Bus bus;
+  private final Meters meters;
+  private final List<Desk.Setup> setups;
+  private final Map<LeaseKind, Desk> desks = new ConcurrentHashMap<>();
+
+  AllocatorVerticle(Bus bus, Meters meters, List<Desk.Setup> setups) {
+    this.bus = bus;
+    this.meters = meters;
+    this.setups = setups;
+  }
+
+  /** Whether every ledger is loaded. Safe from any thread. */
+  boolean ready() {
+    return desks.size() == setups.size() && desks.values().stream().allMatch(Desk::ready);
+  }
+
+  @Override
+  public Future<?> start() {
+    setups.forEach(
+        setup ->
+            desks.put(
+                setup.kind(), new Desk(setup, context, meters.allocator(setup.kind().noun()))));
+    bus.consume(ObjectLeases.REQUESTS, this::serveObject);
+    bus.consume(Leases.REQUESTS, this::serveHost);
+    bus.consume(Pools.REQUESTS, this::report);
+    vertx.setPeriodic(1000, timer -> desks.values().forEach(Desk::tick));
+    return Future.succeededFuture();
+  }
+
+  @Override
+  public Future<?> stop() {
+    return Future.join(desks.values().stream().map(Desk::close).toList());
+  }
+
+  private void serveObject(Message<Object> request) {
+    if (request.body() instanceof ObjectLeases.Serve serve) {
+      requireNonNull(desks.get(serve.kind())).serve(request, serve.ask());
+    } else if (request.body() instanceof ObjectLeases.Gone gone) {
+      requireNonNull(desks.get(gone.kind())).gone(gone.uid());
+      bus.reply(request, gone);
+    }
+  }
+
+  private void serveHost(Message<HostRequest> request) {
+    LeaseKind kind = request.body().kind();
+    Desk desk = desks.get(kind);
+    if (desk != null) {
+      desk.serveHost(request);
+    } else {
+      String why =
+          "no " + kind.noun() + "s are served; add " + kind.noun() + "lease to controllers";
+      bus.reply(
+          request, new HostRequest.Reply(List.of(), new Refusal(Reason.ALLOCATE_FAILED, why)));
+    }
+  }
+
+  private void report(Message<LeaseKind> request) {
+    Desk desk = desks.get(request.body());
+    bus.reply(request, new Pools.Reply(desk == null ? List.of() : desk.reports()));
+  }
+}
