@@ -17,7 +17,6 @@ import bus.Grant;
 import bus.HostRequest;
 import bus.Leases;
 import bus.ObjectLeases;
-import io.smallrye.mutiny.Uni;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.eventbus.Message;
@@ -30,7 +29,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
-import kube.Contexts;
 import kube.Holding;
 import kube.Kube;
 import kube.Share;
@@ -204,7 +202,9 @@ public final class Desk {
 
   private Future<Void> quietBy(Instant deadline) {
     boolean quiet = !ready || !setup.mayGrant() || session.allocator.book().idle();
-    return quiet || Instant.now().isAfter(deadline) ? Future.succeededFuture() : context.owner().timer(10).compose(elapsed -> quietBy(deadline));
+    return quiet || Instant.now().isAfter(deadline)
+        ? Future.succeededFuture()
+        : context.owner().timer(10).compose(elapsed -> quietBy(deadline));
   }
 
   private boolean tryHost(Message<HostRequest> request) {
