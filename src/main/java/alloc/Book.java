@@ -57,7 +57,7 @@ public final class Book {
    *
    * @param fence for another replica's reservation: the send of its seal page that must land first
    */
-  private record Doom(Entry entry, @Nullable Entry cooling, long fence) {}
+  private record Doom(Entry entry, @Nullable Entry cooling, long fence, boolean unlessSealed) {}
 
   private final List<Range> wanted;
   private final Listener listener;
@@ -262,8 +262,8 @@ public final class Book {
 
   /** Removes a grant for good, leaving a cooling record in its place if one is given. */
   void free(Entry entry, @Nullable Entry cooling) {
-    sealing.remove(entry.id());
-    doom(new Doom(entry, cooling, 0));
+    boolean foreign = sealing.remove(entry.id()) == null && reservations.contains(entry.id());
+    doom(new Doom(entry, cooling, foreign ? sealSheet(entry).sends + 1 : 0, false));
   }
 
   /** Removes a cooling record; unless {@code now}, only when its page is next written. */
@@ -285,7 +285,7 @@ public final class Book {
 
   /** Removes such a reservation, unless its seal lands before our next write of that page. */
   void abandon(Entry reservation) {
-    doom(new Doom(reservation, null, sealSheet(reservation).sends + 1));
+    doom(new Doom(reservation, null, sealSheet(reservation).sends + 1, true));
   }
 
   private Page returned(Sheet sheet) {
@@ -321,7 +321,7 @@ public final class Book {
     if (entry.sealed()) {
       Sheet seals = sealSheet(entry);
       String key = entry.sealKey();
-      if (doom.fence() > 0 && entry.id().equals(seals.stored.seals().get(key))) {
+      if (doom.unlessSealed() && entry.id().equals(seals.stored.seals().get(key))) {
         return true;
       } else if (seals.seals.remove(key, entry.id())
           || (seals.confirmed < doom.fence() && seals.sent == null)) {

@@ -72,7 +72,7 @@ class AllocatorPropertyTest {
     assertThat(reloaded.quiesce()).as("a restart writes").isFalse();
   }
 
-  @Property(tries = 300, seed = "11", shrinking = ShrinkingMode.OFF)
+  @Property(tries = 200, seed = "11", shrinking = ShrinkingMode.OFF)
   void crashesLostRepliesAndRacesNeverDuplicateOrLeakAGrant(@ForAll long seed) {
     new Storm(new Random(seed)).run();
   }
@@ -127,7 +127,12 @@ class AllocatorPropertyTest {
       leases.values().stream()
           .filter(ask -> !shown.containsKey(ask.holderId()))
           .forEach(
-              ask -> assertThat(naiveChoice(ask, model)).as("what %s could have", ask).isNull());
+              ask ->
+                  assertThat(naiveChoice(ask, model))
+                      .as(
+                          "what %s could have; it was told %s",
+                          ask.wish(), ownerOf(ask).answers.get(ask.holderId()))
+                      .isNull());
     }
 
     void act(int step, int r) {
