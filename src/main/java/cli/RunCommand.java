@@ -1,5 +1,8 @@
 package cli;
 
+import java.nio.file.Files;
+import java.io.IOException;
+
 import static java.util.Objects.requireNonNull;
 
 import io.vertx.core.Vertx;
@@ -40,6 +43,21 @@ final class RunCommand implements Runnable {
             "Running; probes, metrics and the live page are at http://{}",
             new Address(
                 requireNonNull(settings.http().listen()).host(), tenure.httpPort().orElseThrow()));
-    Standalone.runUntilSignal(() -> vertx.undeploy(deployment).await());
+    Standalone.runUntilSignal(() -> {
+          markArchive(tenure.ready());
+          vertx.undeploy(deployment).await();
+        });
+  }
+
+  /** Tells the launcher that the class archive which this JVM leaves is of a real run. */
+  private static void markArchive(boolean ready) {
+    String marker = System.getProperty("tenure.archive.ready");
+    try {
+      if (ready && marker != null) {
+        Files.writeString(Path.of(marker), "");
+      }
+    } catch (IOException e) {
+      LoggerFactory.getLogger(RunCommand.class).debug("The next start will be without a class archive", e);
+    }
   }
 }
