@@ -1,11 +1,10 @@
 package cli;
 
-import java.nio.file.Files;
-import java.io.IOException;
-
 import static java.util.Objects.requireNonNull;
 
 import io.vertx.core.Vertx;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
@@ -43,7 +42,8 @@ final class RunCommand implements Runnable {
             "Running; probes, metrics and the live page are at http://{}",
             new Address(
                 requireNonNull(settings.http().listen()).host(), tenure.httpPort().orElseThrow()));
-    Standalone.runUntilSignal(() -> {
+    Standalone.runUntilSignal(
+        () -> {
           markArchive(tenure.ready());
           vertx.undeploy(deployment).await();
         });
@@ -57,7 +57,8 @@ final class RunCommand implements Runnable {
         Files.writeString(Path.of(marker), "");
       }
     } catch (IOException e) {
-      LoggerFactory.getLogger(RunCommand.class).debug("The next start will be without a class archive", e);
+      LoggerFactory.getLogger(RunCommand.class)
+          .debug("The next start will be without a class archive", e);
     }
   }
 }

@@ -1,16 +1,17 @@
 package settings;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import java.nio.file.Files;
-import java.io.IOException;
-import org.junit.jupiter.params.provider.MethodSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 class SettingsTest {
   private static final String CLEAN =
@@ -31,7 +32,10 @@ class SettingsTest {
         "\uFEFF" + CLEAN,
         "---\n" + CLEAN + "---\n",
         CLEAN.replace("\n", "  \n"),
-        CLEAN.replace("kcp", "KCP").replace("coolDown", "CoolDown").replace("root:acme", "Root:Acme"),
+        CLEAN
+            .replace("kcp", "KCP")
+            .replace("coolDown", "CoolDown")
+            .replace("root:acme", "Root:Acme"),
         CLEAN.replace("coolDown", "cool_down"),
         CLEAN.replace("4", "\"4\"").replace("small", "' small '"),
         CLEAN.replace("5m", "300s"),
@@ -43,7 +47,8 @@ class SettingsTest {
   @ParameterizedTest
   @MethodSource("asPeopleSaveIt")
   void aFileAsPeopleSaveItMeansTheSame(String text, @TempDir Path folder) throws IOException {
-    assertThat(Settings.load(Files.writeString(folder.resolve("tenure.yaml"), text))).isEqualTo(Settings.parse(CLEAN));
+    assertThat(Settings.load(Files.writeString(folder.resolve("tenure.yaml"), text)))
+        .isEqualTo(Settings.parse(CLEAN));
   }
 
   @ParameterizedTest
@@ -73,25 +78,31 @@ class SettingsTest {
           subnets:\\n\\tpools: []                          | line 2: not valid YAML
           """)
   void aWrongSettingIsNamedWithItsLine(String text, String message) {
-    assertThatThrownBy(() -> Settings.parse(text.replace("\\n", "\n").replace("\\t", "\t"))).isInstanceOf(SettingsException.class).hasMessageContaining(message);
+    assertThatThrownBy(() -> Settings.parse(text.replace("\\n", "\n").replace("\\t", "\t")))
+        .isInstanceOf(SettingsException.class)
+        .hasMessageContaining(message);
   }
 
   @Test
   void aConfigPastTheLimitsIsRefused() {
-    assertThatThrownBy(() -> Settings.parse("a: " + "[".repeat(100_000))).hasMessageContaining("32 levels");
+    assertThatThrownBy(() -> Settings.parse("a: " + "[".repeat(100_000)))
+        .hasMessageContaining("32 levels");
     assertThatThrownBy(() -> Settings.parse("#".repeat(2 << 20))).hasMessageContaining("1 MiB");
   }
 
   @Test
   void theEffectiveConfigReadsBackTheSame() {
-    Settings settings = Settings.parse(CLEAN + "ports: {pools: [{exclude: [20000, 20005-20010], quotas: {'root:a': 1}}]}");
+    Settings settings =
+        Settings.parse(
+            CLEAN + "ports: {pools: [{exclude: [20000, 20005-20010], quotas: {'root:a': 1}}]}");
     assertThat(Settings.parse(settings.toYaml())).isEqualTo(settings);
   }
 
   @Test
   void theShippedConfigHasEveryKeyAtItsDefault() throws IOException {
     Path file = Path.of("config/tenure.yaml");
-    assertThat(Settings.load(file)).isEqualTo(Settings.defaults().with("http.listen", HttpSettings.COMMAND_DEFAULT));
+    assertThat(Settings.load(file))
+        .isEqualTo(Settings.defaults().with("http.listen", HttpSettings.COMMAND_DEFAULT));
     String text = Files.readString(file);
     keysOf(Settings.class).forEach(key -> assertThat(text).containsPattern("\\b" + key + ":"));
   }
@@ -103,6 +114,7 @@ class SettingsTest {
     Class<?> plain = (Class<?>) type;
     return !plain.isRecord() || Scalar.class.isAssignableFrom(plain)
         ? Stream.of()
-        : Stream.of(plain.getRecordComponents()).flatMap(key -> Stream.concat(Stream.of(key.getName()), keysOf(key.getGenericType())));
+        : Stream.of(plain.getRecordComponents())
+            .flatMap(key -> Stream.concat(Stream.of(key.getName()), keysOf(key.getGenericType())));
   }
 }

@@ -1,0 +1,85 @@
+package bench;
+
+import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.BenchmarkMode;
+import org.openjdk.jmh.annotations.Fork;
+import org.openjdk.jmh.annotations.Measurement;
+import org.openjdk.jmh.annotations.Mode;
+import org.openjdk.jmh.annotations.OutputTimeUnit;
+import org.openjdk.jmh.annotations.Param;
+import org.openjdk.jmh.annotations.Scope;
+import org.openjdk.jmh.annotations.Setup;
+import org.openjdk.jmh.annotations.State;
+import org.openjdk.jmh.annotations.Warmup;
+import org.openjdk.jmh.results.RunResult;
+import org.openjdk.jmh.runner.Runner;
+import org.openjdk.jmh.runner.RunnerException;
+import org.openjdk.jmh.runner.options.OptionsBuilder;
+import org.openjdk.jmh.runner.options.VerboseMode;
+
+/** The allocator alone: one grant and its release, in pools of several sizes and degrees of use. */
+@State(Scope.Thread)
+@BenchmarkMode(Mode.AverageTime)
+@OutputTimeUnit(TimeUnit.MICROSECONDS)
+@Warmup(iterations = 2, time = 700, timeUnit = TimeUnit.MILLISECONDS)
+@Measurement(iterations = 3, time = 400, timeUnit = TimeUnit.MILLISECONDS)
+@Fork(value = 1, jvmArgsAppend = {"-Xms3g", "-Xmx6g"})
+public class AllocatorBench implements Allocator.Events {
+  private static final Instant NOW = Instant.EPOCH;
+
+  /** The pool has two to the power of this many blocks. */
+  @Param({"10", "20"})
+  public int bits;
+
+  @Param({"0", "50", "99"})
+  public int percentFull;
+
+  private final Ask ask = ask(-1);
+  private Allocator allocator;
+
+  public static void main(String[] arguments) throws RunnerException {
+    Report.table("The allocator alone", "Blocks", "Full", "µs per grant and release");
+    for (RunResult result : new Runner(new OptionsBuilder().include(AllocatorBench.class.getName()).verbosity(VerboseMode.SILENT).shouldFailOnError(true).build()).run()) {
+      Samples micros = new Samples();
+      result.getPrimaryResult().getStatistics().getRawData().forEachRemaining(sample -> micros.add(sample.getKey()));
+      Report.row(1 << Integer.parseInt(result.getParams().getParam("bits")), result.getParams().getParam("percentFull") + "%", micros);
+    }
+  }
+
+  @Setup
+  public void fill() {
+    Settings settings = Settings.parse("subnets: {pools: [{cidr: 10.0.0.0/%d, prefixLength: 28, quota: 2000000}]}".formatted(28 - bits));
+    allocator = new Allocator(LeaseKind.SUBNET, Pool.of(LeaseKind.SUBNET, settings), HostUse.NONE, new Random(1)::nextLong, this);
+    allocator.book().load(List.of());
+    commit();
+    for (int n = 0; n < (1L << bits) * percentFull / 100; n++) {
+      allocator.ask(ask(n), NOW);
+    }
+    commit();
+    if (!(allocator.ask(ask, NOW) instanceof Answer.Committing) || !allocator.holds(ask.holderId())) {
+      throw new IllegalStateException("the pool has no room");
+    }
+  }
+
+  @Benchmark
+  public Answer grantAndRelease() {
+    allocator.release(ask.holderId(), NOW);
+    return allocator.ask(ask, NOW);
+  }
+
+  private void commit() {
+    allocator.book().flush(Integer.MAX_VALUE, page -> true).forEach(write -> allocator.book().written(write.page().name(), "v"));
+    allocator.pagesChanged(NOW);
+  }
+
+  private static Ask ask(int n) {
+    String name = "l" + n;
+    return new Ask(new LeaseKey("root:w", "web", name), new Holder("w", name, name, true), Wish.ANY, "", NOW, "", false);
+  }
+
+  @Override
+  public void changed(Entry before, Entry after) {}
+
+  @Override
+  public void answered(Ask answered, Answer answer) {}
+}

@@ -1,0 +1,41 @@
+package bench;
+
+/** The limit: a process that lists the leases, sends each the status that Tenure would, and no more. */
+final class BareLoop {
+  private static final int IN_FLIGHT = 32;
+
+  private BareLoop() {}
+
+  public static void main(String[] arguments) throws InterruptedException {
+    Vertx vertx = Vertx.vertx(new VertxOptions().setEventLoopPoolSize(1));
+    ApiClient api = new ApiClient(vertx, Connection.load(Path.of(arguments[0])), vertx.createSharedWorkerExecutor("w", 1), Duration.ofMinutes(1), (method, host, code) -> {});
+    String group = api.server() + "/apis/socialweb.computer/v1alpha1";
+    AtomicInteger next = new AtomicInteger();
+    api.list(group + "/subnetleases", Keying.VERBATIM)
+        .onItem()
+        .transformToMulti(all -> Multi.createFrom().iterable(all.items()))
+        .onItem()
+        .transformToUni(
+            lease ->
+                api.send(
+                    HttpMethod.PATCH,
+                    group + "/namespaces/" + lease.key().namespace() + "/subnetleases/" + lease.key().name() + "/status",
+                    patch(lease, next.getAndIncrement())))
+        .merge(IN_FLIGHT)
+        .subscribe()
+        .with(answer -> {}, Throwable::printStackTrace);
+    new CountDownLatch(1).await();
+  }
+
+  private static byte[] patch(Stored lease, int block) {
+    String network = "10." + (block >> 8) + "." + (block & 255);
+    String time = "2030-01-01T00:00:00Z";
+    return ("{\"metadata\":{\"uid\":\"" + lease.uid() + "\",\"resourceVersion\":\"" + lease.version()
+            + "\"},\"status\":{\"phase\":\"Allocated\",\"prefix\":\"" + network + ".0/24\",\"gateway\":\"" + network
+            + ".1\",\"pool\":\"default\",\"holderRef\":\"root:" + lease.key().namespace() + "/web/" + lease.key().name()
+            + "\",\"allocatedAt\":\"" + time + "\",\"observedGeneration\":1,\"conditions\":[{\"type\":\"Ready\",\"status\":\"True\","
+            + "\"reason\":\"Allocated\",\"message\":\"the ledger holds " + network + ".0/24 for this lease\","
+            + "\"observedGeneration\":1,\"lastTransitionTime\":\"" + time + "\"}]}}")
+        .getBytes(UTF_8);
+  }
+}

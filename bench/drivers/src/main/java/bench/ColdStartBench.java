@@ -1,0 +1,61 @@
+package bench;
+
+/** From starting a process until every lease that was waiting shows its block. */
+final class ColdStartBench {
+  /** One contender's figures over all runs. */
+  record Figures(Samples wall, Samples cpu, Samples server, Samples rss, Samples heap, Samples writes) {
+    Figures() {
+      this(new Samples(), new Samples(), new Samples(), new Samples(), new Samples(), new Samples());
+    }
+  }
+
+  private ColdStartBench() {}
+
+  public static void main(String[] arguments) throws IOException {
+    int leases = Report.option("leases", 5000);
+    Map<Contender, Figures> figures = measure(Contender.chosen(Contender.values()), leases, Report.option("workspaces", 125));
+    Chart.draw(Path.of("target/cold-start.svg"), leases, figures);
+  }
+
+  static Map<Contender, Figures> measure(List<Contender> contenders, int leases, int workspaces) throws IOException {
+    Map<Contender, Figures> figures = new EnumMap<>(Contender.class);
+    for (Contender contender : contenders) {
+      contender.train();
+      figures.put(contender, new Figures());
+    }
+    Path template = Stage.template(leases, workspaces);
+    for (int run = 0; run < Report.runs(); run++) {
+      for (Contender contender : contenders) {
+        try (Stage stage = Stage.from(template)) {
+          runOnce(contender, stage, leases, figures.get(contender));
+        }
+      }
+    }
+    PrivateFiles.deleteTree(template);
+    Report.table(
+        "Cold start, " + leases + " leases in " + workspaces + " workspaces",
+        "", "Wall s", "CPU s", "Server CPU s", "Peak RSS MB", "Live heap MB", "Writes per lease", "Tenure's speed", "Tenure's CPU");
+    Figures tenure = figures.getOrDefault(Contender.TENURE, figures.get(contenders.get(0)));
+    figures.forEach(
+        (contender, own) ->
+            Report.row(
+                contender, own.wall, own.cpu, own.server.median(), own.rss.median(), own.heap.median(), own.writes.median(),
+                own.wall.median() / tenure.wall.median(), tenure.cpu.median() / own.cpu.median()));
+    return figures;
+  }
+
+  private static void runOnce(Contender contender, Stage stage, int leases, Figures figures) throws IOException {
+    Grants grants = stage.watchLeases();
+    stage.awaitCalm();
+    double writes = stage.writes();
+    double serverCpu = Report.cpuSeconds(stage.plane.apiServer().handle());
+    long began = System.nanoTime();
+    Server process = contender.start(stage);
+    figures.wall.add((grants.await(leases) - began) / 1e9);
+    figures.cpu.add(Report.cpuSeconds(process.handle()));
+    figures.server.add(Report.cpuSeconds(stage.plane.apiServer().handle()) - serverCpu);
+    figures.rss.add(Stage.status(process, "VmHWM") / 1000);
+    figures.writes.add((stage.writes() - writes) / leases);
+    figures.heap.add(Stage.liveHeap(process));
+  }
+}

@@ -1,0 +1,64 @@
+package bench;
+
+/** Watches objects from outside, and notes when each first shows a block. */
+final class Grants {
+  private static final Duration PATIENCE = Duration.ofMinutes(10);
+
+  private final Map<String, Long> times = new ConcurrentHashMap<>();
+  private final Set<String> blocks = ConcurrentHashMap.newKeySet();
+  private final CompletableFuture<Void> listed = new CompletableFuture<>();
+
+  Grants(Multi<List<Update>> watch, String pointer) {
+    watch.subscribe().with(updates -> observe(updates, pointer));
+    listed.join();
+  }
+
+  int count() {
+    return times.size();
+  }
+
+  /** Waits until so many are granted, checks that no two have one block, and returns when. */
+  long await(int count) {
+    waitFor(() -> times.size() >= count);
+    if (blocks.size() < count) {
+      throw new IllegalStateException(count + " grants have only " + blocks.size() + " different blocks");
+    }
+    return Collections.max(times.values());
+  }
+
+  /** Waits for one object, and returns its {@code System.nanoTime}. */
+  long await(String name) {
+    waitFor(() -> times.containsKey(name));
+    return times.get(name);
+  }
+
+  private synchronized void waitFor(BooleanSupplier done) {
+    Instant deadline = Instant.now().plus(PATIENCE);
+    while (!done.getAsBoolean()) {
+      if (Instant.now().isAfter(deadline)) {
+        throw new IllegalStateException("only " + times.size() + " were granted");
+      }
+      try {
+        wait(1000);
+      } catch (InterruptedException e) {
+        throw new IllegalStateException(e);
+      }
+    }
+  }
+
+  private synchronized void observe(List<Update> updates, String pointer) {
+    long now = System.nanoTime();
+    for (Update update : updates) {
+      if (update instanceof Update.Put put) {
+        String block = put.object().tree().at(pointer).asString("");
+        if (!block.isEmpty()) {
+          blocks.add(block);
+          times.putIfAbsent(put.object().key().name(), now);
+        }
+      } else if (update instanceof Update.State state && state.availability() == Availability.LISTED) {
+        listed.complete(null);
+      }
+    }
+    notifyAll();
+  }
+}

@@ -1,0 +1,54 @@
+package bench;
+
+/** Durable host-side grants over the event bus, beside one compare-and-swap of a page per grant. */
+final class HostGrantsBench {
+  private HostGrantsBench() {}
+
+  public static void main(String[] arguments) throws Exception {
+    int grants = Report.option("grants", 10_000);
+    Samples batched = new Samples();
+    Samples single = new Samples();
+    Samples lone = new Samples();
+    for (int run = -2; run < Report.runs(); run++) {
+      try (World world = new KubernetesWorld()) {
+        Leases leases = world.start("controllers: [subnetlease]\nsubnets: {pools: [{cidr: 10.0.0.0/8}]}").leases();
+        long began = System.nanoTime();
+        IntStream.range(0, 100).forEach(n -> leases.subnet("", "lone", "p" + n).await().indefinitely());
+        double loneMillis = Report.secondsSince(began) * 10;
+        double swaps = swapsPerSecond(world);
+        began = System.nanoTime();
+        Set<String> values =
+            Multi.createFrom().range(0, grants).onItem().transformToUni(n -> leases.subnet("", "web", "p" + n)).merge(Bus.MAX_IN_FLIGHT / 2)
+                .map(Grant::value).collect().with(Collectors.toSet()).await().indefinitely();
+        double seconds = Report.secondsSince(began);
+        if (values.size() != grants) {
+          throw new IllegalStateException("only " + values.size() + " different blocks");
+        } else if (run >= 0) {
+          batched.add(grants / seconds);
+          single.add(swaps);
+          lone.add(loneMillis);
+        }
+      }
+    }
+    Report.table("Host-side grants, " + grants + " at once", "Grants per s", "Compare-and-swaps per s", "Ratio", "One grant alone, ms");
+    Report.row(batched, single, batched.median() / single.median(), lone);
+    System.exit(0);
+  }
+
+  /** Rewrites a copy of a full ledger page, each time on the version before. */
+  private static double swapsPerSecond(World world) {
+    String pages = world.home(Kind.of(ConfigMap.class));
+    ObjectNode page = (ObjectNode) world.admin().send(HttpMethod.GET, pages + "/subnets-0-0", null);
+    page.putObject("metadata").put("name", "copy");
+    ApiClient api = world.admin().api();
+    Stored stored = api.write(HttpMethod.POST, pages, page, Keying.VERBATIM).await().indefinitely();
+    int swaps = 300;
+    long began = System.nanoTime();
+    for (int n = 0; n < swaps; n++) {
+      page.withObjectProperty("metadata").put("resourceVersion", stored.version());
+      page.withObjectProperty("data").put("serial", "s" + n);
+      stored = api.write(HttpMethod.PUT, pages + "/copy", page, Keying.VERBATIM).await().indefinitely();
+    }
+    return swaps / Report.secondsSince(began);
+  }
+}

@@ -1,0 +1,148 @@
+package bench;
+
+/** A control plane of one run's own, so that no contender inherits another's history. */
+final class Stage implements AutoCloseable {
+  private static final String CONFIG = "subnets: {pools: [{cidr: 10.0.0.0/8, quota: 100000}]}";
+  private static final Kind<SubnetLease> LEASES = Kind.of(SubnetLease.class);
+  private static final Pattern WRITES =
+      Pattern.compile("^apiserver_request_total\\{.*resource=\"(subnetleases|configmaps|events)\".*verb=\"(POST|PUT|PATCH|APPLY|DELETE)\".*} (\\S+)$", Pattern.MULTILINE);
+
+  final ControlPlane plane;
+  final Admin admin;
+  final Vertx vertx = Vertx.vertx(new VertxOptions().setEventLoopPoolSize(1));
+
+  private final Path directory;
+  private final Deque<Server> processes = new ArrayDeque<>();
+  private final Set<String> namespaces = new HashSet<>();
+  private final int port = Server.freePort();
+  private boolean kept;
+
+  private Stage(Path directory) {
+    this.directory = directory;
+    plane = new ControlPlane(directory, line -> {}).start();
+    admin = new Admin(kubeconfig());
+    SharedPlane.install(admin);
+  }
+
+  static Stage empty() throws IOException {
+    return new Stage(Files.createTempDirectory("tenure-bench"));
+  }
+
+  /** Prepares etcd's data with so many leases, for {@link #from}. The caller deletes it. */
+  static Path template(int leases, int workspaces) throws IOException {
+    try (Stage stage = empty()) {
+      stage.createLeases("w", 0, leases, workspaces);
+      stage.kept = true;
+      return stage.directory;
+    }
+  }
+
+  static Stage from(Path template) throws IOException {
+    Path directory = Files.createTempDirectory("tenure-bench");
+    try (Stream<Path> files = Files.walk(template.resolve("etcd"))) {
+      for (Path file : files.toList()) {
+        Files.copy(file, directory.resolve(template.relativize(file)), StandardCopyOption.COPY_ATTRIBUTES);
+      }
+    }
+    return new Stage(directory);
+  }
+
+  /** Every contender runs as the administrator, whom the server never throttles. */
+  Path kubeconfig() {
+    return plane.kubeconfig("admin");
+  }
+
+  /** Tenure's defaults, with a pool that is large enough. */
+  Path config() throws IOException {
+    Settings settings = Settings.parse(CONFIG).with("stateDir", directory.resolve("state")).with("http.listen", "127.0.0.1:" + port);
+    return Files.writeString(directory.resolve("tenure.yaml"), settings.toYaml());
+  }
+
+  String page() {
+    return "http://127.0.0.1:" + port;
+  }
+
+  Path log() {
+    return directory.resolve("contender.log");
+  }
+
+  Server keep(Server process) {
+    processes.push(process);
+    return process;
+  }
+
+  /** Creates the leases numbered from one number up to another, spread over workspaces. */
+  void createLeases(String workspacePrefix, int from, int to, int workspaces) {
+    List<String> missing = IntStream.range(0, workspaces).mapToObj(n -> workspacePrefix + n).filter(namespaces::add).toList();
+    post(missing.size(), n -> "/api/v1/namespaces", n -> Map.of("metadata", Map.of("name", missing.get(n))));
+    post(to - from, n -> LEASES.path(workspacePrefix + (from + n) % workspaces), n -> lease(workspacePrefix + "-" + (from + n)));
+  }
+
+  /** Sends so many POSTs, 32 at a time. */
+  void post(int count, IntFunction<String> path, IntFunction<Object> body) {
+    ApiClient api = admin.api();
+    Multi.createFrom()
+        .range(0, count)
+        .onItem()
+        .transformToUni(n -> api.send(HttpMethod.POST, api.server() + path.apply(n), Json.bytes(body.apply(n))))
+        .merge(32)
+        .collect()
+        .last()
+        .await()
+        .indefinitely();
+  }
+
+  Grants watchLeases() {
+    return watch(LEASES.path(""), "/status/prefix");
+  }
+
+  Grants watch(String path, String pointer) {
+    Kube kube = new Kube(vertx.getOrCreateContext(), Settings.defaults(), Connection.load(kubeconfig()), vertx.createSharedWorkerExecutor("w", 1), new Meters(vertx));
+    return new Grants(kube.watchUrl(admin.api().server() + path), pointer);
+  }
+
+  /** The server's own count of writes to leases, ledger pages and Events. */
+  double writes() {
+    String metrics = new String(admin.api().send(HttpMethod.GET, admin.api().server() + "/metrics", null).await().indefinitely(), UTF_8);
+    return WRITES.matcher(metrics).results().mapToDouble(match -> Double.parseDouble(match.group(3))).sum();
+  }
+
+  /** Waits until the API server has done with whatever it was doing, such as filling its caches. */
+  void awaitCalm() {
+    double before;
+    do {
+      before = Report.cpuSeconds(plane.apiServer().handle());
+      vertx.timer(400).await();
+    } while (Report.cpuSeconds(plane.apiServer().handle()) - before > 0.05);
+  }
+
+  /** A JVM's live heap in MB, after the full collection that a histogram causes. */
+  static double liveHeap(Server process) throws IOException {
+    Process jcmd = new ProcessBuilder("jcmd", Long.toString(process.handle().pid()), "GC.class_histogram").start();
+    String[] words = new String(jcmd.getInputStream().readAllBytes(), UTF_8).strip().split("\\s+");
+    return Long.parseLong(words[words.length - 1]) / 1e6;
+  }
+
+  /** A number from a process's status in {@code /proc}, such as VmHWM or Threads. */
+  static double status(Server process, String field) throws IOException {
+    String line = Files.readAllLines(Path.of("/proc/" + process.handle().pid() + "/status")).stream().filter(each -> each.startsWith(field + ":")).findFirst().orElseThrow();
+    return Double.parseDouble(line.split("\\s+")[1]);
+  }
+
+  private static Object lease(String name) {
+    return Map.of(
+        "apiVersion", LEASES.apiVersion(), "kind", LEASES.name(), "metadata", Map.of("name", name),
+        "spec", Map.of("clusterRef", Map.of("name", "web"), "purpose", name));
+  }
+
+  @Override
+  public void close() throws IOException {
+    processes.forEach(Server::close);
+    vertx.close().await();
+    admin.close();
+    plane.close();
+    if (!kept) {
+      PrivateFiles.deleteTree(directory);
+    }
+  }
+}

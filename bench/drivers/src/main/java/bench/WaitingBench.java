@@ -1,0 +1,72 @@
+package bench;
+
+/** Reconciles that each wait a second for a loopback server, from the first call to the last answer. */
+final class WaitingBench {
+  private WaitingBench() {}
+
+  /** The Tenure side, as a process of its own: the kubeconfig, the server's port and the workers. */
+  static final class Embedded {
+    public static void main(String[] arguments) throws InterruptedException {
+      Vertx vertx = Vertx.vertx(new VertxOptions().setEventLoopPoolSize(1));
+      int workers = Integer.parseInt(arguments[2]);
+      HttpClientAgent client = vertx.createHttpClient(new PoolOptions().setHttp1MaxSize(workers));
+      Supplier<Future<Buffer>> call =
+          () -> client.request(HttpMethod.GET, Integer.parseInt(arguments[1]), "127.0.0.1", "/").compose(request -> request.send().compose(HttpClientResponse::body));
+      Tenure tenure = new Tenure(vertx, Settings.parse("controllers: []")).kubeconfig(Path.of(arguments[0]));
+      tenure.controller("waiting", SubnetLease.class).workers(workers).reconcile((lease, request) -> Contexts.uni(call).replaceWith(Outcome.DONE));
+      vertx.deployVerticle(tenure).await();
+      new CountDownLatch(1).await();
+    }
+  }
+
+  private interface Command {
+    List<String> on(int port) throws IOException;
+  }
+
+  public static void main(String[] arguments) throws IOException {
+    int objects = Report.option("leases", 5000);
+    String many = Integer.toString(objects);
+    Contender.SDK_PLAIN.train();
+    Contender.BARE_LOOP.train();
+    Report.table(objects + " reconciles that each wait 1 s", "", "Seconds", "Threads", "Peak RSS MB");
+    try (Stage stage = Stage.empty()) {
+      stage.createLeases("w", 0, objects, 125);
+      measure("Tenure, " + many + " workers", stage, objects, Report.runs(), port -> Contender.driver(Embedded.class, stage.kubeconfig().toString(), "" + port, many));
+      measure("SDK, " + many + " threads", stage, objects, Report.runs(), port -> Contender.peer(stage, "wait", "http://127.0.0.1:" + port, many));
+      // Its time is the number of objects over its 50 threads, so once is enough.
+      measure("SDK, default pool", stage, objects, 1, port -> Contender.peer(stage, "wait", "http://127.0.0.1:" + port));
+    }
+  }
+
+  private static void measure(String label, Stage stage, int objects, int runs, Command command) throws IOException {
+    Samples seconds = new Samples();
+    Samples threads = new Samples();
+    Samples rss = new Samples();
+    for (int run = 0; run < runs; run++) {
+      AtomicLong first = new AtomicLong();
+      AtomicInteger answered = new AtomicInteger();
+      CompletableFuture<Double> done = new CompletableFuture<>();
+      HttpServer slow =
+          stage.vertx
+              .createHttpServer(new HttpServerOptions().setAcceptBacklog(objects))
+              .requestHandler(
+                  request -> {
+                    first.compareAndSet(0, System.nanoTime());
+                    stage.vertx.timer(1000).compose(waited -> request.response().end()).onSuccess(sent -> {
+                      if (answered.incrementAndGet() == objects) {
+                        done.complete(Report.secondsSince(first.get()));
+                      }
+                    });
+                  })
+              .listen(0, "127.0.0.1")
+              .await();
+      try (Server process = Server.start(command.on(slow.actualPort()), stage.log())) {
+        seconds.add(done.orTimeout(5, TimeUnit.MINUTES).join());
+        threads.add(Stage.status(process, "Threads"));
+        rss.add(Stage.status(process, "VmHWM") / 1000);
+      }
+      slow.close().await();
+    }
+    Report.row(label, seconds, threads.median(), rss.median());
+  }
+}
