@@ -189,7 +189,7 @@ public final class Book {
   // What the allocator asks and does.
 
   /** Whether the stored ranges cover every pool, so that grants have a page. */
-  boolean covered() {
+  public boolean covered() {
     return covered;
   }
 

@@ -94,7 +94,8 @@ public final class Desk {
   private boolean stopped;
   private boolean firstCommitDone;
   private Instant hostCheckedAt = Instant.now();
-  private volatile boolean ready;
+  private boolean ready;
+  private volatile boolean serving;
 
   /** Call on the allocator verticle's context. */
   public Desk(Setup setup, Context context, AllocatorMeters meters) {
@@ -105,9 +106,11 @@ public final class Desk {
     session = newSession();
   }
 
-  /** Whether the ledger is loaded and the first census taken. Safe from any thread. */
-  public boolean ready() {
-    return ready;
+  /**
+   * Whether the ledger is loaded, covers the pools and has had its census. Safe from any thread.
+   */
+  public boolean serving() {
+    return serving;
   }
 
   public void serve(Message<?> request, Ask ask) {
@@ -266,6 +269,7 @@ public final class Desk {
         mended();
       }
     }
+    serving = ready && (session.allocator.book().covered() || !setup.mayGrant());
     firstCommitDone |= ready && session.allocator.book().idle();
     parked.removeIf(Desk::settle);
     if (ready && !sentAway.isEmpty()) {
@@ -296,6 +300,7 @@ public final class Desk {
       grantsWhenBroken = ready ? Set.copyOf(session.allocator.book().grants()) : Set.of();
     }
     ready = false;
+    serving = false;
     stopped = true;
     brokenSince = Instant.now();
     session.close();

@@ -72,6 +72,12 @@ public record Settings(
   public Settings {
     check(Names.isDnsLabel(homeNamespace), "homeNamespace", "must be a lower-case DNS label");
     controllers = controllers.stream().distinct().toList();
+    check(
+        openbao.executable() == null
+            || !controllers.contains(BuiltIn.OPENBAOSERVER)
+            || controllers.containsAll(List.of(BuiltIn.HOSTPROCESS, BuiltIn.PORTLEASE)),
+        "controllers",
+        "openbaoserver needs hostprocess and portlease");
   }
 
   public static Settings defaults() {

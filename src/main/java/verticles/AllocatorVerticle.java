@@ -34,7 +34,7 @@ final class AllocatorVerticle extends VerticleBase {
 
   /** Whether every ledger is loaded. Safe from any thread. */
   boolean ready() {
-    return desks.size() == setups.size() && desks.values().stream().allMatch(Desk::ready);
+    return desks.size() == setups.size() && desks.values().stream().allMatch(Desk::serving);
   }
 
   @Override

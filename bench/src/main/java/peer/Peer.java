@@ -10,11 +10,18 @@ import io.javaoperatorsdk.operator.api.reconciler.ControllerConfiguration;
 import io.javaoperatorsdk.operator.api.reconciler.DeleteControl;
 import io.javaoperatorsdk.operator.api.reconciler.Reconciler;
 import io.javaoperatorsdk.operator.api.reconciler.UpdateControl;
+import java.io.IOException;
 import java.net.HttpURLConnection;
+import java.net.URI;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * Tenure's main job on the Java Operator SDK. Arguments: {@code plain}, {@code finalizer}, or {@code
- * wait URL [THREADS]}. The system property {@code kubeconfig} names the server.
+ * Tenure's main job on the Java Operator SDK. Arguments: {@code plain}, {@code finalizer}, or
+ * {@code wait URL [THREADS]}. The system property {@code kubeconfig} names the server.
  */
 public final class Peer {
   private Peer() {}
@@ -24,11 +31,20 @@ public final class Peer {
         new Operator(
             options -> {
               // Server-side apply is the SDK's default, and costs the server more than its patches.
-              options.withUseSSAToPatchPrimaryResource(false).checkingCRDAndValidateLocalModel(false);
+              options
+                  .withUseSSAToPatchPrimaryResource(false)
+                  .checkingCRDAndValidateLocalModel(false);
               if (arguments.length > 2) {
                 options.withConcurrentReconciliationThreads(Integer.parseInt(arguments[2]));
               }
-              options.withKubernetesClient(new KubernetesClientBuilder().withConfig(new ConfigBuilder().withMaxConcurrentRequests(8192).withMaxConcurrentRequestsPerHost(8192).build()).build());
+              options.withKubernetesClient(
+                  new KubernetesClientBuilder()
+                      .withConfig(
+                          new ConfigBuilder()
+                              .withMaxConcurrentRequests(8192)
+                              .withMaxConcurrentRequestsPerHost(8192)
+                              .build())
+                      .build());
             });
     operator.register(
         switch (arguments[0]) {
@@ -54,9 +70,31 @@ public final class Peer {
       String network = "10." + (block >> 8) + "." + (block & 255);
       String now = Instant.now().truncatedTo(ChronoUnit.SECONDS).toString();
       long generation = lease.getMetadata().getGeneration();
-      String key = "root:" + lease.getMetadata().getNamespace() + "/" + lease.getSpec().clusterRef().get("name") + "/" + lease.getSpec().purpose();
-      Condition ready = new Condition(now, "the ledger holds " + network + ".0/24 for this lease", generation, "Allocated", "True", "Ready");
-      lease.setStatus(new SubnetLease.Status("Allocated", network + ".0/24", network + ".1", "default", key, now, generation, List.of(ready)));
+      String key =
+          "root:"
+              + lease.getMetadata().getNamespace()
+              + "/"
+              + lease.getSpec().clusterRef().get("name")
+              + "/"
+              + lease.getSpec().purpose();
+      Condition ready =
+          new Condition(
+              now,
+              "the ledger holds " + network + ".0/24 for this lease",
+              generation,
+              "Allocated",
+              "True",
+              "Ready");
+      lease.setStatus(
+          new SubnetLease.Status(
+              "Allocated",
+              network + ".0/24",
+              network + ".1",
+              "default",
+              key,
+              now,
+              generation,
+              List.of(ready)));
       return UpdateControl.patchStatus(lease);
     }
   }
@@ -80,7 +118,8 @@ public final class Peer {
     }
 
     @Override
-    public UpdateControl<SubnetLease> reconcile(SubnetLease lease, Context<SubnetLease> context) throws IOException {
+    public UpdateControl<SubnetLease> reconcile(SubnetLease lease, Context<SubnetLease> context)
+        throws IOException {
       ((HttpURLConnection) server.toURL().openConnection()).getInputStream().readAllBytes();
       return UpdateControl.noUpdate();
     }

@@ -1,5 +1,19 @@
 package bench;
 
+import alloc.Allocator;
+import alloc.Answer;
+import alloc.Ask;
+import alloc.Entry;
+import alloc.Holder;
+import alloc.HostUse;
+import alloc.LeaseKey;
+import alloc.LeaseKind;
+import alloc.Pool;
+import alloc.Wish;
+import java.time.Instant;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.TimeUnit;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.BenchmarkMode;
 import org.openjdk.jmh.annotations.Fork;
@@ -16,6 +30,7 @@ import org.openjdk.jmh.runner.Runner;
 import org.openjdk.jmh.runner.RunnerException;
 import org.openjdk.jmh.runner.options.OptionsBuilder;
 import org.openjdk.jmh.runner.options.VerboseMode;
+import settings.Settings;
 
 /** The allocator alone: one grant and its release, in pools of several sizes and degrees of use. */
 @State(Scope.Thread)
@@ -23,7 +38,9 @@ import org.openjdk.jmh.runner.options.VerboseMode;
 @OutputTimeUnit(TimeUnit.MICROSECONDS)
 @Warmup(iterations = 2, time = 700, timeUnit = TimeUnit.MILLISECONDS)
 @Measurement(iterations = 3, time = 400, timeUnit = TimeUnit.MILLISECONDS)
-@Fork(value = 1, jvmArgsAppend = {"-Xms3g", "-Xmx6g"})
+@Fork(
+    value = 1,
+    jvmArgsAppend = {"-Xms3g", "-Xmx6g"})
 public class AllocatorBench implements Allocator.Events {
   private static final Instant NOW = Instant.EPOCH;
 
@@ -39,24 +56,48 @@ public class AllocatorBench implements Allocator.Events {
 
   public static void main(String[] arguments) throws RunnerException {
     Report.table("The allocator alone", "Blocks", "Full", "µs per grant and release");
-    for (RunResult result : new Runner(new OptionsBuilder().include(AllocatorBench.class.getName()).verbosity(VerboseMode.SILENT).shouldFailOnError(true).build()).run()) {
+    for (RunResult result :
+        new Runner(
+                new OptionsBuilder()
+                    .include(AllocatorBench.class.getName())
+                    .verbosity(VerboseMode.SILENT)
+                    .shouldFailOnError(true)
+                    .build())
+            .run()) {
       Samples micros = new Samples();
-      result.getPrimaryResult().getStatistics().getRawData().forEachRemaining(sample -> micros.add(sample.getKey()));
-      Report.row(1 << Integer.parseInt(result.getParams().getParam("bits")), result.getParams().getParam("percentFull") + "%", micros);
+      result
+          .getPrimaryResult()
+          .getStatistics()
+          .getRawData()
+          .forEachRemaining(sample -> micros.add(sample.getKey()));
+      Report.row(
+          1 << Integer.parseInt(result.getParams().getParam("bits")),
+          result.getParams().getParam("percentFull") + "%",
+          micros);
     }
   }
 
   @Setup
   public void fill() {
-    Settings settings = Settings.parse("subnets: {pools: [{cidr: 10.0.0.0/%d, prefixLength: 28, quota: 2000000}]}".formatted(28 - bits));
-    allocator = new Allocator(LeaseKind.SUBNET, Pool.of(LeaseKind.SUBNET, settings), HostUse.NONE, new Random(1)::nextLong, this);
+    Settings settings =
+        Settings.parse(
+            "subnets: {pools: [{cidr: 10.0.0.0/%d, prefixLength: 28, quota: 2000000}]}"
+                .formatted(28 - bits));
+    allocator =
+        new Allocator(
+            LeaseKind.SUBNET,
+            Pool.of(LeaseKind.SUBNET, settings),
+            HostUse.NONE,
+            new Random(1)::nextLong,
+            this);
     allocator.book().load(List.of());
     commit();
     for (int n = 0; n < (1L << bits) * percentFull / 100; n++) {
       allocator.ask(ask(n), NOW);
     }
     commit();
-    if (!(allocator.ask(ask, NOW) instanceof Answer.Committing) || !allocator.holds(ask.holderId())) {
+    if (!(allocator.ask(ask, NOW) instanceof Answer.Committing)
+        || !allocator.holds(ask.holderId())) {
       throw new IllegalStateException("the pool has no room");
     }
   }
@@ -68,13 +109,23 @@ public class AllocatorBench implements Allocator.Events {
   }
 
   private void commit() {
-    allocator.book().flush(Integer.MAX_VALUE, page -> true).forEach(write -> allocator.book().written(write.page().name(), "v"));
+    allocator
+        .book()
+        .flush(Integer.MAX_VALUE, page -> true)
+        .forEach(write -> allocator.book().written(write.page().name(), "v"));
     allocator.pagesChanged(NOW);
   }
 
   private static Ask ask(int n) {
     String name = "l" + n;
-    return new Ask(new LeaseKey("root:w", "web", name), new Holder("w", name, name, true), Wish.ANY, "", NOW, "", false);
+    return new Ask(
+        new LeaseKey("root:w", "web", name),
+        new Holder("w", name, name, true),
+        Wish.ANY,
+        "",
+        NOW,
+        "",
+        false);
   }
 
   @Override

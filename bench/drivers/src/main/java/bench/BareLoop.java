@@ -1,6 +1,23 @@
 package bench;
 
-/** The limit: a process that lists the leases, sends each the status that Tenure would, and no more. */
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.smallrye.mutiny.Multi;
+import io.vertx.core.Vertx;
+import io.vertx.core.VertxOptions;
+import io.vertx.core.http.HttpMethod;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicInteger;
+import kube.ApiClient;
+import kube.Connection;
+import kube.Keying;
+import kube.Stored;
+
+/**
+ * The limit: a process that lists the leases, sends each the status that Tenure would, and no more.
+ */
 final class BareLoop {
   private static final int IN_FLIGHT = 32;
 
@@ -8,7 +25,13 @@ final class BareLoop {
 
   public static void main(String[] arguments) throws InterruptedException {
     Vertx vertx = Vertx.vertx(new VertxOptions().setEventLoopPoolSize(1));
-    ApiClient api = new ApiClient(vertx, Connection.load(Path.of(arguments[0])), vertx.createSharedWorkerExecutor("w", 1), Duration.ofMinutes(1), (method, host, code) -> {});
+    ApiClient api =
+        new ApiClient(
+            vertx,
+            Connection.load(Path.of(arguments[0])),
+            vertx.createSharedWorkerExecutor("w", 1),
+            Duration.ofMinutes(1),
+            (method, host, code) -> {});
     String group = api.server() + "/apis/socialweb.computer/v1alpha1";
     AtomicInteger next = new AtomicInteger();
     api.list(group + "/subnetleases", Keying.VERBATIM)
@@ -19,7 +42,12 @@ final class BareLoop {
             lease ->
                 api.send(
                     HttpMethod.PATCH,
-                    group + "/namespaces/" + lease.key().namespace() + "/subnetleases/" + lease.key().name() + "/status",
+                    group
+                        + "/namespaces/"
+                        + lease.key().namespace()
+                        + "/subnetleases/"
+                        + lease.key().name()
+                        + "/status",
                     patch(lease, next.getAndIncrement())))
         .merge(IN_FLIGHT)
         .subscribe()
@@ -30,12 +58,27 @@ final class BareLoop {
   private static byte[] patch(Stored lease, int block) {
     String network = "10." + (block >> 8) + "." + (block & 255);
     String time = "2030-01-01T00:00:00Z";
-    return ("{\"metadata\":{\"uid\":\"" + lease.uid() + "\",\"resourceVersion\":\"" + lease.version()
-            + "\"},\"status\":{\"phase\":\"Allocated\",\"prefix\":\"" + network + ".0/24\",\"gateway\":\"" + network
-            + ".1\",\"pool\":\"default\",\"holderRef\":\"root:" + lease.key().namespace() + "/web/" + lease.key().name()
-            + "\",\"allocatedAt\":\"" + time + "\",\"observedGeneration\":1,\"conditions\":[{\"type\":\"Ready\",\"status\":\"True\","
-            + "\"reason\":\"Allocated\",\"message\":\"the ledger holds " + network + ".0/24 for this lease\","
-            + "\"observedGeneration\":1,\"lastTransitionTime\":\"" + time + "\"}]}}")
+    return ("{\"metadata\":{\"uid\":\""
+            + lease.uid()
+            + "\",\"resourceVersion\":\""
+            + lease.version()
+            + "\"},\"status\":{\"phase\":\"Allocated\",\"prefix\":\""
+            + network
+            + ".0/24\",\"gateway\":\""
+            + network
+            + ".1\",\"pool\":\"default\",\"holderRef\":\"root:"
+            + lease.key().namespace()
+            + "/web/"
+            + lease.key().name()
+            + "\",\"allocatedAt\":\""
+            + time
+            + "\",\"observedGeneration\":1,\"conditions\":[{\"type\":\"Ready\",\"status\":\"True\","
+            + "\"reason\":\"Allocated\",\"message\":\"the ledger holds "
+            + network
+            + ".0/24 for this lease\","
+            + "\"observedGeneration\":1,\"lastTransitionTime\":\""
+            + time
+            + "\"}]}}")
         .getBytes(UTF_8);
   }
 }

@@ -1,11 +1,21 @@
 package bench;
 
+import cli.sandbox.Server;
+import host.PrivateFiles;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+
 /** From starting a process until every lease that was waiting shows its block. */
 final class ColdStartBench {
   /** One contender's figures over all runs. */
-  record Figures(Samples wall, Samples cpu, Samples server, Samples rss, Samples heap, Samples writes) {
+  record Figures(
+      Samples wall, Samples cpu, Samples server, Samples rss, Samples heap, Samples writes) {
     Figures() {
-      this(new Samples(), new Samples(), new Samples(), new Samples(), new Samples(), new Samples());
+      this(
+          new Samples(), new Samples(), new Samples(), new Samples(), new Samples(), new Samples());
     }
   }
 
@@ -13,11 +23,13 @@ final class ColdStartBench {
 
   public static void main(String[] arguments) throws IOException {
     int leases = Report.option("leases", 5000);
-    Map<Contender, Figures> figures = measure(Contender.chosen(Contender.values()), leases, Report.option("workspaces", 125));
+    Map<Contender, Figures> figures =
+        measure(Contender.chosen(Contender.values()), leases, Report.option("workspaces", 125));
     Chart.draw(Path.of("target/cold-start.svg"), leases, figures);
   }
 
-  static Map<Contender, Figures> measure(List<Contender> contenders, int leases, int workspaces) throws IOException {
+  static Map<Contender, Figures> measure(List<Contender> contenders, int leases, int workspaces)
+      throws IOException {
     Map<Contender, Figures> figures = new EnumMap<>(Contender.class);
     for (Contender contender : contenders) {
       contender.train();
@@ -31,20 +43,36 @@ final class ColdStartBench {
         }
       }
     }
-    PrivateFiles.deleteTree(template);
+    PrivateFiles.delete(template);
     Report.table(
         "Cold start, " + leases + " leases in " + workspaces + " workspaces",
-        "", "Wall s", "CPU s", "Server CPU s", "Peak RSS MB", "Live heap MB", "Writes per lease", "Tenure's speed", "Tenure's CPU");
+        "",
+        "Wall s",
+        "CPU s",
+        "Server CPU s",
+        "Peak RSS MB",
+        "Live heap MB",
+        "Writes per lease",
+        "Tenure's speed",
+        "Tenure's CPU");
     Figures tenure = figures.getOrDefault(Contender.TENURE, figures.get(contenders.get(0)));
     figures.forEach(
         (contender, own) ->
             Report.row(
-                contender, own.wall, own.cpu, own.server.median(), own.rss.median(), own.heap.median(), own.writes.median(),
-                own.wall.median() / tenure.wall.median(), tenure.cpu.median() / own.cpu.median()));
+                contender,
+                own.wall,
+                own.cpu,
+                own.server.median(),
+                own.rss.median(),
+                own.heap.median(),
+                own.writes.median(),
+                own.wall.median() / tenure.wall.median(),
+                tenure.cpu.median() / own.cpu.median()));
     return figures;
   }
 
-  private static void runOnce(Contender contender, Stage stage, int leases, Figures figures) throws IOException {
+  private static void runOnce(Contender contender, Stage stage, int leases, Figures figures)
+      throws IOException {
     Grants grants = stage.watchLeases();
     stage.awaitCalm();
     double writes = stage.writes();

@@ -1,15 +1,33 @@
 package bench;
 
-/** The programs that are compared, each as a process on its best flags and its own class archive. */
+import cli.sandbox.Server;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * The programs that are compared, each as a process on its best flags and its own class archive.
+ */
 enum Contender {
   TENURE("Tenure"),
   SDK_PLAIN("SDK, plain"),
   SDK_FINALIZER("SDK with finalizer"),
   BARE_LOOP("Bare loop");
 
-  /** The same collector, compiler and starting heap as the launcher's; the best found for the SDK too. */
+  /**
+   * The same collector, compiler and starting heap as the launcher's; the best found for the SDK
+   * too.
+   */
   private static final String FLAGS =
-      System.getProperty("bench.peerFlags", "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Xms64m -Xmn32m -Xmx4g -XX:-UsePerfData -Xlog:cds*=off");
+      System.getProperty(
+          "bench.peerFlags",
+          "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Xms64m -Xmn32m -Xmx4g -XX:-UsePerfData -Xlog:cds*=off");
 
   private static final Set<Contender> TRAINED = EnumSet.noneOf(Contender.class);
 
@@ -19,10 +37,15 @@ enum Contender {
     this.label = label;
   }
 
-  /** Those named by the option {@code only}, such as {@code only=TENURE,BARE_LOOP}, else those given. */
+  /**
+   * Those named by the option {@code only}, such as {@code only=TENURE,BARE_LOOP}, else those
+   * given.
+   */
   static List<Contender> chosen(Contender... usual) {
     String only = System.getProperty("bench.only");
-    return only == null ? List.of(usual) : Stream.of(only.split(",")).map(Contender::valueOf).toList();
+    return only == null
+        ? List.of(usual)
+        : Stream.of(only.split(",")).map(Contender::valueOf).toList();
   }
 
   /** Does a small job once, so that the timed runs find a class archive. */
@@ -49,7 +72,9 @@ enum Contender {
 
   /** The peer with other arguments. */
   static List<String> peer(Stage stage, String... arguments) throws IOException {
-    List<String> command = SDK_PLAIN.java("bench/target/peer.jar:" + Files.readString(Path.of("bench/target/classpath")));
+    List<String> command =
+        SDK_PLAIN.java(
+            "bench/target/peer.jar:" + Files.readString(Path.of("bench/target/classpath")));
     command.addAll(List.of("-Dkubeconfig=" + stage.kubeconfig(), "peer.Peer"));
     command.addAll(List.of(arguments));
     return command;
@@ -61,15 +86,25 @@ enum Contender {
     try (var jars = Files.newDirectoryStream(Path.of("target"), "tenure-*[0-9].jar")) {
       tenure = jars.iterator().next().toString();
     }
-    List<String> command = BARE_LOOP.java("target/bench.jar:" + tenure + ":" + Files.readString(Path.of("target/classpath")));
-    command.addAll(List.of("-Dlogback.configurationFile=src/test/resources/logback-test.xml", main.getName()));
+    List<String> command =
+        BARE_LOOP.java(
+            "target/bench.jar:" + tenure + ":" + Files.readString(Path.of("target/classpath")));
+    command.addAll(
+        List.of("-Dlogback.configurationFile=src/test/resources/logback-test.xml", main.getName()));
     command.addAll(List.of(arguments));
     return command;
   }
 
   private List<String> command(Stage stage) throws IOException {
     return switch (this) {
-      case TENURE -> List.of("./tenure", "run", "--config", stage.config().toString(), "--kubeconfig", stage.kubeconfig().toString());
+      case TENURE ->
+          List.of(
+              "./tenure",
+              "run",
+              "--config",
+              stage.config().toString(),
+              "--kubeconfig",
+              stage.kubeconfig().toString());
       case SDK_PLAIN -> peer(stage, "plain");
       case SDK_FINALIZER -> peer(stage, "finalizer");
       case BARE_LOOP -> driver(BareLoop.class, stage.kubeconfig().toString());
@@ -77,10 +112,17 @@ enum Contender {
   }
 
   private List<String> java(String classpath) {
-    boolean archived = TRAINED.contains(this) || (this == SDK_PLAIN && TRAINED.contains(SDK_FINALIZER));
-    List<String> command = new ArrayList<>(List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()));
+    boolean archived =
+        TRAINED.contains(this) || (this == SDK_PLAIN && TRAINED.contains(SDK_FINALIZER));
+    List<String> command =
+        new ArrayList<>(
+            List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()));
     command.addAll(List.of(FLAGS.split(" ")));
-    command.add((archived ? "-XX:SharedArchiveFile=" : "-XX:ArchiveClassesAtExit=") + "target/" + name() + ".jsa");
+    command.add(
+        (archived ? "-XX:SharedArchiveFile=" : "-XX:ArchiveClassesAtExit=")
+            + "target/"
+            + name()
+            + ".jsa");
     command.addAll(List.of("-cp", classpath));
     return command;
   }

@@ -1,5 +1,18 @@
 package bench;
 
+import io.smallrye.mutiny.Multi;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BooleanSupplier;
+import kube.Availability;
+import kube.Update;
+
 /** Watches objects from outside, and notes when each first shows a block. */
 final class Grants {
   private static final Duration PATIENCE = Duration.ofMinutes(10);
@@ -21,7 +34,8 @@ final class Grants {
   long await(int count) {
     waitFor(() -> times.size() >= count);
     if (blocks.size() < count) {
-      throw new IllegalStateException(count + " grants have only " + blocks.size() + " different blocks");
+      throw new IllegalStateException(
+          count + " grants have only " + blocks.size() + " different blocks");
     }
     return Collections.max(times.values());
   }
@@ -55,7 +69,8 @@ final class Grants {
           blocks.add(block);
           times.putIfAbsent(put.object().key().name(), now);
         }
-      } else if (update instanceof Update.State state && state.availability() == Availability.LISTED) {
+      } else if (update instanceof Update.State state
+          && state.availability() == Availability.LISTED) {
         listed.complete(null);
       }
     }

@@ -1,5 +1,22 @@
 package bench;
 
+import bus.Bus;
+import bus.Grant;
+import bus.Leases;
+import io.fabric8.kubernetes.api.model.ConfigMap;
+import io.smallrye.mutiny.Multi;
+import io.vertx.core.http.HttpMethod;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import kube.ApiClient;
+import kube.Keying;
+import kube.Kind;
+import kube.Stored;
+import testkit.KubernetesWorld;
+import testkit.World;
+import tools.jackson.databind.node.ObjectNode;
+
 /** Durable host-side grants over the event bus, beside one compare-and-swap of a page per grant. */
 final class HostGrantsBench {
   private HostGrantsBench() {}
@@ -11,15 +28,27 @@ final class HostGrantsBench {
     Samples lone = new Samples();
     for (int run = -2; run < Report.runs(); run++) {
       try (World world = new KubernetesWorld()) {
-        Leases leases = world.start("controllers: [subnetlease]\nsubnets: {pools: [{cidr: 10.0.0.0/8}]}").leases();
+        Leases leases =
+            world
+                .start("controllers: [subnetlease]\nsubnets: {pools: [{cidr: 10.0.0.0/8}]}")
+                .leases();
         long began = System.nanoTime();
-        IntStream.range(0, 100).forEach(n -> leases.subnet("", "lone", "p" + n).await().indefinitely());
+        IntStream.range(0, 100)
+            .forEach(n -> leases.subnet("", "lone", "p" + n).await().indefinitely());
         double loneMillis = Report.secondsSince(began) * 10;
         double swaps = swapsPerSecond(world);
         began = System.nanoTime();
         Set<String> values =
-            Multi.createFrom().range(0, grants).onItem().transformToUni(n -> leases.subnet("", "web", "p" + n)).merge(Bus.MAX_IN_FLIGHT / 2)
-                .map(Grant::value).collect().with(Collectors.toSet()).await().indefinitely();
+            Multi.createFrom()
+                .range(0, grants)
+                .onItem()
+                .transformToUni(n -> leases.subnet("", "web", "p" + n))
+                .merge(Bus.MAX_IN_FLIGHT / 2)
+                .map(Grant::value)
+                .collect()
+                .with(Collectors.toSet())
+                .await()
+                .indefinitely();
         double seconds = Report.secondsSince(began);
         if (values.size() != grants) {
           throw new IllegalStateException("only " + values.size() + " different blocks");
@@ -30,7 +59,12 @@ final class HostGrantsBench {
         }
       }
     }
-    Report.table("Host-side grants, " + grants + " at once", "Grants per s", "Compare-and-swaps per s", "Ratio", "One grant alone, ms");
+    Report.table(
+        "Host-side grants, " + grants + " at once",
+        "Grants per s",
+        "Compare-and-swaps per s",
+        "Ratio",
+        "One grant alone, ms");
     Report.row(batched, single, batched.median() / single.median(), lone);
     System.exit(0);
   }
@@ -47,7 +81,8 @@ final class HostGrantsBench {
     for (int n = 0; n < swaps; n++) {
       page.withObjectProperty("metadata").put("resourceVersion", stored.version());
       page.withObjectProperty("data").put("serial", "s" + n);
-      stored = api.write(HttpMethod.PUT, pages + "/copy", page, Keying.VERBATIM).await().indefinitely();
+      stored =
+          api.write(HttpMethod.PUT, pages + "/copy", page, Keying.VERBATIM).await().indefinitely();
     }
     return swaps / Report.secondsSince(began);
   }

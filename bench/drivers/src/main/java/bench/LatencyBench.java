@@ -1,13 +1,26 @@
 package bench;
 
-/** From creating one lease to seeing its status: on an idle system, and beside another's backlog. */
+import host.PrivateFiles;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/**
+ * From creating one lease to seeing its status: on an idle system, and beside another's backlog.
+ */
 final class LatencyBench {
   private LatencyBench() {}
 
   public static void main(String[] arguments) throws IOException {
     int backlog = Report.option("leases", 5000);
     Path template = Stage.template(backlog, 1);
-    Report.table("One lease, from create to status", "", "Idle p50 ms", "Beside " + backlog + " queued, p99 ms");
+    Report.table(
+        "One lease, from create to status",
+        "",
+        "Idle p50 ms",
+        "Beside " + backlog + " queued, p99 ms");
     for (Contender contender : Contender.chosen(Contender.TENURE, Contender.SDK_PLAIN)) {
       contender.train();
       Samples idle = new Samples();
@@ -25,7 +38,8 @@ final class LatencyBench {
             stage.vertx.timer(10).await();
           }
           Samples beside = new Samples();
-          IntStream.range(0, sent.size()).forEach(n -> beside.add((grants.await("quiet-" + n) - sent.get(n)) / 1e6));
+          IntStream.range(0, sent.size())
+              .forEach(n -> beside.add((grants.await("quiet-" + n) - sent.get(n)) / 1e6));
           busy.add(beside.percentile(99));
           grants.await(backlog + sent.size());
           stage.awaitCalm();
@@ -34,7 +48,7 @@ final class LatencyBench {
       }
       Report.row(contender, idle, busy);
     }
-    PrivateFiles.deleteTree(template);
+    PrivateFiles.delete(template);
   }
 
   private static Samples alone(Stage stage, Grants grants, int first) {

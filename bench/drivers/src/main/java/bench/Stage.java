@@ -1,11 +1,47 @@
 package bench;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import api.SubnetLease;
+import cli.sandbox.Admin;
+import cli.sandbox.ControlPlane;
+import cli.sandbox.Server;
+import host.PrivateFiles;
+import io.smallrye.mutiny.Multi;
+import io.vertx.core.Vertx;
+import io.vertx.core.VertxOptions;
+import io.vertx.core.http.HttpMethod;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.IntFunction;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import kube.ApiClient;
+import kube.Connection;
+import kube.Json;
+import kube.Kind;
+import kube.Kube;
+import metrics.Meters;
+import settings.Settings;
+import testkit.SharedPlane;
+
 /** A control plane of one run's own, so that no contender inherits another's history. */
 final class Stage implements AutoCloseable {
   private static final String CONFIG = "subnets: {pools: [{cidr: 10.0.0.0/8, quota: 100000}]}";
   private static final Kind<SubnetLease> LEASES = Kind.of(SubnetLease.class);
   private static final Pattern WRITES =
-      Pattern.compile("^apiserver_request_total\\{.*resource=\"(subnetleases|configmaps|events)\".*verb=\"(POST|PUT|PATCH|APPLY|DELETE)\".*} (\\S+)$", Pattern.MULTILINE);
+      Pattern.compile(
+          "^apiserver_request_total\\{.*resource=\"(subnetleases|configmaps|events)\".*verb=\"(POST|PUT|PATCH|APPLY|DELETE)\".*} (\\S+)$",
+          Pattern.MULTILINE);
 
   final ControlPlane plane;
   final Admin admin;
@@ -41,7 +77,8 @@ final class Stage implements AutoCloseable {
     Path directory = Files.createTempDirectory("tenure-bench");
     try (Stream<Path> files = Files.walk(template.resolve("etcd"))) {
       for (Path file : files.toList()) {
-        Files.copy(file, directory.resolve(template.relativize(file)), StandardCopyOption.COPY_ATTRIBUTES);
+        Files.copy(
+            file, directory.resolve(template.relativize(file)), StandardCopyOption.COPY_ATTRIBUTES);
       }
     }
     return new Stage(directory);
@@ -54,7 +91,10 @@ final class Stage implements AutoCloseable {
 
   /** Tenure's defaults, with a pool that is large enough. */
   Path config() throws IOException {
-    Settings settings = Settings.parse(CONFIG).with("stateDir", directory.resolve("state")).with("http.listen", "127.0.0.1:" + port);
+    Settings settings =
+        Settings.parse(CONFIG)
+            .with("stateDir", directory.resolve("state"))
+            .with("http.listen", "127.0.0.1:" + port);
     return Files.writeString(directory.resolve("tenure.yaml"), settings.toYaml());
   }
 
@@ -73,9 +113,19 @@ final class Stage implements AutoCloseable {
 
   /** Creates the leases numbered from one number up to another, spread over workspaces. */
   void createLeases(String workspacePrefix, int from, int to, int workspaces) {
-    List<String> missing = IntStream.range(0, workspaces).mapToObj(n -> workspacePrefix + n).filter(namespaces::add).toList();
-    post(missing.size(), n -> "/api/v1/namespaces", n -> Map.of("metadata", Map.of("name", missing.get(n))));
-    post(to - from, n -> LEASES.path(workspacePrefix + (from + n) % workspaces), n -> lease(workspacePrefix + "-" + (from + n)));
+    List<String> missing =
+        IntStream.range(0, workspaces)
+            .mapToObj(n -> workspacePrefix + n)
+            .filter(namespaces::add)
+            .toList();
+    post(
+        missing.size(),
+        n -> "/api/v1/namespaces",
+        n -> Map.of("metadata", Map.of("name", missing.get(n))));
+    post(
+        to - from,
+        n -> LEASES.path(workspacePrefix + (from + n) % workspaces),
+        n -> lease(workspacePrefix + "-" + (from + n)));
   }
 
   /** Sends so many POSTs, 32 at a time. */
@@ -84,7 +134,8 @@ final class Stage implements AutoCloseable {
     Multi.createFrom()
         .range(0, count)
         .onItem()
-        .transformToUni(n -> api.send(HttpMethod.POST, api.server() + path.apply(n), Json.bytes(body.apply(n))))
+        .transformToUni(
+            n -> api.send(HttpMethod.POST, api.server() + path.apply(n), Json.bytes(body.apply(n))))
         .merge(32)
         .collect()
         .last()
@@ -97,14 +148,31 @@ final class Stage implements AutoCloseable {
   }
 
   Grants watch(String path, String pointer) {
-    Kube kube = new Kube(vertx.getOrCreateContext(), Settings.defaults(), Connection.load(kubeconfig()), vertx.createSharedWorkerExecutor("w", 1), new Meters(vertx));
+    Kube kube =
+        new Kube(
+            vertx.getOrCreateContext(),
+            Settings.defaults(),
+            Connection.load(kubeconfig()),
+            vertx.createSharedWorkerExecutor("w", 1),
+            new Meters(vertx));
     return new Grants(kube.watchUrl(admin.api().server() + path), pointer);
   }
 
   /** The server's own count of writes to leases, ledger pages and Events. */
   double writes() {
-    String metrics = new String(admin.api().send(HttpMethod.GET, admin.api().server() + "/metrics", null).await().indefinitely(), UTF_8);
-    return WRITES.matcher(metrics).results().mapToDouble(match -> Double.parseDouble(match.group(3))).sum();
+    String metrics =
+        new String(
+            admin
+                .api()
+                .send(HttpMethod.GET, admin.api().server() + "/metrics", null)
+                .await()
+                .indefinitely(),
+            UTF_8);
+    return WRITES
+        .matcher(metrics)
+        .results()
+        .mapToDouble(match -> Double.parseDouble(match.group(3)))
+        .sum();
   }
 
   /** Waits until the API server has done with whatever it was doing, such as filling its caches. */
@@ -118,21 +186,33 @@ final class Stage implements AutoCloseable {
 
   /** A JVM's live heap in MB, after the full collection that a histogram causes. */
   static double liveHeap(Server process) throws IOException {
-    Process jcmd = new ProcessBuilder("jcmd", Long.toString(process.handle().pid()), "GC.class_histogram").start();
+    Process jcmd =
+        new ProcessBuilder("jcmd", Long.toString(process.handle().pid()), "GC.class_histogram")
+            .start();
     String[] words = new String(jcmd.getInputStream().readAllBytes(), UTF_8).strip().split("\\s+");
     return Long.parseLong(words[words.length - 1]) / 1e6;
   }
 
   /** A number from a process's status in {@code /proc}, such as VmHWM or Threads. */
   static double status(Server process, String field) throws IOException {
-    String line = Files.readAllLines(Path.of("/proc/" + process.handle().pid() + "/status")).stream().filter(each -> each.startsWith(field + ":")).findFirst().orElseThrow();
+    String line =
+        Files.readAllLines(Path.of("/proc/" + process.handle().pid() + "/status")).stream()
+            .filter(each -> each.startsWith(field + ":"))
+            .findFirst()
+            .orElseThrow();
     return Double.parseDouble(line.split("\\s+")[1]);
   }
 
   private static Object lease(String name) {
     return Map.of(
-        "apiVersion", LEASES.apiVersion(), "kind", LEASES.name(), "metadata", Map.of("name", name),
-        "spec", Map.of("clusterRef", Map.of("name", "web"), "purpose", name));
+        "apiVersion",
+        LEASES.apiVersion(),
+        "kind",
+        LEASES.name(),
+        "metadata",
+        Map.of("name", name),
+        "spec",
+        Map.of("clusterRef", Map.of("name", "web"), "purpose", name));
   }
 
   @Override
@@ -142,7 +222,7 @@ final class Stage implements AutoCloseable {
     admin.close();
     plane.close();
     if (!kept) {
-      PrivateFiles.deleteTree(directory);
+      PrivateFiles.delete(directory);
     }
   }
 }
