@@ -1,12 +1,33 @@
 package openbao;
 
-import java.security.DigestInputStream;
+import static java.util.Objects.requireNonNull;
+
+import inet.ipaddr.IPAddress;
+import inet.ipaddr.IPAddressString;
+import java.io.IOException;
 import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.DigestInputStream;
+import java.security.GeneralSecurityException;
+import java.security.MessageDigest;
+import java.time.Duration;
+import java.util.HexFormat;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import kube.Workspace;
+import org.jspecify.annotations.Nullable;
+import settings.Address;
+import settings.Names;
+import settings.OpenBaoSettings;
+import settings.Settings;
+import tools.jackson.databind.JsonNode;
 
 /** Holds specs against the operator's config. Safe from any thread. */
 public final class Admission {
   private static final int MAX_NAME = 48;
-  private static final Pattern LISTEN = Pattern.compile("(?:[\\d.]{7,15}|\\[[\\p{XDigit}:.]{2,45}]):\\d{1,5}");
+  private static final Pattern LISTEN =
+      Pattern.compile("(?:[\\d.]{7,15}|\\[[\\p{XDigit}:.]{2,45}]):\\d{1,5}");
 
   private final Settings settings;
   private final OpenBaoSettings config;
@@ -101,7 +122,8 @@ public final class Admission {
   private Address listen(Field field, boolean trusted) {
     String text = field.matching(LISTEN, "an IP and a port, such as 127.0.0.1:0");
     int colon = text.lastIndexOf(':');
-    IPAddress ip = new IPAddressString(text.substring(0, colon).replaceAll("[\\[\\]]", "")).getAddress();
+    IPAddress ip =
+        new IPAddressString(text.substring(0, colon).replaceAll("[\\[\\]]", "")).getAddress();
     int port = Integer.parseInt(text.substring(colon + 1));
     field.check(ip != null && port <= 65535, "must be an IP and a port, such as 127.0.0.1:0");
     String host = requireNonNull(ip).toCanonicalString();
@@ -136,7 +158,8 @@ public final class Admission {
     field.required().permit(trusted, "needs a trusted workspace");
     field.check(field.text().startsWith("/"), "must be an absolute path");
     Path given = Path.of(field.text());
-    field.permit(Files.exists(given) || !Files.isSymbolicLink(given), "is a link that leads nowhere");
+    field.permit(
+        Files.exists(given) || !Files.isSymbolicLink(given), "is a link that leads nowhere");
     Path real = resolved(given);
     boolean listed = false;
     for (Path root : config.hostPaths()) {

@@ -1,5 +1,11 @@
 package openbao;
 
+import inet.ipaddr.IPAddress;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
 /**
  * A spec that passed every check, with its defaults filled in.
  *

@@ -1,5 +1,18 @@
 package openbao;
 
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.node.ObjectNode;
+
 /** Everything that a spec puts inside its server, checked whole. It does not change once read. */
 public final class Declarations {
   /** The name of Tenure's own policy and cert role. */
@@ -108,7 +121,8 @@ public final class Declarations {
       keepVersions(at, versions.or(DEFAULT_VERSIONS).number(1, 10_000));
     }
     mounts.put(
-        at, new Mount(at, type, (type.equals(Mount.PKI) ? maxLease.or("8760h") : maxLease).seconds()));
+        at,
+        new Mount(at, type, (type.equals(Mount.PKI) ? maxLease.or("8760h") : maxLease).seconds()));
   }
 
   private void readAuthMount(Field mount, List<String> discoveryUrls) {
@@ -124,7 +138,9 @@ public final class Declarations {
       add(
           mount,
           Item.of(
-              at + "/config", Map.of("oidc_discovery_url", url.text(), "bound_issuer", issuer), at));
+              at + "/config",
+              Map.of("oidc_discovery_url", url.text(), "bound_issuer", issuer),
+              at));
     }
   }
 

@@ -1,5 +1,13 @@
 package openbao;
 
+import java.time.Duration;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import kube.Json;
+import settings.Durations;
+import tools.jackson.databind.JsonNode;
+
 /**
  * One value of a spec, which knows its own place so that a refusal can name it. Empty text and an
  * empty list count as unset.

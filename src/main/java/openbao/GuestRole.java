@@ -1,6 +1,15 @@
 package openbao;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import api.Digests;
 import api.GuestIdentityGrant;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
+import kube.Json;
 
 /**
  * A grant that passed every check.

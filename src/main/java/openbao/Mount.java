@@ -1,5 +1,9 @@
 package openbao;
 
+import kube.Json;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
 /**
  * A secrets engine or a login method.
  *

@@ -1,5 +1,25 @@
 package openbao;
 
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import kube.Json;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.node.ArrayNode;
+
 /**
  * Turns a declared policy into text. Without trust nothing that a tenant wrote is passed on as HCL:
  * it is parsed into rules, each is checked, and the text is written anew.
@@ -99,10 +119,10 @@ final class Policies {
       Optional.ofNullable(token.group(1)).ifPresent(tokens::add);
     }
     Consumer<Boolean> expect =
-        found ->
-            hcl.permit(found, "may hold only comments and path blocks with capabilities");
+        found -> hcl.permit(found, "may hold only comments and path blocks with capabilities");
     Consumer<String> skip =
-        words -> List.of(words.split(" ")).forEach(word -> expect.accept(word.equals(tokens.poll())));
+        words ->
+            List.of(words.split(" ")).forEach(word -> expect.accept(word.equals(tokens.poll())));
     Supplier<String> quoted =
         () -> {
           String token = requireNonNullElse(tokens.poll(), "");

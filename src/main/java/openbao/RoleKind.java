@@ -1,5 +1,13 @@
 package openbao;
 
+import java.util.List;
+import java.util.Locale;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+import kube.Json;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.node.ObjectNode;
+
 /**
  * A collection whose entries each become one object below a mount. These are data: {@link
  * Declarations} reads them all alike, and {@link Sync} writes them all alike.

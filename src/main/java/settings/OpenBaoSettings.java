@@ -2,6 +2,11 @@ package settings;
 
 import static settings.SettingsException.check;
 
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
 /**
  * The {@code openbao} section.
  *

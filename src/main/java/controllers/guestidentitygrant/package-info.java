@@ -1,4 +1,6 @@
-/** The GuestIdentityGrant controller. */
+/**
+ * Writes each GuestIdentityGrant's status from the outcomes on the event bus, on its event loop.
+ */
 @NullMarked
 package controllers.guestidentitygrant;
 

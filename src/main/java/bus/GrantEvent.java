@@ -1,0 +1,32 @@
+package bus;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Published by an identity server when what became of a GuestIdentityGrant has changed.
+ *
+ * @param workspace the workspace's identity
+ * @param outcome null once there is nothing to say: the grant is gone or has been edited
+ */
+public record GrantEvent(String workspace, String name, @Nullable GrantOutcome outcome) {
+  public static final String TOPIC = "grants.events";
+
+  public static final String APPLIED = "Applied";
+  public static final String INVALID = "InvalidGrant";
+  public static final String ROLE_CONFLICT = "RoleConflict";
+  public static final String PENDING = "Pending";
+  public static final String SYNC_FAILED = "SyncFailed";
+
+  /** Why a grant is pending while its workspace has no identity server. */
+  public static final String NO_SERVER = "no running OpenBaoServer here declares identityOIDC";
+
+  /**
+   * What became of one generation of one grant.
+   *
+   * @param reason that of the {@code Applied} condition
+   * @param detail why it is not applied or, if it is, the folder of the guest's certificate
+   * @param repaired whether the last pass undid a change by hand
+   */
+  public record GrantOutcome(
+      String uid, long generation, String reason, String detail, boolean repaired) {}
+}

@@ -1,0 +1,146 @@
+package openbao;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import api.Digests;
+import api.HostProcess;
+import host.PrivateFiles;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import kube.Json;
+import settings.Address;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * What it takes to start a server and to reach it, once its files are in place.
+ *
+ * @param process the spec under which the supervisor runs it
+ */
+public record Launch(HostProcess.Spec process, Endpoint endpoint) {
+  private static final String CONFIG = "config.json";
+  private static final String SERVER_LEAF = "tls/server";
+
+  /** Where a server listens, the CA that verifies it, and Tenure's own certificate, all as PEM. */
+  public record Endpoint(Address address, String caBundle, String certificate, String key) {
+    public String url() {
+      return "https://" + address;
+    }
+
+    @Override
+    public String toString() {
+      return url();
+    }
+  }
+
+  /** The ports of the API and of Raft. */
+  public record Ports(int api, int cluster) {}
+
+  /** The name of a server's HostProcess. */
+  public static String childName(String server) {
+    return "bao-" + server;
+  }
+
+  /**
+   * Brings the certificates, the data folder and the config up to date. This blocks.
+   *
+   * @param bootstrapped until then a client certificate is always demanded, because {@code
+   *     sys/init} needs no token
+   */
+  public static Launch prepare(
+      ServerFiles files,
+      String name,
+      Blueprint plan,
+      Ports ports,
+      boolean bootstrapped,
+      Instant now)
+      throws IOException {
+    Authority authority = new Authority(files, now);
+    String own = authority.leaf(SERVER_LEAF, childName(name), Blueprint.LOOPBACK, plan.dialHost());
+    Path ca = files.resolve(Authority.certificate(ServerFiles.AUTHORITY));
+    Blueprint.TlsFiles tls =
+        requireNonNullElse(
+            plan.tls(),
+            new Blueprint.TlsFiles(
+                files.resolve(Authority.certificate(SERVER_LEAF)),
+                files.resolve(Authority.key(SERVER_LEAF)),
+                ca));
+    Endpoint endpoint =
+        new Endpoint(
+            new Address(plan.dialHost(), ports.api()),
+            certificatesIn(tls.authority()),
+            authority.leaf(ServerFiles.CORE_LEAF, Declarations.CORE_COMMON_NAME),
+            files.read(Authority.key(ServerFiles.CORE_LEAF)));
+    String cluster = Blueprint.LOOPBACK + ":" + ports.cluster();
+    ObjectNode config =
+        Json.object()
+            .put("ui", false)
+            .put("disable_mlock", true)
+            .put("api_addr", endpoint.url())
+            .put("cluster_addr", "https://" + cluster);
+    ObjectNode listener =
+        config
+            .withObject("/listener/tcp")
+            .put("address", new Address(plan.ip().toCanonicalString(), ports.api()).toString())
+            .put("cluster_address", cluster)
+            .put("tls_cert_file", tls.certificate().toString())
+            .put("tls_key_file", tls.key().toString());
+    if (!plan.clientCertOptional() || !bootstrapped) {
+      listener
+          .put("tls_client_ca_file", ca.toString())
+          .put("tls_require_and_verify_client_cert", true);
+    }
+    if (plan.postgresUrl() == null) {
+      config
+          .withObject("/storage/raft")
+          .put("path", PrivateFiles.directory(files.resolve(ServerFiles.DATA)).toString())
+          .put("node_id", name)
+          .put("performance_multiplier", "1");
+    } else {
+      config.put("disable_clustering", true);
+      config.withObject("/storage/postgresql").put("connection_url", plan.postgresUrl());
+    }
+    String text = config.toPrettyString();
+    if (!files.has(CONFIG) || !files.read(CONFIG).equals(text)) {
+      files.write(CONFIG, text.getBytes(UTF_8));
+    }
+    String served = plan.tls() == null ? own : Files.readString(tls.certificate());
+    return new Launch(
+        process(files, name, plan, Digests.shortSha256(text + served + authority.pem())), endpoint);
+  }
+
+  /** Status shows the bundle, so a key that shares its file must stay behind. */
+  private static String certificatesIn(Path file) throws IOException {
+    String bundle =
+        Pattern.compile("-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----")
+            .matcher(Files.readString(file))
+            .results()
+            .map(found -> found.group() + "\n")
+            .collect(Collectors.joining());
+    if (bundle.isEmpty()) {
+      throw new IOException(file + " holds no PEM certificate");
+    }
+    return bundle;
+  }
+
+  private static HostProcess.Spec process(
+      ServerFiles files, String name, Blueprint plan, String restartKey) {
+    ObjectNode spec =
+        Json.object()
+            .put("unit", childName(name) + ".service")
+            .put("placement", "supervisor")
+            .put("exec", plan.executable().toString())
+            .put("workDir", files.directory().toString())
+            .put("restartPolicy", plan.restartPolicy())
+            .put("restartKey", restartKey);
+    spec.putArray("argv").add("server").add("-config").add(files.resolve(CONFIG).toString());
+    spec.putObject("stop").put("signal", "SIGTERM").put("graceSeconds", 15);
+    String log = requireNonNullElse(plan.log(), files.resolve("server.log")).toString();
+    spec.putObject("output").put("stdout", log).put("stderr", log).put("capBytes", 64 << 20);
+    return Json.MAPPER.treeToValue(spec, HostProcess.Spec.class);
+  }
+}

@@ -1,0 +1,278 @@
+package openbao;
+
+import static java.util.Objects.requireNonNullElse;
+
+import api.Digests;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.stream.Stream;
+import kube.Json;
+import openbao.SyncReport.Result;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * One pass over a server's configuration: mounts, then every {@link Item}, then guests, then
+ * pruning. A failure is noted in the report and stops only what depends on it.
+ */
+public final class Sync {
+  final Session session;
+  final ServerFiles files;
+  final Journal journal;
+  final SyncReport report;
+
+  /** The mounts that the server has, by {@link Mount#at}. */
+  final Map<String, JsonNode> listed = new HashMap<>();
+
+  private final Map<String, Object> verified;
+  private final Set<String> usable = new HashSet<>();
+  private final Uni<Authority> authority;
+
+  /**
+   * Prepares a pass. {@code verified} outlives it and holds what is known to be in place: such
+   * objects cost no request until the caller empties the map, which makes the next pass a full one.
+   */
+  public Sync(
+      Session session,
+      ServerFiles files,
+      Journal journal,
+      Map<String, Object> verified,
+      SyncReport report,
+      Instant now) {
+    this.session = session;
+    this.files = files;
+    this.journal = journal;
+    this.verified = verified;
+    this.report = report;
+    authority = files.io(() -> new Authority(files, now)).memoize().indefinitely();
+  }
+
+  /**
+   * Runs the pass.
+   *
+   * @param roles every guest role that is to exist, or null if that is not known, which leaves
+   *     guests as they are
+   */
+  public Uni<Void> run(Declarations declared, @Nullable List<GuestRole> roles) {
+    GuestSync guests = new GuestSync(this, declared.signing, requireNonNullElse(roles, List.of()));
+    List<Mount> mounts = new ArrayList<>(declared.mounts.values());
+    if (roles != null && declared.signing != null) {
+      mounts.add(GuestSync.MOUNT);
+    }
+    List<Item> items = new ArrayList<>(declared.items.values());
+    items.add(0, Declarations.CORE_ROLE.trusting(Journal.FILES + ServerFiles.AUTHORITY));
+    Set<String> wanted = new HashSet<>(guests.paths());
+    mounts.forEach(mount -> wanted.add(Mount.endpoint(mount.at())));
+    items.forEach(item -> wanted.add(item.path()));
+    declared.clients().forEach(client -> wanted.add(Journal.FILES + client.folder()));
+    Predicate<String> keeps =
+        path -> wanted.contains(path) || (roles == null && GuestSync.covers(path));
+    return listMounts()
+        .call(() -> own(missing(mounts).map(mount -> Mount.endpoint(mount.at()))))
+        .call(() -> each(mounts, mount -> attempt(() -> ensure(mount))))
+        .call(
+            () ->
+                missing(mounts).findAny().isPresent() ? listMounts() : Uni.createFrom().voidItem())
+        .call(
+            () ->
+                own(
+                    Stream.of(
+                            items.stream().filter(this::isUnblocked).map(Item::path),
+                            declared.clients().stream().map(c -> Journal.FILES + c.folder()),
+                            guests.paths().stream())
+                        .flatMap(paths -> paths)))
+        .call(() -> each(items, item -> once(item.path(), item, () -> ensure(item))))
+        .call(guests::apply)
+        .invoke(() -> verified.keySet().removeIf(keeps.negate()))
+        .call(() -> new Pruner(this).removeAllBut(keeps))
+        .call(() -> each(declared.listings, listing -> attempt(() -> count(listing))));
+  }
+
+  /** Does the work unless the same was verified under this path since the last full pass. */
+  Uni<Result> once(String path, Object wanted, Supplier<Uni<Result>> work) {
+    if (wanted.equals(verified.get(path))) {
+      return Uni.createFrom().item(Result.IN_PLACE);
+    }
+    verified.remove(path);
+    return attempt(work)
+        .invoke(
+            result -> {
+              if (!result.failed()) {
+                verified.put(path, wanted);
+              }
+            });
+  }
+
+  /** Turns a failure into a result, so that it stops nothing else. */
+  Uni<Result> attempt(Supplier<Uni<Result>> work) {
+    return Uni.createFrom().deferred(work::get).onFailure().recoverWithItem(report::failed);
+  }
+
+  /** Does the work for one after another. */
+  static <T> Uni<List<Result>> each(Collection<T> all, Function<T, Uni<Result>> work) {
+    return Multi.createFrom()
+        .iterable(all)
+        .onItem()
+        .transformToUniAndConcatenate(work::apply)
+        .collect()
+        .asList();
+  }
+
+  /** The one routine: writes an object if it is missing, was declared anew or reads differently. */
+  Uni<Result> ensure(Item declared) {
+    if (!isUnblocked(declared)) {
+      report.pending.add(declared.path());
+      return Uni.createFrom().item(new Result(declared.path() + " waits for its mount", false));
+    }
+    return complete(declared)
+        .chain(
+            item -> {
+              String digest = Digests.shortSha256(item.body().toString());
+              boolean sameBody = digest.equals(journal.owned.get(item.path()));
+              return session
+                  .read(item.path())
+                  .chain(
+                      stored ->
+                          sameBody && stored.filter(item::matches).isPresent()
+                              ? Uni.createFrom().item(Result.IN_PLACE)
+                              : write(item.path(), item.body())
+                                  .invoke(() -> journal.owned.put(item.path(), digest))
+                                  .replaceWith(new Result("", sameBody)));
+            });
+  }
+
+  Uni<Result> write(String path, Object body) {
+    return session
+        .write(path, body)
+        .invoke(() -> report.changed("wrote " + path))
+        .replaceWith(Result.IN_PLACE);
+  }
+
+  String accessor(String at) {
+    return listed.getOrDefault(at, Json.object()).path("accessor").asString("");
+  }
+
+  private boolean isUnblocked(Item item) {
+    return usable.containsAll(item.needs());
+  }
+
+  /** Fills in what is known only once the mounts and certificates exist. */
+  private Uni<Item> complete(Item item) {
+    String source = item.certificate();
+    if (item.path().startsWith(Item.POLICIES)) {
+      String text =
+          Policies.ACCESSOR
+              .matcher(item.body().path("policy").asString())
+              .replaceAll(mount -> Matcher.quoteReplacement(accessor(Mount.AUTH + mount.group(1))));
+      return Uni.createFrom().item(item.with("policy", text));
+    } else if (source.isEmpty()) {
+      return Uni.createFrom().item(item);
+    }
+    Uni<String> pem =
+        source.startsWith(Journal.FILES)
+            ? authority.chain(ca -> files.io(() -> certificate(ca, item)))
+            : session.get(source + "/cert/ca").map(ca -> ca.path("certificate").asString(""));
+    return pem.map(text -> item.with("certificate", text));
+  }
+
+  private static String certificate(Authority ca, Item role) throws IOException {
+    String folder = role.certificate().substring(Journal.FILES.length());
+    return folder.equals(ServerFiles.AUTHORITY)
+        ? ca.pem()
+        : ca.leaf(folder, role.body().at("/allowed_common_names/0").asString());
+  }
+
+  /** Records paths before they are created, so that a crash leaves nothing that is never pruned. */
+  private Uni<Void> own(Stream<String> paths) {
+    int before = journal.owned.size();
+    paths.forEach(path -> journal.owned.putIfAbsent(path, ""));
+    return journal.owned.size() == before ? Uni.createFrom().voidItem() : files.save(journal);
+  }
+
+  private Stream<Mount> missing(List<Mount> mounts) {
+    return mounts.stream().filter(mount -> !listed.containsKey(mount.at()));
+  }
+
+  /** Mounts are read from the lists, because the server answers 400 for a missing one. */
+  private Uni<Void> listMounts() {
+    return listMounts("sys/mounts", "").chain(() -> listMounts("sys/auth", Mount.AUTH));
+  }
+
+  private Uni<Void> listMounts(String path, String prefix) {
+    return session
+        .get(path)
+        .invoke(
+            all ->
+                all.forEachEntry(
+                    (name, mount) -> listed.put(prefix + name.replaceAll("/$", ""), mount)))
+        .replaceWithVoid();
+  }
+
+  private Uni<Result> ensure(Mount mount) {
+    String endpoint = Mount.endpoint(mount.at());
+    JsonNode present = listed.get(mount.at());
+    Uni<Result> placed = Uni.createFrom().item(Result.IN_PLACE);
+    if (present == null) {
+      // Whatever lived in an earlier mount at this path went with it.
+      verified.clear();
+      placed = write(endpoint, mount.body());
+    } else if (!Mount.typeOf(present).equals(mount.type())) {
+      report.conflicts.add(
+          "mount %s is %s, not %s".formatted(mount.at(), Mount.typeOf(present), mount.type()));
+      return placed;
+    } else if (!mount.at().startsWith(Mount.AUTH)
+        && present.at("/config/max_lease_ttl").asLong(0) != mount.maxLease()) {
+      String lease = mount.maxLease() == 0 ? "system" : mount.maxLease() + "s";
+      placed = write(endpoint + "/tune", Map.of("max_lease_ttl", lease));
+    }
+    return placed
+        .call(
+            () -> mount.type().equals(Mount.PKI) ? ensureRoot(mount) : Uni.createFrom().voidItem())
+        .invoke(() -> usable.add(mount.at()));
+  }
+
+  private Uni<Result> ensureRoot(Mount pki) {
+    Map<String, String> root =
+        Map.of("common_name", "socialweb.local", "ttl", pki.maxLease() + "s");
+    return session
+        .list(pki.at() + "/issuers")
+        .chain(
+            issuers ->
+                issuers.isEmpty()
+                    ? write(pki.at() + "/root/generate/internal", root)
+                    : Uni.createFrom().item(Result.IN_PLACE));
+  }
+
+  /** Only names are listed: no stored secret is ever read. */
+  private Uni<Result> count(Declarations.Listing listing) {
+    String folder = listing.mount() + "/" + listing.prefix();
+    if (!usable.contains(listing.mount())) {
+      report.pending.add(folder);
+      return Uni.createFrom().item(Result.IN_PLACE);
+    }
+    return session
+        .list(
+            listing.mount() + "/metadata/" + BaoClient.escape(listing.prefix()).replace("%2F", "/"))
+        .invoke(
+            names -> {
+              long others = names.stream().filter(name -> !listing.keys().contains(name)).count();
+              if (others > 0) {
+                report.warnings.add("kv " + folder + ": " + others + " undeclared kept");
+              }
+            })
+        .replaceWith(Result.IN_PLACE);
+  }
+}
