@@ -1,0 +1,77 @@
+package controllers.openbaoserver;
+
+import cli.sandbox.Server;
+import org.junit.jupiter.api.extension.ExtendWith;
+
+/** The operator is a process of its own here, and is killed outright. */
+@ExtendWith(TenureExtension.class)
+class CrashTest {
+  @Test
+  void theOperatorCanBeKilledAtEachStepAndTheServerEndsReady(KubernetesWorld world) throws IOException {
+    BaoWorld bao = new BaoWorld(world);
+    Settings settings = world.settings(bao.config(""));
+    world.create("acme", OpenBaoServer.class, "main", "");
+    Path servers = settings.stateDirectory().resolve("openbaoservers");
+    List<Predicate<Set<String>>> steps =
+        List.of(
+            files -> files.contains("config.json"),
+            files -> files.contains("init.pending") || files.contains("unseal-keys.json"),
+            files -> files.contains("unseal-keys.json"),
+            files -> !files.contains("init.pending"),
+            files -> !files.contains("root-token"));
+    StringBuilder output = new StringBuilder();
+    for (Predicate<Set<String>> reached : steps) {
+      Server operator = OperatorProcess.run(world, settings, world.operatorKubeconfig());
+      await()
+          .atMost(World.PATIENCE.multipliedBy(2))
+          .pollInterval(Duration.ofMillis(2))
+          .ignoreException(UncheckedIOException.class)
+          .until(() -> reached.test(names(servers)));
+      operator.kill();
+      output.append(Files.readString(operator.log()));
+    }
+    Server operator = OperatorProcess.run(world, settings, world.operatorKubeconfig());
+    OpenBaoStatus ready = bao.ready("acme");
+    bao.admin(ready).putSecret("secret/data/x", "kept");
+    String share = Json.MAPPER.readTree(BaoWorld.read(ready.refs().unsealKeys())).at("/keys_base64/0").asString();
+
+    operator.kill();
+    bao.kill(ready);
+    world.start(bao.config(""));
+
+    assertThat(bao.admin(bao.restarted("acme", ready)).secret("secret/data/x")).isEqualTo("kept");
+    assertThat(bao.processes()).hasSize(1);
+    assertThat(names(servers)).filteredOn(name -> name.startsWith("data.abandoned-")).hasSizeLessThan(2);
+    assertThat(output + Files.readString(operator.log())).isNotBlank().doesNotContain(share, "PRIVATE KEY");
+  }
+
+  @Test
+  void aServerThatIsKilledDuringInitIsInitialisedAgain(KubernetesWorld world) throws IOException {
+    BaoWorld bao = new BaoWorld(world);
+    world.start(bao.config(""));
+    world.create("acme", OpenBaoServer.class, "main", "");
+    Path directory = BaoWorld.directory(bao.until("acme", "main", status -> assertThat(status.refs()).isNotNull()));
+    World.eventually(() -> assertThat(bao.processes()).hasSize(1));
+    ProcessHandle process = bao.processes().get(0);
+
+    // By then Raft has written its first state, and init has not answered.
+    await()
+        .atMost(World.PATIENCE)
+        .pollInterval(Duration.ofMillis(2))
+        .ignoreException(NoSuchFileException.class)
+        .until(() -> Files.readString(directory.resolve("server.log")).contains("entering follower state"));
+    process.destroyForcibly();
+
+    bao.ready("acme");
+    assertThat(names(directory)).filteredOn(name -> name.startsWith("data.abandoned-")).hasSize(1);
+  }
+
+  private static Set<String> names(Path directory) throws IOException {
+    if (!Files.exists(directory)) {
+      return Set.of();
+    }
+    try (Stream<Path> tree = Files.walk(directory, 3)) {
+      return tree.map(path -> path.getFileName().toString()).collect(Collectors.toSet());
+    }
+  }
+}

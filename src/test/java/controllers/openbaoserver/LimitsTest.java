@@ -1,0 +1,77 @@
+package controllers.openbaoserver;
+
+import static testkit.World.eventually;
+import org.junit.jupiter.api.extension.ExtendWith;
+
+/** Which servers get a process. None of these waits for one to be Ready. */
+@ExtendWith(TenureExtension.class)
+class LimitsTest {
+  @Test
+  void aRefusedServerGetsNoChildNoPortAndNoDirectory(KubernetesWorld world) {
+    BaoWorld bao = new BaoWorld(world);
+    Tenure tenure = world.start(bao.config("{workspaces: ['$root:acme']}"));
+    world.create("other", OpenBaoServer.class, "main", "");
+    world.create("acme", OpenBaoServer.class, "a", "spec: {exec: /bin/false}");
+    world.create("acme", OpenBaoServer.class, "b", "spec: {plugins: [{name: p}]}");
+    world.create("acme", OpenBaoServer.class, "c.d", "");
+
+    bao.failed("other", "main", "NotAllowed");
+    bao.failed("acme", "a", "NotAllowed: spec.exec");
+    bao.failed("acme", "b", "Unsupported: spec.plugins");
+    bao.failed("acme", "c.d", "InvalidSpec: metadata.name");
+
+    assertThat(world.find("acme", HostProcess.class, "bao-a")).isEmpty();
+    assertThat(tenure.leases().list(LeaseKind.PORT).await().indefinitely()).isEmpty();
+    assertThat(world.directory().resolve("state/openbaoservers")).doesNotExist();
+  }
+
+  @Test
+  void aStrangersHostProcessIsLeftAloneAndGetsNoProcess(KubernetesWorld world) {
+    BaoWorld bao = new BaoWorld(world);
+    world.start(bao.config(""));
+    HostProcess theirs = world.create("acme", HostProcess.class, "bao-main", "spec: {exec: /bin/false}");
+    eventually(() -> assertThat(world.get("acme", HostProcess.class, "bao-main").status().phase()).isEqualTo("Failed"));
+    world.create("acme", OpenBaoServer.class, "main", "");
+
+    bao.failed("acme", "main", "ChildConflict");
+    assertThat(bao.processes()).isEmpty();
+    world.delete("acme", OpenBaoServer.class, "main");
+    world.create("acme", OpenBaoServer.class, "main", "");
+    bao.failed("acme", "main", "ChildConflict");
+
+    HostProcess after = world.get("acme", HostProcess.class, "bao-main");
+    assertThat(List.of(after.uid(), after.spec())).isEqualTo(List.of(theirs.uid(), theirs.spec()));
+  }
+
+  @Test
+  void aServerThatEndsIsReportedAndItsPlaceGoesToTheNextOnlyOnceItIsDeleted(KubernetesWorld world) {
+    BaoWorld bao = new BaoWorld(world);
+    world.start(bao.config("{executable: /bin/false, maxServers: 1}"));
+    world.create("acme", OpenBaoServer.class, "z", "spec: {restartPolicy: Never}");
+    bao.failed("acme", "z", "ProcessFailed");
+    world.create("acme", OpenBaoServer.class, "a", "spec: {restartPolicy: Never}");
+    bao.failed("acme", "a", "NotAllowed: a workspace has at most 1");
+
+    world.delete("acme", OpenBaoServer.class, "z");
+
+    bao.failed("acme", "a", "ProcessFailed");
+  }
+
+  @Test
+  void serversThatWereDeletedOrShutOutMeanwhileAreStoppedByTheNextOperator(KubernetesWorld world) {
+    BaoWorld bao = new BaoWorld(world);
+    Tenure first = world.start(bao.config(""));
+    world.create("acme", OpenBaoServer.class, "main", "");
+    world.create("other", OpenBaoServer.class, "main", "");
+    eventually(() -> assertThat(bao.processes()).hasSize(2));
+    world.stop(first);
+    world.delete("acme", OpenBaoServer.class, "main");
+
+    Tenure second = world.start(bao.config("{workspaces: ['$root:acme']}"));
+
+    eventually(() -> assertThat(second.leases().list(LeaseKind.PORT).await().indefinitely()).isEmpty());
+    assertThat(bao.processes()).isEmpty();
+    bao.failed("other", "main", "NotAllowed");
+    eventually(() -> assertThat(world.find("other", HostProcess.class, "bao-main")).isEmpty());
+  }
+}

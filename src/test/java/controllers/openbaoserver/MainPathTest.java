@@ -1,0 +1,60 @@
+package controllers.openbaoserver;
+
+import static testkit.World.eventually;
+import com.nimbusds.jose.crypto.RSASSAVerifier;
+import com.nimbusds.jose.jwk.JWKSet;
+import com.nimbusds.jwt.JWTClaimsSet;
+import com.nimbusds.jwt.SignedJWT;
+
+class MainPathTest {
+  @OnEachProvider
+  void aManifestBecomesAServerWhoseGuestFetchesATokenAndWhoseSecretsOutliveIt(World world)
+      throws Exception {
+    BaoWorld bao = new BaoWorld(world);
+    Tenure tenure = world.start(bao.config(""));
+    bao.grant("acme", "g", "build-7", "{scopes: [write, read], claims: [{name: tier, value: 'go\"ld'}]}");
+    assertThat(bao.granted("acme", "g", "Pending").role()).isEqualTo("guest-build-7-fd6a2ea342981c02");
+
+    world.create("acme", OpenBaoServer.class, "main", "");
+    OpenBaoStatus first = bao.ready("acme");
+    bao.admin(first).putSecret("secret/data/x", "kept");
+    world.patch("acme", OpenBaoServer.class, "main", BaoWorld.SIGNING);
+    bao.granted("acme", "g", "Applied");
+
+    SignedJWT token = SignedJWT.parse(followRecipe(world));
+    JWKSet keys = JWKSet.parse(bao.admin(first).as("").get("identity/oidc/.well-known/keys").json().toString());
+    assertThat(token.verify(new RSASSAVerifier(keys.getKeyByKeyId(token.getHeader().getKeyID()).toRSAKey()))).isTrue();
+    JWTClaimsSet claims = token.getJWTClaimsSet();
+    assertThat(claims.getIssuer()).isEqualTo(first.address() + "/v1/identity/oidc");
+    assertThat(claims.getAudience()).containsExactly("api://artifact-store?actx=team-blue");
+    assertThat(claims.getClaims())
+        .containsAllEntriesOf(Map.of("computevm", "build-7", "scope", "read write", "tier", "go\"ld"));
+    assertThat(Duration.between(claims.getIssueTime().toInstant(), claims.getExpirationTime().toInstant()))
+        .hasSeconds(300);
+
+    assertThat(tenure.leases().list(LeaseKind.PORT).await().indefinitely()).hasSize(2);
+    world.delete("acme", OpenBaoServer.class, "main");
+    eventually(() -> assertThat(tenure.leases().list(LeaseKind.PORT).await().indefinitely()).isEmpty());
+    assertThat(bao.processes()).isEmpty();
+    eventually(() -> assertThat(world.find("acme", HostProcess.class, "bao-main")).isEmpty());
+    bao.granted("acme", "g", "Pending");
+
+    world.create("acme", OpenBaoServer.class, "main", BaoWorld.SIGNING);
+    assertThat(bao.admin(bao.ready("acme")).secret("secret/data/x")).isEqualTo("kept");
+    bao.granted("acme", "g", "Applied");
+
+    world.deleteWorkspace("acme");
+    world.find("acme", OpenBaoServer.class, "main").ifPresent(left -> world.delete("acme", OpenBaoServer.class, "main"));
+    eventually(() -> assertThat(bao.processes()).isEmpty());
+  }
+
+  private static String followRecipe(World world) throws Exception {
+    List<String> lines =
+        TokenRecipe.lines(
+            world.get("acme", OpenBaoServer.class, "main"), world.get("acme", GuestIdentityGrant.class, "g"));
+    Process shell = new ProcessBuilder("sh", "-e", "-c", String.join("\n", lines)).redirectErrorStream(true).start();
+    String output = new String(shell.getInputStream().readAllBytes(), UTF_8).strip();
+    assertThat(shell.waitFor()).as(output).isZero();
+    return output;
+  }
+}

@@ -1,0 +1,306 @@
+package controllers.openbaoserver;
+
+import static testkit.World.eventually;
+import com.nimbusds.jose.JWSAlgorithm;
+import com.nimbusds.jose.JWSHeader;
+import com.nimbusds.jose.crypto.RSASSASigner;
+import com.nimbusds.jose.jwk.JWKSet;
+import com.nimbusds.jose.jwk.RSAKey;
+import com.nimbusds.jose.jwk.gen.RSAKeyGenerator;
+import com.nimbusds.jwt.JWTClaimsSet;
+import com.nimbusds.jwt.SignedJWT;
+import org.junit.jupiter.api.TestInstance;
+
+/** What happens to one server over its life. Each test leaves it Ready. */
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
+class RunningServerTest {
+  private final KubernetesWorld world = new KubernetesWorld();
+  private final BaoWorld bao = new BaoWorld(world);
+  private final Logs logs = world.closing(new Logs());
+  private final StringBuffer statuses = new StringBuffer();
+  private RSAKey issuerKey;
+  private String issuer;
+  private String config;
+  private Tenure tenure;
+  private OpenBaoStatus server;
+
+  @BeforeAll
+  void start() throws Exception {
+    issuerKey = new RSAKeyGenerator(2048).keyID("k").generate();
+    HttpServer provider =
+        world.vertx().createHttpServer().requestHandler(this::answerAsIssuer).listen(0, "127.0.0.1").await();
+    issuer = "http://127.0.0.1:" + provider.actualPort();
+    config = bao.config("{discoveryURLs: ['" + issuer + "']}");
+    tenure = world.start(config);
+    world.create("acme", OpenBaoServer.class, "main", "spec: {slice: x, init: {shares: 3, threshold: 2}}");
+    bao.admin(bao.ready("acme")).putSecret("secret/data/x", "kept");
+  }
+
+  @BeforeEach
+  void read() {
+    server = bao.ready("acme");
+  }
+
+  @AfterEach
+  void nothingWasLostOrShown() {
+    world.patch("acme", OpenBaoServer.class, "main", "spec: {declared: null, clients: null, exec: null}");
+    OpenBaoStatus after = bao.ready("acme");
+    assertThat(bao.admin(after).secret("secret/data/x")).isEqualTo("kept");
+    assertThat(after.address()).isEqualTo(server.address());
+    JsonNode keys = Json.MAPPER.readTree(BaoWorld.read(after.refs().unsealKeys()));
+    String shown =
+        statuses + logs.all().toString() + after + world.get("acme", HostProcess.class, "bao-main");
+    assertThat(shown)
+        .doesNotContain(keys.path("keys_base64").valueStream().map(JsonNode::asString).toList())
+        .doesNotContain("PRIVATE KEY", BaoWorld.read(after.refs().clientKey()).lines().toList().get(2))
+        .doesNotContainPattern("\\b(hvs|s)\\.[A-Za-z0-9_-]{24}");
+  }
+
+  @AfterAll
+  void stop() throws Exception {
+    world.close();
+  }
+
+  @Test
+  void aNewServerIsPrivateAndHasNoRootToken() throws IOException {
+    try (Stream<Path> tree = Files.walk(BaoWorld.directory(server))) {
+      for (Path path : tree.filter(any -> !any.toString().contains("/data/")).toList()) {
+        assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(path))).as("%s", path).endsWith("------");
+        assertThat(path.getFileName().toString()).isNotIn("root-token", "init.pending");
+      }
+    }
+    BaoUser admin = bao.admin(server);
+    JsonNode accessors = admin.get("auth/token/accessors?list=true").json().at("/data/keys");
+    assertThat(accessors).isNotEmpty();
+    for (JsonNode accessor : accessors) {
+      BaoUser.Reply token = admin.send(HttpMethod.POST, "auth/token/lookup-accessor", Map.of("accessor", accessor));
+      assertThat(token.json().at("/data/policies").toString()).doesNotContain("root");
+    }
+    assertThatThrownBy(() -> anonymous().get("sys/health")).isInstanceOf(Exception.class);
+    assertThat(server.warnings()).contains("spec.slice is ignored");
+    assertThat(server.tidy().lastRunAt()).isNotNull();
+  }
+
+  @Test
+  void aClientReachesOnlyItsOwnMount() {
+    world.patch("acme", OpenBaoServer.class, "main", "spec: {clients: [{name: app, kvMount: app}]}");
+    OpenBaoStatus.ClientAccess access = bao.ready("acme").clients().get(0);
+    BaoUser app = bao.user(server, access.clientCert(), access.clientKey()).login(access.certAuthMount(), access.certAuthRole());
+
+    app.putSecret("app/data/x", "mine");
+
+    assertThat(app.secret("app/data/x")).isEqualTo("mine");
+    assertThat(app.get("secret/data/x").code()).isEqualTo(403);
+    assertThat(app.tryLogin("cert", "socialweb-core").code()).isBetween(400, 500);
+  }
+
+  @Test
+  void itIsUnsealedAgainAfterAKillOrASeal() {
+    bao.kill(server);
+    OpenBaoStatus again = bao.restarted("acme", server);
+    assertThat(again.unsealedInstance()).isEqualTo(again.runtime().instance());
+
+    BaoUser admin = bao.admin(again);
+    admin.post("sys/seal", Map.of());
+    eventually(() -> assertThat(admin.get("secret/data/x").code()).isEqualTo(200));
+  }
+
+  @Test
+  void aNewOperatorAdoptsItAndWritesNothing() {
+    String version = version();
+    world.stop(tenure);
+    tenure = world.start(config);
+
+    awaitRepair();
+
+    assertThat(bao.ready("acme").runtime()).isEqualTo(server.runtime());
+    assertThat(version()).as("the repair is the one change").isNotEqualTo(version);
+    assertThat(bao.ready("acme").conditions()).isEqualTo(server.conditions());
+  }
+
+  @Test
+  void withoutItsKeyFileItStaysSealedUntilThatIsRestored() throws IOException {
+    Path keys = BaoWorld.file(server.refs().unsealKeys());
+    Path away = Files.move(keys, world.directory().resolve("keys"));
+    bao.admin(server).post("sys/seal", Map.of());
+
+    OpenBaoStatus failed = bao.failed("acme", "main", "KeysMissing");
+    statuses.append(failed);
+    assertThat(failed.sealed()).isTrue();
+
+    Files.move(away, keys);
+  }
+
+  @Test
+  void keysWithoutTheirStorageAreReportedAndKept() throws IOException {
+    Path data = BaoWorld.directory(server).resolve("data");
+    String keys = BaoWorld.read(server.refs().unsealKeys());
+    Path away = Files.move(data, world.directory().resolve("data"));
+    Files.createDirectory(data, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+    bao.kill(server);
+
+    OpenBaoStatus failed = bao.failed("acme", "main", "StorageMissing");
+    assertThat(BaoWorld.read(server.refs().unsealKeys())).isEqualTo(keys);
+
+    Files.move(data, world.directory().resolve("empty"));
+    Files.move(away, data);
+    bao.kill(failed);
+  }
+
+  @Test
+  void aRefusedEditLeavesTheLastValidSpecInForce() {
+    world.patch("acme", OpenBaoServer.class, "main", "spec: {exec: /bin/false}");
+    bao.failed("acme", "main", "NotAllowed: spec.exec");
+    world.stop(tenure);
+    BaoUser admin = bao.admin(server);
+    admin.post("sys/seal", Map.of());
+
+    tenure = world.start(config);
+
+    eventually(() -> assertThat(admin.get("secret/data/x").code()).isEqualTo(200));
+    assertThat(bao.failed("acme", "main", "NotAllowed").runtime()).isEqualTo(server.runtime());
+  }
+
+  @Test
+  void anEditedChildIsPutBackAndItsProcessRunsOn() {
+    HostProcess child = world.get("acme", HostProcess.class, "bao-main");
+    world.patch(
+        "acme",
+        HostProcess.class,
+        "bao-main",
+        "{metadata: {labels: null, ownerReferences: null}, spec: {exec: /bin/false, argv: [x], restartKey: k}}");
+
+    eventually(() -> assertThat(world.get("acme", HostProcess.class, "bao-main").spec()).isEqualTo(child.spec()));
+
+    assertThat(world.get("acme", HostProcess.class, "bao-main").metadata().getOwnerReferences()).hasSize(1);
+    assertThat(bao.processes()).extracting(ProcessHandle::pid).containsExactly(server.runtime().pid());
+  }
+
+  @Test
+  void aRefusedLoginIsReportedAndNoRootTokenIsMade() {
+    BaoUser admin = bao.admin(server);
+    String role = "auth/cert/certs/socialweb-core";
+    // A pass that is under way may still repair the role, so the edit is repeated.
+    statuses.append(
+        bao.until(
+            "acme",
+            "main",
+            status -> {
+              admin.post(role, Map.of("allowed_common_names", "nobody"));
+              assertThat(BaoWorld.reason(status.conditions(), "Synced")).isEqualTo("SyncFailed");
+              assertThat(status.phase()).isEqualTo("Ready");
+            }));
+    admin.post(role, Map.of("allowed_common_names", "socialweb-rootvault-client"));
+  }
+
+  @Test
+  void aRedeclaredMountIsAConflictAndStays() {
+    world.patch("acme", OpenBaoServer.class, "main", "spec: {declared: {secretMounts: [{path: notes, type: kv-v2}]}}");
+    bao.admin(bao.ready("acme")).putSecret("notes/data/x", "a note");
+
+    world.patch("acme", OpenBaoServer.class, "main", "spec: {declared: {secretMounts: [{path: notes, type: pki}]}}");
+
+    OpenBaoStatus status = bao.until("acme", "main", now -> assertThat(BaoWorld.reason(now.conditions(), "Synced")).isEqualTo("Conflict"));
+    assertThat(status.ready()).isTrue();
+    assertThat(status.sync().conflicts()).containsExactly("mount notes is kv-v2, not pki");
+    assertThat(bao.admin(status).secret("notes/data/x")).isEqualTo("a note");
+  }
+
+  @Test
+  void everyDeclaredLoginWorks() throws Exception {
+    world.patch(
+        "acme",
+        OpenBaoServer.class,
+        "main",
+        """
+        spec:
+          tls: {clientCertOptional: true}
+          declared:
+            secretMounts: [{path: pki, type: pki}]
+            authMounts: [{path: approle, type: approle}, {path: jwt, type: jwt, jwt: {discoveryURL: '%s'}}]
+            policies: [{name: reader, rules: [{path: secret/data/*, capabilities: [read]}]}]
+            certRoles: [{name: web, commonNames: [web.example.com], caFromPKI: pki, policies: [reader]}]
+            jwtRoles: [{name: ci, boundAudiences: [bao], boundSubject: job, policies: [reader]}]
+            appRoles: [{name: batch, policies: [reader]}]
+            pkiRoles: [{name: web, allowAnyName: true, clientFlag: true, keyType: ec, ttl: 1h}]
+            pkiTidy: [{interval: 1h}]
+            kv: [{mount: secret, prefix: p, keys: [a]}]
+            identityOIDC: {key: guests}
+        """
+            .formatted(issuer));
+    OpenBaoStatus open = bao.restarted("acme", server);
+    assertThat(open.sync().declared()).hasSize(10).containsEntry("authMounts", 2L);
+    BaoUser admin = bao.admin(open);
+
+    BaoUser.Reply leaf = admin.post("pki/issue/web", Map.of("common_name", "web.example.com"));
+    BaoUser web =
+        BaoUser.of(world.vertx(), open.address(), open.caBundle(), leaf.text("/data/certificate"), leaf.text("/data/private_key"));
+    assertThat(web.login("cert", "web").secret("secret/data/x")).isEqualTo("kept");
+    assertReads("jwt", Map.of("role", "ci", "jwt", jwt("job")));
+    assertThat(anonymous().send(HttpMethod.POST, "auth/jwt/login", Map.of("role", "ci", "jwt", jwt("other"))).code()).isEqualTo(400);
+    assertReads(
+        "approle",
+        Map.of(
+            "role_id", admin.read("auth/approle/role/batch/role-id", "/data/role_id"),
+            "secret_id", admin.post("auth/approle/role/batch/secret-id", Map.of()).text("/data/secret_id")));
+
+    // Tenure's own tokens come and go with each pass, so two new accessors show two full passes.
+    String version = version();
+    Set<String> passes = new HashSet<>();
+    eventually(
+        () -> {
+          passes.add(Long.toString(admin.get("sys/leader").json().path("raft_committed_index").asLong()));
+          assertThat(passes).hasSizeGreaterThan(4);
+        });
+    assertThat(version()).isEqualTo(version);
+
+    world.patch("acme", OpenBaoServer.class, "main", "spec: {tls: null}");
+    bao.restarted("acme", open);
+  }
+
+  /** Changes a setting by hand, and waits until a full pass has put it back and said so. */
+  private void awaitRepair() {
+    BaoUser admin = bao.admin(server);
+    admin.post("sys/policies/acl/socialweb-core", Map.of("policy", admin.read("sys/policies/acl/socialweb-core", "/data/policy") + "# edited"));
+    bao.until("acme", "main", status -> assertThat(status.sync().lastChange()).isEqualTo("wrote sys/policies/acl/socialweb-core"));
+    assertThat(admin.read("sys/policies/acl/socialweb-core", "/data/policy")).doesNotContain("edited");
+  }
+
+  private String version() {
+    return world.get("acme", OpenBaoServer.class, "main").metadata().getResourceVersion();
+  }
+
+  private BaoUser anonymous() {
+    return BaoUser.of(world.vertx(), server.address(), server.caBundle(), "", "");
+  }
+
+  private void assertReads(String mount, Map<String, String> credentials) {
+    String token = anonymous().post("auth/" + mount + "/login", credentials).text("/auth/client_token");
+    assertThat(anonymous().as(token).secret("secret/data/x")).isEqualTo("kept");
+  }
+
+  private String jwt(String subject) throws Exception {
+    SignedJWT jwt =
+        new SignedJWT(
+            new JWSHeader.Builder(JWSAlgorithm.RS256).keyID("k").build(),
+            new JWTClaimsSet.Builder()
+                .issuer(issuer)
+                .audience("bao")
+                .subject(subject)
+                .issueTime(Date.from(Instant.now()))
+                .expirationTime(Date.from(Instant.now().plusSeconds(300)))
+                .build());
+    jwt.sign(new RSASSASigner(issuerKey));
+    return jwt.serialize();
+  }
+
+  private void answerAsIssuer(HttpServerRequest request) {
+    request
+        .response()
+        .putHeader("Content-Type", "application/json")
+        .end(
+            request.path().equals("/keys")
+                ? new JWKSet(issuerKey).toString()
+                : Json.object().put("issuer", issuer).put("jwks_uri", issuer + "/keys").toString());
+  }
+}

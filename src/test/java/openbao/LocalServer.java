@@ -1,0 +1,179 @@
+package openbao;
+
+import io.vertx.core.net.PemKeyCertOptions;
+import io.vertx.core.net.PemTrustOptions;
+import cli.sandbox.Server;
+
+/**
+ * A real server that runs on Tenure's files but with no operator, behind a proxy that records the
+ * requests of {@link #client} and can answer in its place.
+ */
+public final class LocalServer implements AutoCloseable {
+  final ServerFiles files;
+  final Keeper keeper;
+  final Journal journal = new Journal();
+  final List<String> requests = new CopyOnWriteArrayList<>();
+
+  /** Statuses that the proxy gives by itself, by a request's method and path. */
+  final Map<String, Integer> refusals = new ConcurrentHashMap<>();
+
+  private final Vertx vertx = LoopGuard.newVertx();
+  private final Context context = vertx.getOrCreateContext();
+  private final Map<String, Object> verified = new HashMap<>();
+  private final Launch launch;
+  private final HttpClientAgent upstream;
+  private final int proxyPort;
+  private @Nullable Server process;
+
+  final BaoClient client;
+
+  public LocalServer(Path directory) throws IOException {
+    files = new ServerFiles(directory, vertx.createSharedWorkerExecutor("files"));
+    keeper = new Keeper(files);
+    Launch.Ports ports = new Launch.Ports(Server.freePort(), Server.freePort());
+    launch = Launch.prepare(files, "main", plan("{}"), ports, false, Instant.now());
+    upstream =
+        vertx.createHttpClient(
+            new HttpClientOptions()
+                .setSsl(true)
+                .setDefaultHost(Blueprint.LOOPBACK)
+                .setDefaultPort(ports.api())
+                .setTrustOptions(
+                    new PemTrustOptions().addCertValue(Buffer.buffer(launch.endpoint().caBundle())))
+                .setKeyCertOptions(leaf(ServerFiles.CORE_LEAF)));
+    proxyPort =
+        vertx
+            .createHttpServer(new HttpServerOptions().setSsl(true).setKeyCertOptions(leaf("tls/server")))
+            .requestHandler(this::pass)
+            .listen(0, Blueprint.LOOPBACK)
+            .await()
+            .actualPort();
+    client = client("{}");
+  }
+
+  /** {@code bao} if it is on PATH, else Vault, which has the same API. */
+  public static Path executable() {
+    return Programs.onPath("bao").orElseGet(() -> Programs.find("vault", System.out::println));
+  }
+
+  static Blueprint plan(String spec) throws IOException {
+    Settings settings =
+        Settings.parse("openbao: {executable: '" + executable() + "', workspaces: ['root:*']}");
+    return new Admission(settings)
+        .read(new Workspace("acme", "root:acme", true), "main", Admin.manifests("spec: " + spec).get(0).path("spec"));
+  }
+
+  /** A client through the proxy, under the given {@code openbao} settings. */
+  BaoClient client(String settings) {
+    Launch.Endpoint real = launch.endpoint();
+    return new BaoClient(
+        vertx,
+        new Launch.Endpoint(
+            new Address(Blueprint.LOOPBACK, proxyPort), real.caBundle(), real.certificate(), real.key()),
+        Settings.parse("openbao: " + settings).openbao());
+  }
+
+  /** Starts the process, and waits until it answers. */
+  public void start() {
+    List<String> command = new ArrayList<>(List.of(executable().toString()));
+    command.addAll(requireNonNull(launch.process().argv()));
+    process = Server.start(command, files.resolve("server.log"));
+    untilItWorks(client::health);
+  }
+
+  /** Initialises and unseals it, and waits until it is active. */
+  public void open() throws IOException {
+    Blueprint plan = plan("{}");
+    assertThat(run(() -> client.health().chain(h -> keeper.initialise(client, plan, h.initialized()))))
+        .isTrue();
+    unseal();
+  }
+
+  void unseal() {
+    run(() -> keeper.unseal(client));
+    untilItWorks(() -> keeper.checkActive(client));
+  }
+
+  void kill() {
+    requireNonNull(process).kill();
+  }
+
+  BaoUser user() {
+    Launch.Endpoint at = launch.endpoint();
+    return BaoUser.of(vertx, at.url(), at.caBundle(), at.certificate(), at.key());
+  }
+
+  /** One sync, which is a full one or skips what is verified. */
+  SyncReport sync(String spec, @Nullable List<GuestRole> roles, boolean full) throws IOException {
+    Declarations declared = plan(spec).declared();
+    SyncReport report = new SyncReport();
+    if (full) {
+      verified.clear();
+    }
+    requests.clear();
+    run(
+        () ->
+            Session.run(
+                client,
+                session ->
+                    new Sync(session, files, journal, verified, report, Instant.now())
+                        .run(declared, roles)));
+    return report;
+  }
+
+  /** Runs work on an event loop, as a controller would, and waits for it. */
+  <T> T run(Supplier<Uni<T>> work) {
+    return Uni.createFrom()
+        .deferred(work::get)
+        .runSubscriptionOn(task -> Contexts.later(context, task))
+        .await()
+        .atMost(Duration.ofMinutes(2));
+  }
+
+  private <T> void untilItWorks(Supplier<Uni<T>> call) {
+    World.eventually(
+        () -> assertThat(run(() -> call.get().replaceWith("").onFailure().recoverWithItem(Throwable::toString))).isEmpty());
+  }
+
+  private PemKeyCertOptions leaf(String folder) throws IOException {
+    return new PemKeyCertOptions()
+        .setCertValue(Buffer.buffer(files.read(Authority.certificate(folder))))
+        .setKeyValue(Buffer.buffer(files.read(Authority.key(folder))));
+  }
+
+  private void pass(HttpServerRequest request) {
+    String line = request.method() + " " + request.path().substring("/v1/".length());
+    requests.add(line);
+    Integer refusal = refusals.get(line);
+    if (refusal != null) {
+      request.response().setStatusCode(refusal).end();
+      return;
+    }
+    request
+        .body()
+        .compose(
+            body ->
+                upstream
+                    .request(request.method(), request.uri())
+                    .compose(
+                        out -> {
+                          out.headers().setAll(request.headers());
+                          return out.send(body)
+                              .compose(
+                                  in -> {
+                                    request.response().setStatusCode(in.statusCode());
+                                    return in.body();
+                                  });
+                        }))
+        .onComplete(body -> request.response().end(body), failure -> request.connection().close());
+  }
+
+  @Override
+  public void close() {
+    if (process != null) {
+      process.kill();
+    }
+    vertx.close().await();
+    LoopGuard.check();
+  }
+}
