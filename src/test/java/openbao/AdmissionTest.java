@@ -1,5 +1,28 @@
 package openbao;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import cli.sandbox.Admin;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.stream.Collectors;
+import kube.Json;
+import kube.Workspace;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import settings.Address;
+import settings.Settings;
+import tools.jackson.databind.JsonNode;
+
 class AdmissionTest {
   @TempDir Path host;
 
@@ -94,7 +117,8 @@ class AdmissionTest {
           auth/approle/role/other/role-id | false
           identity/oidc/token/* | false
           """)
-  void withoutTrustARuleStaysInTheTenantsOwnMounts(String path, boolean allowed) throws IOException {
+  void withoutTrustARuleStaysInTheTenantsOwnMounts(String path, boolean allowed)
+      throws IOException {
     String spec =
         """
         declared: {secretMounts: [{path: ca, type: pki}], authMounts: [{path: approle, type: approle}],
@@ -110,21 +134,27 @@ class AdmissionTest {
 
   @Test
   void untrustedHclIsWrittenAnewAsRules() throws IOException {
-    String hcl = "# a\\npath \\\"secret/#/*\\\" { // b\\n /* c */ capabilities = [\\\"read\\\", \\\"list\\\",] }";
+    String hcl =
+        "# a\\npath \\\"secret/#/*\\\" { // b\\n /* c */ capabilities = [\\\"read\\\", \\\"list\\\",] }";
     assertThat(policy(read("acme", "declared: {policies: [{name: p, hcl: \"" + hcl + "\"}]}")))
         .isEqualTo(Policies.rule("secret/#/*", "read", "list"));
   }
 
   @Test
   void whateverARulesPathHoldsItStaysOneQuotedString() {
-    List<String> parts = List.of("a", "/", "\"", "\\", "\n", "$", "{", "}", ".", " ", "*", "path", "#");
+    List<String> parts =
+        List.of("a", "/", "\"", "\\", "\n", "$", "{", "}", ".", " ", "*", "path", "#");
     Random random = new Random(7);
-    Policies policies = new Policies(Map.of("secret", new Mount("secret", "kv", 0)), Set.of(), false);
+    Policies policies =
+        new Policies(Map.of("secret", new Mount("secret", "kv", 0)), Set.of(), false);
     int accepted = 0;
     for (int i = 0; i < 2000; i++) {
       String path =
-          "secret/" + random.ints(4, 0, parts.size()).mapToObj(parts::get).collect(Collectors.joining());
-      JsonNode policy = Json.tree(Map.of("rules", List.of(Map.of("path", path, "capabilities", List.of("read")))));
+          "secret/"
+              + random.ints(4, 0, parts.size()).mapToObj(parts::get).collect(Collectors.joining());
+      JsonNode policy =
+          Json.tree(
+              Map.of("rules", List.of(Map.of("path", path, "capabilities", List.of("read")))));
       try {
         assertThat(policies.read("p", new Field("p", policy)).body().path("policy").asString())
             .matches("path \"secret/[^\"\\\\\n]*\" \\{\n  capabilities = \\[\"read\"]\n}\n")
@@ -139,12 +169,20 @@ class AdmissionTest {
 
   @ParameterizedTest
   @ValueSource(
-      strings = {"elsewhere", "allowed/../elsewhere", "allowed/out/log", "allowed/dangling", "allowed/state/log", "allowed-not/log"})
+      strings = {
+        "elsewhere",
+        "allowed/../elsewhere",
+        "allowed/out/log",
+        "allowed/dangling",
+        "allowed/state/log",
+        "allowed-not/log"
+      })
   void aHostPathCannotLeaveTheAllowedDirectories(String path) throws IOException {
     Path allowed = Files.createDirectory(host.resolve("allowed"));
     Files.createSymbolicLink(allowed.resolve("out"), host);
     Files.createSymbolicLink(allowed.resolve("dangling"), host.resolve("nothing"));
-    assertThatThrownBy(() -> read("trusted", "log: $host/" + path)).hasMessageStartingWith("NotAllowed: spec.log");
+    assertThatThrownBy(() -> read("trusted", "log: $host/" + path))
+        .hasMessageStartingWith("NotAllowed: spec.log");
   }
 
   @Test
@@ -162,23 +200,27 @@ class AdmissionTest {
 
     assertThat(new Address(plan.dialHost(), plan.port())).hasToString("[::1]:8200");
     assertThat(plan.log()).isEqualTo(host.toRealPath().resolve("allowed/log"));
-    assertThat(plan.postgresUrl()).matches("postgres:///x%20y%3F\\?host=%2F[^&]*&user=a%26host%3Db");
+    assertThat(plan.postgresUrl())
+        .matches("postgres:///x%20y%3F\\?host=%2F[^&]*&user=a%26host%3Db");
     assertThat(plan.warnings()).containsExactly("spec.slice is ignored");
-    assertThatThrownBy(() -> read("trusted", "listen: '127.0.0.1:20000'")).hasMessageContaining("pools");
+    assertThatThrownBy(() -> read("trusted", "listen: '127.0.0.1:20000'"))
+        .hasMessageContaining("pools");
     assertThatThrownBy(() -> read("trusted", "tls: {certFile: $host/allowed/c}"))
         .hasMessage("InvalidSpec: spec.tls.keyFile is required");
   }
 
   @Test
   void byDefaultAndUnderAnUnprovenPathNoServerIsAllowed() {
-    assertThat(new Admission(Settings.defaults()).allows(new Workspace("a", "root:acme", true))).isFalse();
+    assertThat(new Admission(Settings.defaults()).allows(new Workspace("a", "root:acme", true)))
+        .isFalse();
     assertThat(admission().allows(new Workspace("a", "root:acme", false))).isFalse();
     assertThatThrownBy(() -> read("other", "{}")).hasMessageStartingWith("NotAllowed");
   }
 
   @Test
   void collectionsAreLimited() {
-    assertThatThrownBy(() -> read("acme", "declared: {kv: [" + "{mount: secret},".repeat(257) + "]}"))
+    assertThatThrownBy(
+            () -> read("acme", "declared: {kv: [" + "{mount: secret},".repeat(257) + "]}"))
         .hasMessage("InvalidSpec: spec.declared.kv has more than 256 entries");
   }
 

@@ -1,5 +1,16 @@
 package openbao;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import api.GuestIdentityGrant;
+import cli.sandbox.Admin;
+import kube.Json;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import tools.jackson.databind.node.ObjectNode;
+
 class GuestRoleTest {
   /** A valid grant's role, after these fields of its spec are replaced. */
   static GuestRole role(String changes) {

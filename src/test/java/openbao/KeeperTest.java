@@ -1,9 +1,24 @@
 package openbao;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import host.PrivateFiles;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
 /** Each test leaves the files as a crash would, and lets a new keeper take over. */
 class KeeperTest {
   @Test
-  void theWayFromInitToRevocationCanBeResumedAtEveryStep(@TempDir Path directory) throws IOException {
+  void theWayFromInitToRevocationCanBeResumedAtEveryStep(@TempDir Path directory)
+      throws IOException {
     try (LocalServer server = new LocalServer(directory)) {
       Blueprint plan = LocalServer.plan("{init: {shares: 5, threshold: 3}}");
       ServerFiles files = server.files;
@@ -15,14 +30,16 @@ class KeeperTest {
       assertThatThrownBy(() -> server.run(() -> server.keeper.initialise(impatient, plan, false)))
           .hasMessageStartingWith("IOError");
       PrivateFiles.delete(files.resolve("root-token"));
-      assertThat(server.run(() -> server.keeper.initialise(impatient, plan, true))).isTrue();
+      assertThat(server.holds(() -> server.keeper.initialise(impatient, plan, true))).isTrue();
       assertThat(server.requests).containsOnlyOnce("POST sys/init");
       String keys = files.read(ServerFiles.KEYS);
       String root = files.read("root-token");
 
       // Stored keys are never replaced, whatever the server says.
-      assertThat(server.run(() -> new Keeper(files).initialise(server.client, plan, true))).isTrue();
-      assertThatThrownBy(() -> server.run(() -> new Keeper(files).initialise(server.client, plan, false)))
+      assertThat(server.holds(() -> new Keeper(files).initialise(server.client, plan, true)))
+          .isTrue();
+      assertThatThrownBy(
+              () -> server.run(() -> new Keeper(files).initialise(server.client, plan, false)))
           .hasMessageStartingWith("StorageMissing");
       assertThat(files.read(ServerFiles.KEYS)).isEqualTo(keys);
 
@@ -57,7 +74,9 @@ class KeeperTest {
       Files.delete(files.resolve(ServerFiles.KEYS));
       for (boolean saysInitialized : List.of(true, false)) {
         assertThatThrownBy(
-                () -> server.run(() -> new Keeper(files).initialise(server.client, plan, saysInitialized)))
+                () ->
+                    server.run(
+                        () -> new Keeper(files).initialise(server.client, plan, saysInitialized)))
             .hasMessageStartingWith("KeysMissing");
         assertThat(files.has("init.pending")).isFalse();
       }
@@ -73,7 +92,7 @@ class KeeperTest {
       server.run(() -> server.keeper.initialise(server.client, plan, false));
       Files.delete(server.files.resolve(ServerFiles.KEYS));
 
-      assertThat(server.run(() -> server.keeper.initialise(server.client, plan, true))).isFalse();
+      assertThat(server.holds(() -> server.keeper.initialise(server.client, plan, true))).isFalse();
       server.kill();
       Path aside = server.run(() -> server.keeper.setAside(Instant.ofEpochSecond(7)));
       assertThat(aside).hasFileName("data.abandoned-7").isNotEmptyDirectory();

@@ -1,8 +1,39 @@
 package openbao;
 
+import static java.util.Objects.requireNonNull;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import cli.sandbox.Admin;
+import cli.sandbox.Programs;
+import cli.sandbox.Server;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.Context;
+import io.vertx.core.Vertx;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpClientAgent;
+import io.vertx.core.http.HttpClientOptions;
+import io.vertx.core.http.HttpServerOptions;
+import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.net.PemKeyCertOptions;
 import io.vertx.core.net.PemTrustOptions;
-import cli.sandbox.Server;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Supplier;
+import kube.Contexts;
+import kube.Workspace;
+import org.jspecify.annotations.Nullable;
+import settings.Address;
+import settings.Settings;
+import testkit.LoopGuard;
+import testkit.World;
 
 /**
  * A real server that runs on Tenure's files but with no operator, behind a proxy that records the
@@ -43,7 +74,8 @@ public final class LocalServer implements AutoCloseable {
                 .setKeyCertOptions(leaf(ServerFiles.CORE_LEAF)));
     proxyPort =
         vertx
-            .createHttpServer(new HttpServerOptions().setSsl(true).setKeyCertOptions(leaf("tls/server")))
+            .createHttpServer(
+                new HttpServerOptions().setSsl(true).setKeyCertOptions(leaf("tls/server")))
             .requestHandler(this::pass)
             .listen(0, Blueprint.LOOPBACK)
             .await()
@@ -60,7 +92,10 @@ public final class LocalServer implements AutoCloseable {
     Settings settings =
         Settings.parse("openbao: {executable: '" + executable() + "', workspaces: ['root:*']}");
     return new Admission(settings)
-        .read(new Workspace("acme", "root:acme", true), "main", Admin.manifests("spec: " + spec).get(0).path("spec"));
+        .read(
+            new Workspace("acme", "root:acme", true),
+            "main",
+            Admin.manifests("spec: " + spec).get(0).path("spec"));
   }
 
   /** A client through the proxy, under the given {@code openbao} settings. */
@@ -69,7 +104,10 @@ public final class LocalServer implements AutoCloseable {
     return new BaoClient(
         vertx,
         new Launch.Endpoint(
-            new Address(Blueprint.LOOPBACK, proxyPort), real.caBundle(), real.certificate(), real.key()),
+            new Address(Blueprint.LOOPBACK, proxyPort),
+            real.caBundle(),
+            real.certificate(),
+            real.key()),
         Settings.parse("openbao: " + settings).openbao());
   }
 
@@ -84,7 +122,9 @@ public final class LocalServer implements AutoCloseable {
   /** Initialises and unseals it, and waits until it is active. */
   public void open() throws IOException {
     Blueprint plan = plan("{}");
-    assertThat(run(() -> client.health().chain(h -> keeper.initialise(client, plan, h.initialized()))))
+    assertThat(
+            holds(
+                () -> client.health().chain(h -> keeper.initialise(client, plan, h.initialized()))))
         .isTrue();
     unseal();
   }
@@ -130,9 +170,14 @@ public final class LocalServer implements AutoCloseable {
         .atMost(Duration.ofMinutes(2));
   }
 
+  boolean holds(Supplier<Uni<Boolean>> question) {
+    return run(question);
+  }
+
   private <T> void untilItWorks(Supplier<Uni<T>> call) {
-    World.eventually(
-        () -> assertThat(run(() -> call.get().replaceWith("").onFailure().recoverWithItem(Throwable::toString))).isEmpty());
+    Supplier<Uni<String>> problem =
+        () -> call.get().replaceWith("").onFailure().recoverWithItem(Throwable::toString);
+    World.eventually(() -> assertThat(this.<String>run(problem)).isEmpty());
   }
 
   private PemKeyCertOptions leaf(String folder) throws IOException {

@@ -1,8 +1,25 @@
 package openbao;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.vertx.core.Vertx;
 import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.security.GeneralSecurityException;
 import java.security.cert.CertificateFactory;
 import java.security.cert.X509Certificate;
+import java.time.Duration;
+import java.time.Instant;
+import kube.Json;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class ServerFilesTest {
   private static final Path SAMPLE = Path.of("src/test/resources/stored/v1/openbaoserver");
@@ -28,7 +45,8 @@ class ServerFilesTest {
 
     Journal journal = files.load();
 
-    assertThat(Json.MAPPER.readTree(Json.bytes(journal))).isEqualTo(files.readJson("state.json", ""));
+    assertThat(Json.MAPPER.readTree(Json.bytes(journal)))
+        .isEqualTo(files.readJson("state.json", ""));
     assertThat(journal.claim.signsForGuests()).isTrue();
     assertThat(journal.holders).containsKey("guest-build-7-fd6a2ea342981c02");
     assertThat(new Keeper(files).readShares()).hasSize(1);
@@ -50,7 +68,8 @@ class ServerFilesTest {
     assertThatThrownBy(new Keeper(files)::readShares).hasMessageContaining("regular file");
 
     files.write(ServerFiles.KEYS, "{\"keys_base64\": [share]}".getBytes(UTF_8));
-    assertThatThrownBy(new Keeper(files)::readShares).hasMessage("KeysMissing: unseal-keys.json is not valid JSON");
+    assertThatThrownBy(new Keeper(files)::readShares)
+        .hasMessage("KeysMissing: unseal-keys.json is not valid JSON");
   }
 
   @Test
@@ -58,8 +77,10 @@ class ServerFilesTest {
     String ca = new Authority(files, NOW).pem();
     String first = new Authority(files, NOW).leaf("clients/a", "a");
 
-    assertThat(new Authority(files, NOW.plus(Duration.ofDays(699))).leaf("clients/a", "a")).isEqualTo(first);
-    X509Certificate renewed = parse(new Authority(files, NOW.plus(Duration.ofDays(701))).leaf("clients/a", "a"));
+    assertThat(new Authority(files, NOW.plus(Duration.ofDays(699))).leaf("clients/a", "a"))
+        .isEqualTo(first);
+    X509Certificate renewed =
+        parse(new Authority(files, NOW.plus(Duration.ofDays(701))).leaf("clients/a", "a"));
 
     renewed.verify(parse(ca).getPublicKey());
     assertThat(renewed.getNotAfter()).isEqualTo(NOW.plus(Duration.ofDays(701 + 730)));
@@ -71,7 +92,8 @@ class ServerFilesTest {
   void aServersLeafFollowsItsAddress() throws Exception {
     Authority ca = new Authority(files, NOW);
     ca.leaf("tls/server", "s", "127.0.0.1");
-    assertThat(parse(ca.leaf("tls/server", "s", "127.0.0.1", "::1")).getSubjectAlternativeNames()).hasSize(2);
+    assertThat(parse(ca.leaf("tls/server", "s", "127.0.0.1", "::1")).getSubjectAlternativeNames())
+        .hasSize(2);
   }
 
   @Test
@@ -90,6 +112,7 @@ class ServerFilesTest {
 
   private static X509Certificate parse(String pem) throws GeneralSecurityException {
     return (X509Certificate)
-        CertificateFactory.getInstance("X.509").generateCertificate(new ByteArrayInputStream(pem.getBytes(UTF_8)));
+        CertificateFactory.getInstance("X.509")
+            .generateCertificate(new ByteArrayInputStream(pem.getBytes(UTF_8)));
   }
 }

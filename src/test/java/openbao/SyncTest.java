@@ -1,6 +1,23 @@
 package openbao;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.smallrye.mutiny.Uni;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.api.io.TempDir;
+import tools.jackson.databind.JsonNode;
 
 /** The sync routine against one real server, with every request counted. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -117,7 +134,11 @@ class SyncTest {
           pkiRoles: [{name: p, mount: ca %s}] %s}}""";
     inSync(
         spec.formatted(
-            "100h", ", maxLeaseTTL: 1h", ", tokenTTL: 5m", ", organization: [A]", ", pkiTidy: [{mount: ca}]"),
+            "100h",
+            ", maxLeaseTTL: 1h",
+            ", tokenTTL: 5m",
+            ", organization: [A]",
+            ", pkiTidy: [{mount: ca}]"),
         List.of());
     assertThat(admin.read("auth/approle/role/a", "/data/token_ttl")).isEqualTo("300");
 
@@ -184,7 +205,8 @@ class SyncTest {
     admin.putSecret("secret/data/p%20%3F%23/a", "1");
     admin.putSecret("secret/data/p%20%3F%23/b", "2");
 
-    SyncReport report = inSync("{declared: {kv: [{mount: secret, prefix: 'p ?#', keys: [a]}]}}", List.of());
+    SyncReport report =
+        inSync("{declared: {kv: [{mount: secret, prefix: 'p ?#', keys: [a]}]}}", List.of());
 
     assertThat(report.warnings).contains("kv secret/p ?#: 1 undeclared kept");
     assertThat(admin.secret("secret/data/p%20%3F%23/b")).isEqualTo("2");
@@ -194,7 +216,10 @@ class SyncTest {
   void aRevokedTokenIsReplacedByANewLogin() {
     JsonNode mounts =
         server.run(
-            () -> Session.run(server.client, session -> session.revoke().chain(() -> session.get("sys/mounts"))));
+            () ->
+                Session.run(
+                    server.client,
+                    session -> session.revoke().chain(() -> session.get("sys/mounts"))));
     assertThat(mounts.has("secret/")).isTrue();
   }
 
@@ -203,12 +228,17 @@ class SyncTest {
     String role = "auth/cert/certs/" + Declarations.CORE;
     admin.post(role, Map.of("token_policies", "default"));
     try {
-      assertThatThrownBy(() -> server.sync("{}", List.of(), true)).hasMessageContaining("sys/mounts: 403");
+      assertThatThrownBy(() -> server.sync("{}", List.of(), true))
+          .hasMessageContaining("sys/mounts: 403");
       assertThat(server.requests).filteredOn("POST auth/cert/login"::equals).hasSize(2);
 
-      Uni<JsonNode> mend = Session.of(server.client, admin.token()).write(role, Declarations.CORE_ROLE.body());
+      Uni<JsonNode> mend =
+          Session.of(server.client, admin.token()).write(role, Declarations.CORE_ROLE.body());
       JsonNode mounts =
-          server.run(() -> Session.run(server.client, session -> mend.chain(() -> session.get("sys/mounts"))));
+          server.run(
+              () ->
+                  Session.run(
+                      server.client, session -> mend.chain(() -> session.get("sys/mounts"))));
       assertThat(mounts.has("secret/")).isTrue();
     } finally {
       admin.post(role, Map.of("token_policies", Declarations.CORE));
@@ -229,7 +259,10 @@ class SyncTest {
 
   private static List<GuestRole> guests(int count) {
     return IntStream.range(0, count)
-        .mapToObj(n -> GuestRoleTest.role("{computeVMRef: {name: vm%d}, entity: guest-vm%d}".formatted(n, n)))
+        .mapToObj(
+            n ->
+                GuestRoleTest.role(
+                    "{computeVMRef: {name: vm%d}, entity: guest-vm%d}".formatted(n, n)))
         .toList();
   }
 }

@@ -1,11 +1,30 @@
 package controllers.guestidentitygrant;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static testkit.World.eventually;
+
+import api.GuestIdentityGrant;
+import api.OpenBaoServer;
+import api.OpenBaoStatus;
 import com.nimbusds.jose.crypto.RSASSAVerifier;
 import com.nimbusds.jose.jwk.JWK;
 import com.nimbusds.jose.jwk.JWKSet;
 import com.nimbusds.jwt.SignedJWT;
+import controllers.openbaoserver.BaoWorld;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import openbao.BaoUser;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import support.ApiProxy;
+import testkit.KubernetesWorld;
+import verticles.Tenure;
 
 /** Grants on one shared identity server. Each test has guests of its own. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -54,11 +73,13 @@ class GrantTest {
     String role = bao.granted("acme", "second", "Applied").role();
     BaoUser guest = login(kept, "two");
 
-    world.patch("acme", GuestIdentityGrant.class, "second", "spec: {claims: [{name: sub, value: x}]}");
+    world.patch(
+        "acme", GuestIdentityGrant.class, "second", "spec: {claims: [{name: sub, value: x}]}");
 
     GuestIdentityGrant.Status invalid = bao.granted("acme", "second", "InvalidGrant");
     assertThat(invalid.lastError()).isEqualTo("spec.claims[0].name is reserved");
-    assertThat(Arrays.asList(invalid.role(), invalid.clientKey(), invalid.appliedAt())).containsOnlyNulls();
+    assertThat(Arrays.asList(invalid.role(), invalid.clientKey(), invalid.appliedAt()))
+        .containsOnlyNulls();
     eventually(() -> assertThat(admin.get("identity/oidc/role/" + role).code()).isEqualTo(404));
     assertThat(guest.get("identity/oidc/token/" + role).code()).isEqualTo(403);
     assertThat(guest.get("identity/oidc/token/" + kept.role()).code()).isEqualTo(200);
@@ -93,7 +114,8 @@ class GrantTest {
     assertThat(admin.get("identity/oidc/role/" + grant.role()).code()).isEqualTo(404);
     assertThat(guest.get("auth/token/lookup-self").code()).isEqualTo(403);
     assertThat(guest.tryLogin("guest", "guest-gone").code()).isBetween(400, 500);
-    assertThat(login(applied("gone"), "gone").get("identity/oidc/token/" + grant.role()).code()).isEqualTo(200);
+    assertThat(login(applied("gone"), "gone").get("identity/oidc/token/" + grant.role()).code())
+        .isEqualTo(200);
     assertThat(guest.tryLogin("guest", "guest-gone").code()).isBetween(400, 500);
   }
 
@@ -114,12 +136,17 @@ class GrantTest {
     String name = "list" + code;
     GuestIdentityGrant.Status grant = applied(name);
     world.stop(tenure);
-    Runnable mend = proxy.when(seen -> seen.has("guestidentitygrants"), passage -> passage.answer(code, "{}"));
+    Runnable mend =
+        proxy.when(seen -> seen.has("guestidentitygrants"), passage -> passage.answer(code, "{}"));
     admin.post("secret/config", Map.of("max_versions", 9));
 
     tenure = world.deploy(operator());
 
-    bao.until("acme", "main", status -> assertThat(BaoWorld.reason(status.conditions(), "Synced")).isEqualTo("SyncFailed"));
+    bao.until(
+        "acme",
+        "main",
+        status ->
+            assertThat(BaoWorld.reason(status.conditions(), "Synced")).isEqualTo("SyncFailed"));
     assertThat(admin.read("secret/config", "/data/max_versions")).isEqualTo("3");
     assertThat(login(grant, name).get("identity/oidc/token/" + grant.role()).code()).isEqualTo(200);
     assertThat(bao.granted("acme", name, "Applied")).isEqualTo(grant);
@@ -134,9 +161,20 @@ class GrantTest {
 
     admin.delete("identity/oidc/role/" + grant.role());
 
-    eventually(() -> assertThat(proxy.seen(seen -> seen.has("/drift/status") && seen.body().contains("CorrectiveWrite"))).isNotEmpty());
+    eventually(
+        () ->
+            assertThat(
+                    proxy.seen(
+                        seen ->
+                            seen.has("/drift/status") && seen.body().contains("CorrectiveWrite")))
+                .isNotEmpty());
     assertThat(admin.get("identity/oidc/role/" + grant.role()).code()).isEqualTo(200);
-    eventually(() -> assertThat(BaoWorld.reason(bao.granted("acme", "drift", "Applied").conditions(), "Drifted")).isEqualTo("InSync"));
+    eventually(
+        () ->
+            assertThat(
+                    BaoWorld.reason(
+                        bao.granted("acme", "drift", "Applied").conditions(), "Drifted"))
+                .isEqualTo("InSync"));
   }
 
   @Test
@@ -154,13 +192,21 @@ class GrantTest {
     bao.grant("other", "twin", "twin", "");
     OpenBaoStatus other = bao.ready("other");
     OpenBaoStatus younger =
-        bao.until("other", "younger", status -> assertThat(BaoWorld.reason(status.conditions(), "Synced")).isEqualTo("Conflict"));
+        bao.until(
+            "other",
+            "younger",
+            status ->
+                assertThat(BaoWorld.reason(status.conditions(), "Synced")).isEqualTo("Conflict"));
     String role = "identity/oidc/role/" + bao.granted("other", "twin", "Applied").role();
 
     assertThat(other.address()).isNotEqualTo(server.address());
     assertThat(other.caBundle()).isNotEqualTo(server.caBundle());
-    SignedJWT token = SignedJWT.parse(login(here, "twin").read("identity/oidc/token/" + here.role(), "/data/token"));
-    List<JWK> keys = JWKSet.parse(bao.admin(other).get("identity/oidc/.well-known/keys").json().toString()).getKeys();
+    SignedJWT token =
+        SignedJWT.parse(
+            login(here, "twin").read("identity/oidc/token/" + here.role(), "/data/token"));
+    List<JWK> keys =
+        JWKSet.parse(bao.admin(other).get("identity/oidc/.well-known/keys").json().toString())
+            .getKeys();
     assertThat(keys).isNotEmpty();
     for (JWK key : keys) {
       assertThat(token.verify(new RSASSAVerifier(key.toRSAKey()))).isFalse();
@@ -169,7 +215,9 @@ class GrantTest {
 
     world.patch("other", OpenBaoServer.class, "main", "spec: {declared: null}");
 
-    eventually(() -> assertThat(bao.granted("other", "twin", "Applied").clientCert()).contains("/younger/"));
+    eventually(
+        () ->
+            assertThat(bao.granted("other", "twin", "Applied").clientCert()).contains("/younger/"));
     BaoUser former = bao.admin(other);
     eventually(() -> assertThat(former.get(role).code()).isEqualTo(404));
     world.delete("other", OpenBaoServer.class, "main");

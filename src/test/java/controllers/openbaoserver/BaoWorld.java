@@ -1,6 +1,24 @@
 package controllers.openbaoserver;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static testkit.World.eventually;
+
+import api.Condition;
+import api.GuestIdentityGrant;
+import api.OpenBaoServer;
+import api.OpenBaoStatus;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+import openbao.BaoUser;
+import openbao.LocalServer;
+import testkit.World;
+import tools.jackson.databind.node.ObjectNode;
 
 /** A world in which servers may run. It ends their processes, which outlive the operator. */
 public final class BaoWorld {
@@ -78,7 +96,10 @@ public final class BaoWorld {
 
   /** Waits until the server is Ready in a later process than this one. */
   public OpenBaoStatus restarted(String workspace, OpenBaoStatus before) {
-    until(workspace, "main", now -> assertThat(now.runtime().instance()).isNotEqualTo(before.runtime().instance()));
+    until(
+        workspace,
+        "main",
+        now -> assertThat(now.runtime().instance()).isNotEqualTo(before.runtime().instance()));
     return ready(workspace);
   }
 
@@ -93,12 +114,14 @@ public final class BaoWorld {
 
   public BaoUser admin(OpenBaoStatus server) {
     OpenBaoStatus.Refs refs = server.refs();
-    return user(server, refs.clientCert(), refs.clientKey()).login(refs.certAuthMount(), refs.certAuthRole());
+    return user(server, refs.clientCert(), refs.clientKey())
+        .login(refs.certAuthMount(), refs.certAuthRole());
   }
 
   /** Someone with the certificate and key that these references name. */
   public BaoUser user(OpenBaoStatus server, String certificate, String key) {
-    return BaoUser.of(world.vertx(), server.address(), server.caBundle(), read(certificate), read(key));
+    return BaoUser.of(
+        world.vertx(), server.address(), server.caBundle(), read(certificate), read(key));
   }
 
   /** Creates a grant for a guest, with more fields for its spec. */
@@ -107,7 +130,8 @@ public final class BaoWorld {
         world.yaml(
             "{computeVMRef: {name: %s}, entity: guest-%s, api: artifact-store, actx: team-blue}"
                 .formatted(guest, guest));
-    world.create(workspace, GuestIdentityGrant.class, name, "spec: " + spec.setAll(world.yaml(more)));
+    world.create(
+        workspace, GuestIdentityGrant.class, name, "spec: " + spec.setAll(world.yaml(more)));
   }
 
   /** Waits until a grant's {@code Applied} condition has this reason. */
@@ -117,7 +141,9 @@ public final class BaoWorld {
         () -> {
           GuestIdentityGrant grant = world.get(workspace, GuestIdentityGrant.class, name);
           assertThat(grant.status().observedGeneration()).isEqualTo(grant.generation());
-          assertThat(reason(grant.status().conditions(), "Applied")).as(grant.status().lastError()).isEqualTo(reason);
+          assertThat(reason(grant.status().conditions(), "Applied"))
+              .as(grant.status().lastError())
+              .isEqualTo(reason);
           passed.set(grant.status());
         });
     return passed.get();

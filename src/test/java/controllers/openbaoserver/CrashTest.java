@@ -1,13 +1,37 @@
 package controllers.openbaoserver;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import api.OpenBaoServer;
+import api.OpenBaoStatus;
 import cli.sandbox.Server;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import kube.Json;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import settings.Settings;
+import support.OperatorProcess;
+import testkit.KubernetesWorld;
+import testkit.TenureExtension;
+import testkit.World;
 
 /** The operator is a process of its own here, and is killed outright. */
 @ExtendWith(TenureExtension.class)
 class CrashTest {
   @Test
-  void theOperatorCanBeKilledAtEachStepAndTheServerEndsReady(KubernetesWorld world) throws IOException {
+  void theOperatorCanBeKilledAtEachStepAndTheServerEndsReady(KubernetesWorld world)
+      throws IOException {
     BaoWorld bao = new BaoWorld(world);
     Settings settings = world.settings(bao.config(""));
     world.create("acme", OpenBaoServer.class, "main", "");
@@ -33,7 +57,11 @@ class CrashTest {
     Server operator = OperatorProcess.run(world, settings, world.operatorKubeconfig());
     OpenBaoStatus ready = bao.ready("acme");
     bao.admin(ready).putSecret("secret/data/x", "kept");
-    String share = Json.MAPPER.readTree(BaoWorld.read(ready.refs().unsealKeys())).at("/keys_base64/0").asString();
+    String share =
+        Json.MAPPER
+            .readTree(BaoWorld.read(ready.refs().unsealKeys()))
+            .at("/keys_base64/0")
+            .asString();
 
     operator.kill();
     bao.kill(ready);
@@ -41,8 +69,12 @@ class CrashTest {
 
     assertThat(bao.admin(bao.restarted("acme", ready)).secret("secret/data/x")).isEqualTo("kept");
     assertThat(bao.processes()).hasSize(1);
-    assertThat(names(servers)).filteredOn(name -> name.startsWith("data.abandoned-")).hasSizeLessThan(2);
-    assertThat(output + Files.readString(operator.log())).isNotBlank().doesNotContain(share, "PRIVATE KEY");
+    assertThat(names(servers))
+        .filteredOn(name -> name.startsWith("data.abandoned-"))
+        .hasSizeLessThan(2);
+    assertThat(output + Files.readString(operator.log()))
+        .isNotBlank()
+        .doesNotContain(share, "PRIVATE KEY");
   }
 
   @Test
@@ -50,7 +82,9 @@ class CrashTest {
     BaoWorld bao = new BaoWorld(world);
     world.start(bao.config(""));
     world.create("acme", OpenBaoServer.class, "main", "");
-    Path directory = BaoWorld.directory(bao.until("acme", "main", status -> assertThat(status.refs()).isNotNull()));
+    Path directory =
+        BaoWorld.directory(
+            bao.until("acme", "main", status -> assertThat(status.refs()).isNotNull()));
     World.eventually(() -> assertThat(bao.processes()).hasSize(1));
     ProcessHandle process = bao.processes().get(0);
 
@@ -59,7 +93,10 @@ class CrashTest {
         .atMost(World.PATIENCE)
         .pollInterval(Duration.ofMillis(2))
         .ignoreException(NoSuchFileException.class)
-        .until(() -> Files.readString(directory.resolve("server.log")).contains("entering follower state"));
+        .until(
+            () ->
+                Files.readString(directory.resolve("server.log"))
+                    .contains("entering follower state"));
     process.destroyForcibly();
 
     bao.ready("acme");

@@ -1,7 +1,17 @@
 package controllers.openbaoserver;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static testkit.World.eventually;
+
+import alloc.LeaseKind;
+import api.HostProcess;
+import api.OpenBaoServer;
+import java.util.List;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import testkit.KubernetesWorld;
+import testkit.TenureExtension;
+import verticles.Tenure;
 
 /** Which servers get a process. None of these waits for one to be Ready. */
 @ExtendWith(TenureExtension.class)
@@ -29,8 +39,12 @@ class LimitsTest {
   void aStrangersHostProcessIsLeftAloneAndGetsNoProcess(KubernetesWorld world) {
     BaoWorld bao = new BaoWorld(world);
     world.start(bao.config(""));
-    HostProcess theirs = world.create("acme", HostProcess.class, "bao-main", "spec: {exec: /bin/false}");
-    eventually(() -> assertThat(world.get("acme", HostProcess.class, "bao-main").status().phase()).isEqualTo("Failed"));
+    HostProcess theirs =
+        world.create("acme", HostProcess.class, "bao-main", "spec: {exec: /bin/false}");
+    eventually(
+        () ->
+            assertThat(world.get("acme", HostProcess.class, "bao-main").status().phase())
+                .isEqualTo("Failed"));
     world.create("acme", OpenBaoServer.class, "main", "");
 
     bao.failed("acme", "main", "ChildConflict");
@@ -69,7 +83,8 @@ class LimitsTest {
 
     Tenure second = world.start(bao.config("{workspaces: ['$root:acme']}"));
 
-    eventually(() -> assertThat(second.leases().list(LeaseKind.PORT).await().indefinitely()).isEmpty());
+    eventually(
+        () -> assertThat(second.leases().list(LeaseKind.PORT).await().indefinitely()).isEmpty());
     assertThat(bao.processes()).isEmpty();
     bao.failed("other", "main", "NotAllowed");
     eventually(() -> assertThat(world.find("other", HostProcess.class, "bao-main")).isEmpty());

@@ -1,10 +1,25 @@
 package controllers.openbaoserver;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 import static testkit.World.eventually;
+
+import alloc.LeaseKind;
+import api.GuestIdentityGrant;
+import api.HostProcess;
+import api.OpenBaoServer;
+import api.OpenBaoStatus;
+import cli.sandbox.TokenRecipe;
 import com.nimbusds.jose.crypto.RSASSAVerifier;
 import com.nimbusds.jose.jwk.JWKSet;
 import com.nimbusds.jwt.JWTClaimsSet;
 import com.nimbusds.jwt.SignedJWT;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import support.OnEachProvider;
+import testkit.World;
+import verticles.Tenure;
 
 class MainPathTest {
   @OnEachProvider
@@ -12,8 +27,10 @@ class MainPathTest {
       throws Exception {
     BaoWorld bao = new BaoWorld(world);
     Tenure tenure = world.start(bao.config(""));
-    bao.grant("acme", "g", "build-7", "{scopes: [write, read], claims: [{name: tier, value: 'go\"ld'}]}");
-    assertThat(bao.granted("acme", "g", "Pending").role()).isEqualTo("guest-build-7-fd6a2ea342981c02");
+    bao.grant(
+        "acme", "g", "build-7", "{scopes: [write, read], claims: [{name: tier, value: 'go\"ld'}]}");
+    assertThat(bao.granted("acme", "g", "Pending").role())
+        .isEqualTo("guest-build-7-fd6a2ea342981c02");
 
     world.create("acme", OpenBaoServer.class, "main", "");
     OpenBaoStatus first = bao.ready("acme");
@@ -22,19 +39,28 @@ class MainPathTest {
     bao.granted("acme", "g", "Applied");
 
     SignedJWT token = SignedJWT.parse(followRecipe(world));
-    JWKSet keys = JWKSet.parse(bao.admin(first).as("").get("identity/oidc/.well-known/keys").json().toString());
-    assertThat(token.verify(new RSASSAVerifier(keys.getKeyByKeyId(token.getHeader().getKeyID()).toRSAKey()))).isTrue();
+    JWKSet keys =
+        JWKSet.parse(
+            bao.admin(first).as("").get("identity/oidc/.well-known/keys").json().toString());
+    assertThat(
+            token.verify(
+                new RSASSAVerifier(keys.getKeyByKeyId(token.getHeader().getKeyID()).toRSAKey())))
+        .isTrue();
     JWTClaimsSet claims = token.getJWTClaimsSet();
     assertThat(claims.getIssuer()).isEqualTo(first.address() + "/v1/identity/oidc");
     assertThat(claims.getAudience()).containsExactly("api://artifact-store?actx=team-blue");
     assertThat(claims.getClaims())
-        .containsAllEntriesOf(Map.of("computevm", "build-7", "scope", "read write", "tier", "go\"ld"));
-    assertThat(Duration.between(claims.getIssueTime().toInstant(), claims.getExpirationTime().toInstant()))
+        .containsAllEntriesOf(
+            Map.of("computevm", "build-7", "scope", "read write", "tier", "go\"ld"));
+    assertThat(
+            Duration.between(
+                claims.getIssueTime().toInstant(), claims.getExpirationTime().toInstant()))
         .hasSeconds(300);
 
     assertThat(tenure.leases().list(LeaseKind.PORT).await().indefinitely()).hasSize(2);
     world.delete("acme", OpenBaoServer.class, "main");
-    eventually(() -> assertThat(tenure.leases().list(LeaseKind.PORT).await().indefinitely()).isEmpty());
+    eventually(
+        () -> assertThat(tenure.leases().list(LeaseKind.PORT).await().indefinitely()).isEmpty());
     assertThat(bao.processes()).isEmpty();
     eventually(() -> assertThat(world.find("acme", HostProcess.class, "bao-main")).isEmpty());
     bao.granted("acme", "g", "Pending");
@@ -44,15 +70,21 @@ class MainPathTest {
     bao.granted("acme", "g", "Applied");
 
     world.deleteWorkspace("acme");
-    world.find("acme", OpenBaoServer.class, "main").ifPresent(left -> world.delete("acme", OpenBaoServer.class, "main"));
+    world
+        .find("acme", OpenBaoServer.class, "main")
+        .ifPresent(left -> world.delete("acme", OpenBaoServer.class, "main"));
     eventually(() -> assertThat(bao.processes()).isEmpty());
   }
 
   private static String followRecipe(World world) throws Exception {
     List<String> lines =
         TokenRecipe.lines(
-            world.get("acme", OpenBaoServer.class, "main"), world.get("acme", GuestIdentityGrant.class, "g"));
-    Process shell = new ProcessBuilder("sh", "-e", "-c", String.join("\n", lines)).redirectErrorStream(true).start();
+            world.get("acme", OpenBaoServer.class, "main"),
+            world.get("acme", GuestIdentityGrant.class, "g"));
+    Process shell =
+        new ProcessBuilder("sh", "-e", "-c", String.join("\n", lines))
+            .redirectErrorStream(true)
+            .start();
     String output = new String(shell.getInputStream().readAllBytes(), UTF_8).strip();
     assertThat(shell.waitFor()).as(output).isZero();
     return output;

@@ -1,6 +1,12 @@
 package controllers.openbaoserver;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static testkit.World.eventually;
+
+import api.HostProcess;
+import api.OpenBaoServer;
+import api.OpenBaoStatus;
 import com.nimbusds.jose.JWSAlgorithm;
 import com.nimbusds.jose.JWSHeader;
 import com.nimbusds.jose.crypto.RSASSASigner;
@@ -9,7 +15,31 @@ import com.nimbusds.jose.jwk.RSAKey;
 import com.nimbusds.jose.jwk.gen.RSAKeyGenerator;
 import com.nimbusds.jwt.JWTClaimsSet;
 import com.nimbusds.jwt.SignedJWT;
+import io.vertx.core.http.HttpMethod;
+import io.vertx.core.http.HttpServer;
+import io.vertx.core.http.HttpServerRequest;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Instant;
+import java.util.Date;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import kube.Json;
+import openbao.BaoUser;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
+import support.Logs;
+import testkit.KubernetesWorld;
+import tools.jackson.databind.JsonNode;
+import verticles.Tenure;
 
 /** What happens to one server over its life. Each test leaves it Ready. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -28,11 +58,17 @@ class RunningServerTest {
   void start() throws Exception {
     issuerKey = new RSAKeyGenerator(2048).keyID("k").generate();
     HttpServer provider =
-        world.vertx().createHttpServer().requestHandler(this::answerAsIssuer).listen(0, "127.0.0.1").await();
+        world
+            .vertx()
+            .createHttpServer()
+            .requestHandler(this::answerAsIssuer)
+            .listen(0, "127.0.0.1")
+            .await();
     issuer = "http://127.0.0.1:" + provider.actualPort();
     config = bao.config("{discoveryURLs: ['" + issuer + "']}");
     tenure = world.start(config);
-    world.create("acme", OpenBaoServer.class, "main", "spec: {slice: x, init: {shares: 3, threshold: 2}}");
+    world.create(
+        "acme", OpenBaoServer.class, "main", "spec: {slice: x, init: {shares: 3, threshold: 2}}");
     bao.admin(bao.ready("acme")).putSecret("secret/data/x", "kept");
   }
 
@@ -43,7 +79,8 @@ class RunningServerTest {
 
   @AfterEach
   void nothingWasLostOrShown() {
-    world.patch("acme", OpenBaoServer.class, "main", "spec: {declared: null, clients: null, exec: null}");
+    world.patch(
+        "acme", OpenBaoServer.class, "main", "spec: {declared: null, clients: null, exec: null}");
     OpenBaoStatus after = bao.ready("acme");
     assertThat(bao.admin(after).secret("secret/data/x")).isEqualTo("kept");
     assertThat(after.address()).isEqualTo(server.address());
@@ -52,7 +89,8 @@ class RunningServerTest {
         statuses + logs.all().toString() + after + world.get("acme", HostProcess.class, "bao-main");
     assertThat(shown)
         .doesNotContain(keys.path("keys_base64").valueStream().map(JsonNode::asString).toList())
-        .doesNotContain("PRIVATE KEY", BaoWorld.read(after.refs().clientKey()).lines().toList().get(2))
+        .doesNotContain(
+            "PRIVATE KEY", BaoWorld.read(after.refs().clientKey()).lines().toList().get(2))
         .doesNotContainPattern("\\b(hvs|s)\\.[A-Za-z0-9_-]{24}");
   }
 
@@ -65,7 +103,9 @@ class RunningServerTest {
   void aNewServerIsPrivateAndHasNoRootToken() throws IOException {
     try (Stream<Path> tree = Files.walk(BaoWorld.directory(server))) {
       for (Path path : tree.filter(any -> !any.toString().contains("/data/")).toList()) {
-        assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(path))).as("%s", path).endsWith("------");
+        assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(path)))
+            .as("%s", path)
+            .endsWith("------");
         assertThat(path.getFileName().toString()).isNotIn("root-token", "init.pending");
       }
     }
@@ -73,7 +113,8 @@ class RunningServerTest {
     JsonNode accessors = admin.get("auth/token/accessors?list=true").json().at("/data/keys");
     assertThat(accessors).isNotEmpty();
     for (JsonNode accessor : accessors) {
-      BaoUser.Reply token = admin.send(HttpMethod.POST, "auth/token/lookup-accessor", Map.of("accessor", accessor));
+      BaoUser.Reply token =
+          admin.send(HttpMethod.POST, "auth/token/lookup-accessor", Map.of("accessor", accessor));
       assertThat(token.json().at("/data/policies").toString()).doesNotContain("root");
     }
     assertThatThrownBy(() -> anonymous().get("sys/health")).isInstanceOf(Exception.class);
@@ -83,9 +124,12 @@ class RunningServerTest {
 
   @Test
   void aClientReachesOnlyItsOwnMount() {
-    world.patch("acme", OpenBaoServer.class, "main", "spec: {clients: [{name: app, kvMount: app}]}");
+    world.patch(
+        "acme", OpenBaoServer.class, "main", "spec: {clients: [{name: app, kvMount: app}]}");
     OpenBaoStatus.ClientAccess access = bao.ready("acme").clients().get(0);
-    BaoUser app = bao.user(server, access.clientCert(), access.clientKey()).login(access.certAuthMount(), access.certAuthRole());
+    BaoUser app =
+        bao.user(server, access.clientCert(), access.clientKey())
+            .login(access.certAuthMount(), access.certAuthRole());
 
     app.putSecret("app/data/x", "mine");
 
@@ -136,7 +180,8 @@ class RunningServerTest {
     Path data = BaoWorld.directory(server).resolve("data");
     String keys = BaoWorld.read(server.refs().unsealKeys());
     Path away = Files.move(data, world.directory().resolve("data"));
-    Files.createDirectory(data, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+    Files.createDirectory(
+        data, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
     bao.kill(server);
 
     OpenBaoStatus failed = bao.failed("acme", "main", "StorageMissing");
@@ -170,10 +215,16 @@ class RunningServerTest {
         "bao-main",
         "{metadata: {labels: null, ownerReferences: null}, spec: {exec: /bin/false, argv: [x], restartKey: k}}");
 
-    eventually(() -> assertThat(world.get("acme", HostProcess.class, "bao-main").spec()).isEqualTo(child.spec()));
+    eventually(
+        () ->
+            assertThat(world.get("acme", HostProcess.class, "bao-main").spec())
+                .isEqualTo(child.spec()));
 
-    assertThat(world.get("acme", HostProcess.class, "bao-main").metadata().getOwnerReferences()).hasSize(1);
-    assertThat(bao.processes()).extracting(ProcessHandle::pid).containsExactly(server.runtime().pid());
+    assertThat(world.get("acme", HostProcess.class, "bao-main").metadata().getOwnerReferences())
+        .hasSize(1);
+    assertThat(bao.processes())
+        .extracting(ProcessHandle::pid)
+        .containsExactly(server.runtime().pid());
   }
 
   @Test
@@ -195,12 +246,24 @@ class RunningServerTest {
 
   @Test
   void aRedeclaredMountIsAConflictAndStays() {
-    world.patch("acme", OpenBaoServer.class, "main", "spec: {declared: {secretMounts: [{path: notes, type: kv-v2}]}}");
+    world.patch(
+        "acme",
+        OpenBaoServer.class,
+        "main",
+        "spec: {declared: {secretMounts: [{path: notes, type: kv-v2}]}}");
     bao.admin(bao.ready("acme")).putSecret("notes/data/x", "a note");
 
-    world.patch("acme", OpenBaoServer.class, "main", "spec: {declared: {secretMounts: [{path: notes, type: pki}]}}");
+    world.patch(
+        "acme",
+        OpenBaoServer.class,
+        "main",
+        "spec: {declared: {secretMounts: [{path: notes, type: pki}]}}");
 
-    OpenBaoStatus status = bao.until("acme", "main", now -> assertThat(BaoWorld.reason(now.conditions(), "Synced")).isEqualTo("Conflict"));
+    OpenBaoStatus status =
+        bao.until(
+            "acme",
+            "main",
+            now -> assertThat(BaoWorld.reason(now.conditions(), "Synced")).isEqualTo("Conflict"));
     assertThat(status.ready()).isTrue();
     assertThat(status.sync().conflicts()).containsExactly("mount notes is kv-v2, not pki");
     assertThat(bao.admin(status).secret("notes/data/x")).isEqualTo("a note");
@@ -234,22 +297,33 @@ class RunningServerTest {
 
     BaoUser.Reply leaf = admin.post("pki/issue/web", Map.of("common_name", "web.example.com"));
     BaoUser web =
-        BaoUser.of(world.vertx(), open.address(), open.caBundle(), leaf.text("/data/certificate"), leaf.text("/data/private_key"));
+        BaoUser.of(
+            world.vertx(),
+            open.address(),
+            open.caBundle(),
+            leaf.text("/data/certificate"),
+            leaf.text("/data/private_key"));
     assertThat(web.login("cert", "web").secret("secret/data/x")).isEqualTo("kept");
     assertReads("jwt", Map.of("role", "ci", "jwt", jwt("job")));
-    assertThat(anonymous().send(HttpMethod.POST, "auth/jwt/login", Map.of("role", "ci", "jwt", jwt("other"))).code()).isEqualTo(400);
+    assertThat(
+            anonymous()
+                .send(HttpMethod.POST, "auth/jwt/login", Map.of("role", "ci", "jwt", jwt("other")))
+                .code())
+        .isEqualTo(400);
     assertReads(
         "approle",
         Map.of(
             "role_id", admin.read("auth/approle/role/batch/role-id", "/data/role_id"),
-            "secret_id", admin.post("auth/approle/role/batch/secret-id", Map.of()).text("/data/secret_id")));
+            "secret_id",
+                admin.post("auth/approle/role/batch/secret-id", Map.of()).text("/data/secret_id")));
 
     // Tenure's own tokens come and go with each pass, so two new accessors show two full passes.
     String version = version();
     Set<String> passes = new HashSet<>();
     eventually(
         () -> {
-          passes.add(Long.toString(admin.get("sys/leader").json().path("raft_committed_index").asLong()));
+          passes.add(
+              Long.toString(admin.get("sys/leader").json().path("raft_committed_index").asLong()));
           assertThat(passes).hasSizeGreaterThan(4);
         });
     assertThat(version()).isEqualTo(version);
@@ -261,9 +335,18 @@ class RunningServerTest {
   /** Changes a setting by hand, and waits until a full pass has put it back and said so. */
   private void awaitRepair() {
     BaoUser admin = bao.admin(server);
-    admin.post("sys/policies/acl/socialweb-core", Map.of("policy", admin.read("sys/policies/acl/socialweb-core", "/data/policy") + "# edited"));
-    bao.until("acme", "main", status -> assertThat(status.sync().lastChange()).isEqualTo("wrote sys/policies/acl/socialweb-core"));
-    assertThat(admin.read("sys/policies/acl/socialweb-core", "/data/policy")).doesNotContain("edited");
+    admin.post(
+        "sys/policies/acl/socialweb-core",
+        Map.of(
+            "policy", admin.read("sys/policies/acl/socialweb-core", "/data/policy") + "# edited"));
+    bao.until(
+        "acme",
+        "main",
+        status ->
+            assertThat(status.sync().lastChange())
+                .isEqualTo("wrote sys/policies/acl/socialweb-core"));
+    assertThat(admin.read("sys/policies/acl/socialweb-core", "/data/policy"))
+        .doesNotContain("edited");
   }
 
   private String version() {
@@ -275,7 +358,8 @@ class RunningServerTest {
   }
 
   private void assertReads(String mount, Map<String, String> credentials) {
-    String token = anonymous().post("auth/" + mount + "/login", credentials).text("/auth/client_token");
+    String token =
+        anonymous().post("auth/" + mount + "/login", credentials).text("/auth/client_token");
     assertThat(anonymous().as(token).secret("secret/data/x")).isEqualTo("kept");
   }
 
