@@ -103,7 +103,7 @@ record Field(String place, JsonNode json) {
     Duration time =
         Durations.parse(text().matches("\\d+") ? text() + "s" : text()).orElse(Duration.ZERO);
     check(
-        time.toSeconds() > 0 && time.getNano() == 0,
+        time.toSeconds() > 0 && time.toNanosPart() == 0,
         "must be a positive number of whole seconds, such as 90, 15m or 7d");
     return time.toSeconds();
   }

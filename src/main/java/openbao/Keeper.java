@@ -67,9 +67,7 @@ public final class Keeper {
                       .io(() -> files.has(MARKER))
                       .chain(
                           marked ->
-                              initialized
-                                  ? Uni.createFrom().item(() -> keysLost(plan, marked))
-                                  : init(client, plan, marked));
+                              initialized ? keysLost(plan, marked) : init(client, plan, marked));
             });
   }
 
@@ -153,7 +151,7 @@ public final class Keeper {
     return root.get("sys/auth")
         .call(
             mounts ->
-                mounts.has(mount.at() + "/")
+                mounts.has(Declarations.CERT_MOUNT + "/")
                     ? Uni.createFrom().voidItem()
                     : root.write(Mount.endpoint(mount.at()), mount.body()))
         .call(() -> root.write(Declarations.CORE_POLICY.path(), Declarations.CORE_POLICY.body()))
@@ -178,14 +176,16 @@ public final class Keeper {
         .onFailure(e -> !marked && BaoException.hasCode(e, 400))
         .call(() -> files.remove(MARKER))
         .onFailure(e -> BaoException.says(e, "already"))
-        .recoverWithItem(() -> keysLost(plan, marked));
+        .recoverWithUni(() -> keysLost(plan, marked));
   }
 
-  private static boolean keysLost(Blueprint plan, boolean marked) {
-    if (!marked || plan.postgresUrl() != null) {
-      throw keysMissing("is missing, but the storage is initialised; restore it from a backup");
-    }
-    return false;
+  private static Uni<Boolean> keysLost(Blueprint plan, boolean marked) {
+    return marked && plan.postgresUrl() == null
+        ? Uni.createFrom().item(false)
+        : Uni.createFrom()
+            .failure(
+                keysMissing(
+                    "is missing, but the storage is initialised; restore it from a backup"));
   }
 
   private Uni<Boolean> storeKeys(JsonNode answer) {

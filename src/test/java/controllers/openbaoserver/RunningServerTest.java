@@ -24,12 +24,11 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Instant;
 import java.util.Date;
-import java.util.HashSet;
 import java.util.Map;
-import java.util.Set;
 import java.util.stream.Stream;
 import kube.Json;
 import openbao.BaoUser;
+import openbao.LocalServer;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -65,7 +64,10 @@ class RunningServerTest {
             .listen(0, "127.0.0.1")
             .await();
     issuer = "http://127.0.0.1:" + provider.actualPort();
-    config = bao.config("{discoveryURLs: ['" + issuer + "']}");
+    config =
+        bao.config(
+            "{discoveryURLs: ['%s'], trustedWorkspaces: ['$root:acme'], hostPaths: ['%s']}"
+                .formatted(issuer, world.directory()));
     tenure = world.start(config);
     world.create(
         "acme", OpenBaoServer.class, "main", "spec: {slice: x, init: {shares: 3, threshold: 2}}");
@@ -150,16 +152,62 @@ class RunningServerTest {
   }
 
   @Test
-  void aNewOperatorAdoptsItAndWritesNothing() {
+  void aNewOperatorAdoptsItAndWritesNothing() throws IOException {
     String version = version();
     world.stop(tenure);
     tenure = world.start(config);
 
-    awaitRepair();
+    awaitFullPass();
 
-    assertThat(bao.ready("acme").runtime()).isEqualTo(server.runtime());
-    assertThat(version()).as("the repair is the one change").isNotEqualTo(version);
-    assertThat(bao.ready("acme").conditions()).isEqualTo(server.conditions());
+    assertThat(version()).isEqualTo(version);
+    assertThat(bao.processes())
+        .extracting(ProcessHandle::pid)
+        .containsExactly(server.runtime().pid());
+  }
+
+  @Test
+  void aPolicyThatIsEditedByHandIsRestored() {
+    String path = "sys/policies/acl/socialweb-core";
+    BaoUser admin = bao.admin(server);
+    String policy = admin.read(path, "/data/policy");
+
+    admin.post(path, Map.of("policy", policy + "# edited"));
+
+    bao.until(
+        "acme",
+        "main",
+        status -> assertThat(status.sync().lastChange()).isEqualTo("wrote " + path));
+    assertThat(admin.read(path, "/data/policy")).isEqualTo(policy);
+  }
+
+  @Test
+  void aTrustedWorkspaceBringsItsOwnPortCertificateAndLog() throws IOException {
+    Path own = world.directory().resolve("own");
+    new LocalServer(own).close();
+    Path ca = own.resolve("tls/ca/cert.pem");
+    Path bundle =
+        Files.writeString(
+            own.resolve("bundle.pem"),
+            Files.readString(ca) + Files.readString(own.resolve("tls/ca/key.pem")));
+    int port = cli.sandbox.Server.freePort();
+    world.patch(
+        "acme",
+        OpenBaoServer.class,
+        "main",
+        """
+        spec: {listen: '127.0.0.1:%d', log: $own/log,
+          tls: {certFile: $own/tls/server/cert.pem, keyFile: $own/tls/server/key.pem, caFile: %s}}"""
+            .formatted(port, bundle)
+            .replace("$own", own.toString()));
+
+    OpenBaoStatus moved = bao.restarted("acme", server);
+
+    assertThat(moved.address()).isEqualTo("https://127.0.0.1:" + port);
+    assertThat(moved.caBundle()).isEqualTo(Files.readString(ca));
+    assertThat(bao.admin(moved).secret("secret/data/x")).isEqualTo("kept");
+    assertThat(own.resolve("log")).isNotEmptyFile();
+    world.patch("acme", OpenBaoServer.class, "main", "spec: {listen: null, log: null, tls: null}");
+    bao.restarted("acme", moved);
   }
 
   @Test
@@ -317,36 +365,21 @@ class RunningServerTest {
             "secret_id",
                 admin.post("auth/approle/role/batch/secret-id", Map.of()).text("/data/secret_id")));
 
-    // Tenure's own tokens come and go with each pass, so two new accessors show two full passes.
     String version = version();
-    Set<String> passes = new HashSet<>();
-    eventually(
-        () -> {
-          passes.add(
-              Long.toString(admin.get("sys/leader").json().path("raft_committed_index").asLong()));
-          assertThat(passes).hasSizeGreaterThan(4);
-        });
+    awaitFullPass();
     assertThat(version()).isEqualTo(version);
 
     world.patch("acme", OpenBaoServer.class, "main", "spec: {tls: null}");
     bao.restarted("acme", open);
   }
 
-  /** Changes a setting by hand, and waits until a full pass has put it back and said so. */
-  private void awaitRepair() {
-    BaoUser admin = bao.admin(server);
-    admin.post(
-        "sys/policies/acl/socialweb-core",
-        Map.of(
-            "policy", admin.read("sys/policies/acl/socialweb-core", "/data/policy") + "# edited"));
-    bao.until(
-        "acme",
-        "main",
-        status ->
-            assertThat(status.sync().lastChange())
-                .isEqualTo("wrote sys/policies/acl/socialweb-core"));
-    assertThat(admin.read("sys/policies/acl/socialweb-core", "/data/policy"))
-        .doesNotContain("edited");
+  /** A full pass begins by restoring the config, so the second restoration follows a whole one. */
+  private void awaitFullPass() throws IOException {
+    Path file = BaoWorld.directory(server).resolve("config.json");
+    for (int pass = 0; pass < 2; pass++) {
+      Files.delete(file);
+      eventually(() -> assertThat(file).exists());
+    }
   }
 
   private String version() {
