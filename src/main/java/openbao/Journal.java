@@ -18,11 +18,11 @@ public final class Journal {
   /**
    * The object that may run here, and its last valid spec.
    *
+   * @param home the name of the workspace's folder, by which a copy made elsewhere is told
    * @param workspace the workspace's identity
    * @param created the object's creation time, which orders the servers of a workspace
    */
-  public record Claim(
-      String workspace, String path, String uid, String created, long generation, JsonNode spec) {
+  public record Claim(String home, String workspace, String path, String uid, String created, long generation, JsonNode spec) {
     public boolean signsForGuests() {
       return spec.at("/declared/identityOIDC").isObject();
     }

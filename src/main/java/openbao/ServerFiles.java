@@ -38,6 +38,11 @@ public final class ServerFiles {
     return directory;
   }
 
+  /** The name of the folder that holds the workspace's servers. */
+  public String home() {
+    return requireNonNull(directory.getParent()).getFileName().toString();
+  }
+
   /** How status names a file of this directory. */
   public String reference(String... relative) {
     return Journal.FILES + directory.resolve(String.join("/", relative));
@@ -60,7 +65,12 @@ public final class ServerFiles {
       throw new ServerException(
           ServerException.IO_ERROR, JOURNAL + " has a format that this version cannot read");
     }
-    return Json.MAPPER.treeToValue(json, Journal.class);
+    Journal journal = Json.MAPPER.treeToValue(json, Journal.class);
+    if (journal.claim != null && !journal.claim.home().equals(home())) {
+      // A restored copy has no say over the process and ports of its original.
+      journal.claim = null;
+    }
+    return journal;
   }
 
   /** Writes the journal as it is on subscription, unless that is what was last written. */

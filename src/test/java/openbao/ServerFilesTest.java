@@ -30,7 +30,8 @@ class ServerFilesTest {
 
   @BeforeEach
   void open(@TempDir Path directory) {
-    files = new ServerFiles(directory, vertx.createSharedWorkerExecutor("files"));
+    String home = Json.MAPPER.readTree(SAMPLE.resolve("state.json")).at("/claim/home").asString();
+    files = new ServerFiles(directory.resolve(home).resolve("main"), vertx.createSharedWorkerExecutor("files"));
   }
 
   @AfterEach

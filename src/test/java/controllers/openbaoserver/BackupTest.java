@@ -1,0 +1,32 @@
+package controllers.openbaoserver;
+
+import org.junit.jupiter.api.extension.ExtendWith;
+
+@ExtendWith(TenureExtension.class)
+class BackupTest {
+  @Test
+  void aCopyOfTheDirectoryOpensInAnotherWorkspaceBesideItsOriginal(KubernetesWorld world)
+      throws Exception {
+    BaoWorld bao = new BaoWorld(world);
+    Tenure tenure = world.start(bao.config(""));
+    world.create("acme", OpenBaoServer.class, "main", "");
+    OpenBaoStatus original = bao.ready("acme");
+    bao.admin(original).putSecret("secret/data/x", "kept");
+    world.stop(tenure);
+    bao.processes().forEach(ProcessHandle::destroy);
+    World.eventually(() -> assertThat(bao.processes()).isEmpty());
+
+    String namespace = world.plane().url() + "/api/v1/namespaces/" + world.workspace("other");
+    String id = world.admin().find(namespace).orElseThrow().at("/metadata/uid").asString();
+    Path directory = BaoWorld.directory(original);
+    Path home = PrivateFiles.directory(directory.getParent().resolveSibling(id));
+    assertThat(new ProcessBuilder("cp", "-Rp", directory.toString(), home.toString()).start().waitFor()).isZero();
+    world.create("other", OpenBaoServer.class, "main", "");
+    world.start(bao.config(""));
+
+    OpenBaoStatus restored = bao.ready("other");
+    assertThat(bao.admin(restored).secret("secret/data/x")).isEqualTo("kept");
+    assertThat(restored.caBundle()).isEqualTo(original.caBundle());
+    assertThat(bao.restarted("acme", original).address()).isEqualTo(original.address()).isNotEqualTo(restored.address());
+  }
+}
