@@ -22,7 +22,14 @@ public final class Journal {
    * @param workspace the workspace's identity
    * @param created the object's creation time, which orders the servers of a workspace
    */
-  public record Claim(String home, String workspace, String path, String uid, String created, long generation, JsonNode spec) {
+  public record Claim(
+      String home,
+      String workspace,
+      String path,
+      String uid,
+      String created,
+      long generation,
+      JsonNode spec) {
     public boolean signsForGuests() {
       return spec.at("/declared/identityOIDC").isObject();
     }

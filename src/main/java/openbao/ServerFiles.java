@@ -1,5 +1,7 @@
 package openbao;
 
+import static java.util.Objects.requireNonNull;
+
 import host.PrivateFiles;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.WorkerExecutor;

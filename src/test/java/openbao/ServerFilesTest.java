@@ -31,7 +31,9 @@ class ServerFilesTest {
   @BeforeEach
   void open(@TempDir Path directory) {
     String home = Json.MAPPER.readTree(SAMPLE.resolve("state.json")).at("/claim/home").asString();
-    files = new ServerFiles(directory.resolve(home).resolve("main"), vertx.createSharedWorkerExecutor("files"));
+    files =
+        new ServerFiles(
+            directory.resolve(home).resolve("main"), vertx.createSharedWorkerExecutor("files"));
   }
 
   @AfterEach

@@ -165,7 +165,8 @@ public final class OpenBaoServerController {
   private Uni<Void> choosePlan(OpenBaoServer object, Workspace workspace, Managed server) {
     Journal.Claim last = server.journal.claim;
     Journal.Claim next =
-        new Journal.Claim(server.files.home(),
+        new Journal.Claim(
+            server.files.home(),
             workspace.id(),
             workspace.path(),
             object.uid(),

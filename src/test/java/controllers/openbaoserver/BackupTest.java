@@ -1,6 +1,19 @@
 package controllers.openbaoserver;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import api.OpenBaoServer;
+import api.OpenBaoStatus;
+import host.PrivateFiles;
+import io.fabric8.kubernetes.api.model.ConfigMap;
+import java.nio.file.Path;
+import kube.Kind;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import testkit.KubernetesWorld;
+import testkit.TenureExtension;
+import testkit.World;
+import verticles.Tenure;
 
 @ExtendWith(TenureExtension.class)
 class BackupTest {
@@ -16,17 +29,25 @@ class BackupTest {
     bao.processes().forEach(ProcessHandle::destroy);
     World.eventually(() -> assertThat(bao.processes()).isEmpty());
 
-    String namespace = world.plane().url() + "/api/v1/namespaces/" + world.workspace("other");
+    world.workspace("other");
+    String namespace =
+        world.collection("other", Kind.of(ConfigMap.class)).replace("/configmaps", "");
     String id = world.admin().find(namespace).orElseThrow().at("/metadata/uid").asString();
     Path directory = BaoWorld.directory(original);
     Path home = PrivateFiles.directory(directory.getParent().resolveSibling(id));
-    assertThat(new ProcessBuilder("cp", "-Rp", directory.toString(), home.toString()).start().waitFor()).isZero();
+    assertThat(
+            new ProcessBuilder("cp", "-Rp", directory.toString(), home.toString())
+                .start()
+                .waitFor())
+        .isZero();
     world.create("other", OpenBaoServer.class, "main", "");
     world.start(bao.config(""));
 
     OpenBaoStatus restored = bao.ready("other");
     assertThat(bao.admin(restored).secret("secret/data/x")).isEqualTo("kept");
     assertThat(restored.caBundle()).isEqualTo(original.caBundle());
-    assertThat(bao.restarted("acme", original).address()).isEqualTo(original.address()).isNotEqualTo(restored.address());
+    assertThat(bao.restarted("acme", original).address())
+        .isEqualTo(original.address())
+        .isNotEqualTo(restored.address());
   }
 }

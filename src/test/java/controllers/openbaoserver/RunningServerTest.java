@@ -105,7 +105,8 @@ class RunningServerTest {
   void aNewServerIsPrivateAndHasNoRootToken() throws IOException {
     try (Stream<Path> tree = Files.walk(BaoWorld.directory(server))) {
       // What is in data/ and in hidden folders is the server's own.
-      for (Path path : tree.filter(any -> !any.toString().matches(".*/main/(data/|\\.).*")).toList()) {
+      for (Path path :
+          tree.filter(any -> !any.toString().matches(".*/main/(data/|\\.).*")).toList()) {
         assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(path)))
             .as("%s", path)
             .endsWith("------");
