@@ -96,7 +96,8 @@ public final class ApiClient {
             .setHttp1MaxSize(http1Size)
             .setHttp2MaxSize(1)
             .setMaxWaitQueueSize(MAX_WAITING);
-    return vertx.createHttpClient(options, pool);
+    // A broken connection fails its requests, which is report enough.
+    return vertx.httpClientBuilder().with(options).with(pool).withConnectHandler(opened -> opened.exceptionHandler(broken -> {})).build();
   }
 
   private void useCertificate(Connection fresh) {
