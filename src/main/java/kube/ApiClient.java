@@ -97,7 +97,12 @@ public final class ApiClient {
             .setHttp2MaxSize(1)
             .setMaxWaitQueueSize(MAX_WAITING);
     // A broken connection fails its requests, which is report enough.
-    return vertx.httpClientBuilder().with(options).with(pool).withConnectHandler(opened -> opened.exceptionHandler(broken -> {})).build();
+    return vertx
+        .httpClientBuilder()
+        .with(options)
+        .with(pool)
+        .withConnectHandler(opened -> opened.exceptionHandler(broken -> {}))
+        .build();
   }
 
   private void useCertificate(Connection fresh) {

@@ -59,8 +59,8 @@ enum Contender {
       Server process = stage.keep(Server.start(command(stage), stage.log()));
       grants.await(200);
       if (this != BARE_LOOP) {
-      stage.createLeases("train", 200, 220, 4);
-      grants.await(220);
+        stage.createLeases("train", 200, 220, 4);
+        grants.await(220);
       }
       process.handle().destroy();
       process.endsWithin(Duration.ofMinutes(1));

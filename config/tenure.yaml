@@ -1,0 +1,87 @@
+# Every key, at its default. Check a file with `tenure check --config FILE`.
+# Paths are verified workspace paths; root:acme:* means everything below root:acme.
+
+provider: kubernetes # or kcp
+homeNamespace: tenure-system # the ledger and the replicas' Leases; no tenant object is served there
+workspaces: # the paths to serve, such as ["root:*"]; unset means all
+stateDir: # for host-bound controllers; unset means ~/.local/state/tenure
+
+# subnetlease and childapplication are shared among replicas; the others are host-bound.
+controllers:
+  [subnetlease, portlease, cluster, childapplication, hostprocess, openbaoserver, guestidentitygrant]
+
+http:
+  listen: 127.0.0.1:8080 # probes, metrics and the live page
+
+timeouts:
+  call: 30s # one API call
+  run: 2m # one reconcile
+  watch: 1m # a watch is resumed after this, which also ends a silent one
+  shutdown: 10s # what running reconciles get once a stop begins
+  hostRecheck: 30s # how often values that the host was using are tried again
+
+kcp: # docs/kcp.md
+  providerWorkspace: root:socialweb-provider # holds the exports and the home namespace
+  recheck: 30s # how often what cannot be watched is read again
+  retiredShards: [] # addresses of shards that are gone for good; what they held is freed
+
+replicas: # docs/replicas.md
+  leaseDuration: 15s # the others take over a replica that has not renewed for this long
+  renewInterval: 2s
+
+subnets: # docs/leases.md
+  pools:
+    - name: default
+      cidr: 10.100.0.0/16 # IPv4 or IPv6
+      prefixLength: 24 # of a lease that names none; for IPv6, 64
+      minPrefixLength: 24 # the largest block allowed; unset means prefixLength
+      exclude: [] # CIDR blocks that are never granted
+      quota: 8 # per workspace
+      quotas: {} # path: limit, shared by that whole subtree in place of quota
+      workspaces: # the paths that may use the pool; unset means all
+      coolDown: 5m # how long a freed value is kept from others; 0s turns it off
+
+ports:
+  pools:
+    - name: default
+      first: 20000
+      last: 29999
+      host: 127.0.0.1 # where a port is tried before it is granted
+      protocol: tcp # or udp
+      exclude: [] # ports and ranges, such as [20022, 20100-20199]
+      quota: 32
+      quotas: {}
+      workspaces:
+      coolDown: 5m
+
+front: # docs/cluster.md
+  socket: # the control socket of `tenure front`
+  workspaces: [] # the paths whose Clusters it serves
+  poll: 5s
+  timeout: 2s # for the front's answer, and then for its backend's
+
+childApplication: # docs/childapplication.md
+  coreRoots: {} # path: where its cores are, in place of <path>:dev
+
+hostProcess: # docs/hostprocess.md
+  # What tenants may run, as the operator's user and with no sandbox. By default nothing.
+  allow: []
+  # - workspaces: ["root:acme"]
+  #   exec: /usr/local/bin/worker
+  #   argv: ["--shard=[0-9]+"] # one regular expression per argument
+  #   env: [] # the names that may be set
+  #   workDirs: []
+  #   maxMemory: 2147483648 # bytes
+  #   maxProcesses: 4 # per workspace
+
+openbao: # docs/openbao.md
+  executable: # the absolute path of bao or vault; unset allows no server
+  workspaces: [] # the paths that may have servers
+  maxServers: 4 # per workspace
+  trustedWorkspaces: [] # may choose addresses, files and any policy, which is access to the host
+  hostPaths: [] # the directories that a trusted spec's files must lie under
+  discoveryURLs: [] # the JWT issuers that a server may contact
+  probeInterval: 5s
+  syncInterval: 60s
+  requestTimeout: 10s
+  initTimeout: 60s
