@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Context;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -23,8 +22,9 @@ import org.slf4j.LoggerFactory;
 /**
  * One controller's objects of one kind, showing its own writes and fresh reads ahead of the watch.
  *
- * <p>Versions cannot be ordered, so "ahead" is found by elimination: an answer that the watch has
- * not delivered while the call was out must be newer, and stays until the watch delivers it.
+ * <p>Not every server promises ordered versions, so "ahead" is found by elimination: an answer that
+ * the watch has not delivered while the call was out must be newer, and stays until the watch
+ * delivers it. Only where a list has skipped versions are they compared, if they are numbers.
  */
 final class Cache {
   private static final Logger LOG = LoggerFactory.getLogger(Cache.class);
@@ -35,6 +35,7 @@ final class Cache {
     @Nullable Stored watched;
     @Nullable Stored ahead;
     boolean skipped;
+    boolean echo;
     int calls;
   }
 
@@ -71,10 +72,10 @@ final class Cache {
         .toList();
   }
 
-  /** Whether a write or read of ours already shows this key at the next version or a later one. */
-  boolean isAhead(Key key) {
+  /** Whether the key's own run has written the watch's next version or a later one. */
+  boolean awaitsEcho(Key key) {
     Lead lead = leads.get(key);
-    return lead != null && lead.ahead != null;
+    return lead != null && lead.ahead != null && lead.echo;
   }
 
   /**
@@ -93,10 +94,7 @@ final class Cache {
     if (next != null) {
       lead.delivered.add(next.version());
     }
-    if (lead.ahead == null
-        || next == null
-        || skips
-        || lead.ahead.version().equals(next.version())) {
+    if (lead.ahead == null || hasCaughtUp(lead.ahead, before, next, skips)) {
       lead.ahead = null;
       show(key, next);
       retire(key, lead);
@@ -104,21 +102,49 @@ final class Cache {
     return before;
   }
 
-  /** After a list: what we created and the list lacks may be gone, with no event to come. */
-  List<Stored> dropUnlisted() {
-    List<Stored> dropped = new ArrayList<>();
-    for (Lead lead : List.copyOf(leads.values())) {
-      Stored ahead = lead.ahead;
-      if (lead.watched == null && ahead != null) {
-        dropped.add(ahead);
-        watched(ahead.key(), null, true);
-      }
+  private static boolean hasCaughtUp(
+      Stored ahead, @Nullable Stored before, @Nullable Stored next, boolean skips) {
+    if (next == null) {
+      return before == null || before.uid().equals(ahead.uid());
     }
-    return dropped;
+    return ahead.version().equals(next.version())
+        || (skips && !isNewer(ahead, next))
+        || isNewer(next, ahead);
   }
 
-  /** Sends a call whose answer is the key's newest version, and shows that answer. */
-  <A> Uni<A> track(Key key, Uni<A> call, Function<A, @Nullable Stored> versionIn, Context context) {
+  /** False unless both versions are numbers, as they are wherever etcd is the store. */
+  private static boolean isNewer(Stored one, Stored other) {
+    String a = one.version();
+    String b = other.version();
+    boolean greater = a.length() == b.length() ? a.compareTo(b) > 0 : a.length() > b.length();
+    return greater && (a + b).chars().allMatch(Character::isDigit);
+  }
+
+  /** What we created and the watch has not shown. After a list, no event may ever come for it. */
+  List<Stored> unlisted() {
+    return leads.values().stream()
+        .filter(lead -> lead.watched == null && lead.ahead != null)
+        .map(lead -> requireNonNull(lead.ahead))
+        .toList();
+  }
+
+  /** Whether this version is still one of {@link #unlisted}. */
+  boolean isUnlisted(Stored created) {
+    Lead lead = leads.get(created.key());
+    return lead != null && lead.watched == null && created.equals(lead.ahead);
+  }
+
+  /**
+   * Sends a call whose answer is the key's newest version, and shows that answer.
+   *
+   * @param echo whether the call is a run's write to its own object
+   */
+  <A> Uni<A> track(
+      Key key,
+      Uni<A> call,
+      Function<A, @Nullable Stored> versionIn,
+      boolean echo,
+      Context context) {
     return Uni.createFrom()
         .deferred(
             () -> {
@@ -135,15 +161,19 @@ final class Cache {
                   .invoke(
                       (answer, failure, cancelled) -> {
                         Stored version = answer == null ? null : versionIn.apply(answer);
-                        Contexts.run(context, () -> answered(key, lead, version));
+                        Contexts.run(context, () -> answered(key, lead, version, echo));
                       });
             });
   }
 
-  private void answered(Key key, Lead lead, @Nullable Stored answer) {
+  private void answered(Key key, Lead lead, @Nullable Stored answer, boolean echo) {
     lead.calls--;
-    if (answer != null && !lead.skipped && !lead.delivered.contains(answer.version())) {
+    if (answer != null
+        && !lead.delivered.contains(answer.version())
+        && (!lead.skipped || (lead.watched != null && isNewer(answer, lead.watched)))
+        && (lead.ahead == null || !isNewer(lead.ahead, answer))) {
       lead.ahead = answer;
+      lead.echo = echo;
       show(key, answer);
     }
     retire(key, lead);
@@ -182,7 +212,7 @@ final class Cache {
             values
                 .apply(object)
                 .forEach(value -> under.add(new Filing(index, key.workspace(), value)));
-          } catch (RuntimeException e) {
+          } catch (RuntimeException | AssertionError | StackOverflowError | LinkageError e) {
             LOG.warn("{} is left out of index {}: {}", key, index, e.toString());
           }
         });

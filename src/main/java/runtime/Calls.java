@@ -11,6 +11,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import kube.ApiClient;
 import kube.ApiException;
@@ -33,6 +34,9 @@ final class Calls implements Request {
   private final Workspace workspace;
   private final ApiClient api;
   private final Provider provider;
+
+  /** A conflict showed that the run's object has given way to another of its name. */
+  private boolean replaced;
 
   Calls(
       Controller<?> controller,
@@ -67,6 +71,11 @@ final class Calls implements Request {
   @Override
   public void notice(String reason, String message) {
     run.execute(() -> run.notice(reason, message));
+  }
+
+  @Override
+  public Executor executor() {
+    return run::execute;
   }
 
   @Override
@@ -193,15 +202,34 @@ final class Calls implements Request {
     Class<R> type = (Class<R>) object.getClass();
     Kind<R> kind = Kind.of(type);
     Key key = place(kind, object);
+    if (isSelf(kind, key)) {
+      return update(kind, self(), self().version(), desired).map(stored -> stored.as(type));
+    }
+    Uni<Stored> create = guarded(() -> create(kind, key, desired));
     return read(kind, key)
         .chain(
             found ->
-                guarded(
-                    () ->
-                        found.isEmpty()
-                            ? create(kind, key, desired)
-                            : update(kind, found.get(), desired)))
+                found.isEmpty()
+                    ? create
+                    : guarded(
+                            () ->
+                                update(
+                                    kind, found.get(), versionRead(object, found.get()), desired))
+                        .onFailure(failure -> ApiException.isGone(failure, key.name()))
+                        .recoverWithUni(create))
         .map(stored -> stored.as(type));
+  }
+
+  /** An edited copy must not undo what was written after it was read. */
+  private static String versionRead(HasMetadata edited, Stored current) {
+    ObjectMeta metadata = edited.getMetadata();
+    return current.uid().equals(metadata.getUid())
+        ? requireNonNullElse(metadata.getResourceVersion(), current.version())
+        : current.version();
+  }
+
+  private boolean isSelf(Kind<?> kind, Key key) {
+    return run.object() != null && key.equals(key()) && sources.own().equals(sources.find(kind));
   }
 
   private Uni<Stored> create(Kind<?> kind, Key key, ObjectNode desired) {
@@ -212,7 +240,7 @@ final class Calls implements Request {
     return write(kind, key, HttpMethod.POST, collection(kind, key.namespace()), desired);
   }
 
-  private Uni<Stored> update(Kind<?> kind, Stored current, ObjectNode desired) {
+  private Uni<Stored> update(Kind<?> kind, Stored current, String version, ObjectNode desired) {
     JsonNode tree = current.tree();
     Optional<String> owner = Owners.controllerUid(tree);
     Optional<String> ours =
@@ -222,14 +250,23 @@ final class Calls implements Request {
           kind.name() + " " + current.key().name() + " has another controller owner");
     }
     ObjectNode patch = MergePatch.content(tree, desired);
-    return patch.isEmpty() ? Uni.createFrom().item(current) : patch(kind, current, "", patch);
+    return patch.isEmpty()
+        ? Uni.createFrom().item(current)
+        : patch(kind, current, version, "", patch);
   }
 
   private Uni<Boolean> patchSelf(String subresource, ObjectNode patch) {
-    return patch(controller.kind, self(), subresource, patch)
-        .replaceWith(true)
-        .onFailure(failure -> ApiException.isGone(failure, key().name()))
-        .recoverWithUni(failure -> hasVanished(subresource, failure));
+    return patch(controller.kind, self(), self().version(), subresource, patch)
+        .onItemOrFailure()
+        .transformToUni(
+            (written, failure) -> {
+              if (failure == null || replaced) {
+                return Uni.createFrom().item(failure == null);
+              }
+              return ApiException.isGone(failure, key().name())
+                  ? hasVanished(subresource, failure)
+                  : Uni.createFrom().failure(failure);
+            });
   }
 
   /** A kind without a status subresource answers like a vanished object; a read tells which. */
@@ -245,11 +282,9 @@ final class Calls implements Request {
             });
   }
 
-  private Uni<Stored> patch(Kind<?> kind, Stored base, String subresource, ObjectNode patch) {
-    patch
-        .withObjectProperty("metadata")
-        .put("uid", base.uid())
-        .put("resourceVersion", base.version());
+  private Uni<Stored> patch(
+      Kind<?> kind, Stored base, String version, String subresource, ObjectNode patch) {
+    patch.withObjectProperty("metadata").put("uid", base.uid()).put("resourceVersion", version);
     return write(kind, base.key(), HttpMethod.PATCH, url(kind, base.key()) + subresource, patch);
   }
 
@@ -260,24 +295,30 @@ final class Calls implements Request {
     if (source == null) {
       return call;
     }
-    Uni<Optional<Stored>> fresh = Uni.createFrom().deferred(() -> fetch(kind, key));
-    return source
-        .cache()
-        .track(key, call, written -> written, run.context())
-        .invoke(
-            written -> {
-              if (source.equals(sources.own()) && key.equals(key())) {
-                run.wrote(written);
-              }
-            })
+    boolean self = isSelf(kind, key);
+    Uni<Stored> tracked = source.cache().track(key, call, written -> written, self, run.context());
+    return (self ? tracked.invoke(run::wrote) : tracked)
         .onFailure(failure -> ApiException.hasCode(failure, 409))
-        .call(
-            () ->
-                source
-                    .cache()
-                    .track(key, fresh, found -> found.orElse(null), run.context())
-                    .onFailure()
-                    .recoverWithNull());
+        .call(() -> refresh(source, kind, key, self).onFailure().recoverWithNull());
+  }
+
+  /**
+   * Reads past the watch after a conflict. A successor of the run's own object is left to the
+   * watch, which reports the old one as gone first.
+   */
+  private Uni<Optional<Stored>> refresh(Source source, Kind<?> kind, Key key, boolean self) {
+    Uni<Optional<Stored>> fresh =
+        Uni.createFrom()
+            .deferred(() -> fetch(kind, key))
+            .map(
+                found -> {
+                  if (self && found.filter(now -> now.uid().equals(self().uid())).isEmpty()) {
+                    replaced = true;
+                    return Optional.empty();
+                  }
+                  return found;
+                });
+    return source.cache().track(key, fresh, found -> found.orElse(null), false, run.context());
   }
 
   private Uni<Optional<Stored>> read(Kind<?> kind, Key key) {

@@ -1,5 +1,7 @@
 package runtime;
 
+import static java.util.Objects.requireNonNullElse;
+
 import api.Exported;
 import api.Resource;
 import io.fabric8.kubernetes.api.model.HasMetadata;
@@ -7,7 +9,9 @@ import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import java.time.Duration;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
@@ -60,7 +64,7 @@ public final class ControllerBuilder<T extends HasMetadata> {
 
   /** The delays after a key's failures. Default: 500 ms, doubling to 5 min. */
   public ControllerBuilder<T> backoff(Duration base, Duration max) {
-    options.backoff = new Backoff(base, max);
+    options.backoff = new Backoff(Verdict.bounded(base), Verdict.bounded(max));
     return this;
   }
 
@@ -74,7 +78,7 @@ public final class ControllerBuilder<T extends HasMetadata> {
 
   /** The deadline of one run. Default: {@code timeouts.run}. */
   public ControllerBuilder<T> timeout(Duration timeout) {
-    options.timeout = timeout;
+    options.timeout = Verdict.bounded(timeout);
     return this;
   }
 
@@ -191,14 +195,23 @@ public final class ControllerBuilder<T extends HasMetadata> {
       check(
           options.finalizer.isEmpty() || HasMetadata.validateFinalizer(options.finalizer),
           "its finalizer must have the form example.com/name");
+      check(
+          options.timeout == null || options.timeout.compareTo(Duration.ZERO) > 0,
+          "its timeout must be positive");
+      Map<String, String> exports = new HashMap<>(Map.of(kind.path(""), options.export));
       for (Watch<?> watch : options.watches) {
         Kind<?> watched = watch.kind.get();
+        String export = requireNonNullElse(watch.export, options.export);
         check(watch.mapper != null || watch.silent, "its watch of " + watched + " has no mapper");
-        check(!"".equals(watch.export), "its watch of " + watched + " has a blank export");
+        check(!export.isEmpty(), "its watch of " + watched + " has a blank export");
+        check(
+            exports.computeIfAbsent(watched.path(""), path -> export).equals(export),
+            "it watches " + watched + " in two exports");
       }
       if (options.fieldManager.isEmpty()) {
         options.fieldManager = Resource.GROUP + "/" + name;
       }
+      check(options.fieldManager.length() <= 128, "its field manager is over 128 characters long");
       controller = new Controller<>(name, kind, reconciler, options);
       registry.accept(controller);
       return controller;

@@ -1,6 +1,7 @@
 package runtime;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.smallrye.mutiny.Multi;
@@ -11,7 +12,9 @@ import io.vertx.core.VerticleBase;
 import io.vertx.core.Vertx;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
@@ -29,17 +32,21 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Runs one controller on one event loop: watch, cache, queue, run. */
-public final class ControllerVerticle<T extends HasMetadata> extends VerticleBase implements Loop {
+public final class ControllerVerticle<T extends HasMetadata> extends VerticleBase
+    implements Sources.Owner {
+  private static final Duration CONFIRM_AGAIN = Duration.ofSeconds(5);
+
   private final Controller<T> controller;
   private final Environment environment;
   private final Share share;
   private final Kube kube;
   private final String watchCause;
   private final List<Cancellable> subscriptions = new ArrayList<>();
+  private final Map<Stored, Cancellable> confirming = new HashMap<>();
   private final Sources sources;
   private @Nullable Scheduler scheduler;
   private @Nullable Cancellable pathRetry;
-  private Holding holding = Holding.NONE;
+  private @Nullable Holding holding;
   private int pathMisses;
   private int startsPending;
   private volatile boolean ready;
@@ -50,11 +57,11 @@ public final class ControllerVerticle<T extends HasMetadata> extends VerticleBas
     this.share = share;
     kube = environment.kube();
     watchCause = "watch of " + controller.kind.name();
-    sources = new Sources(controller, kube, this, workspace -> scheduler().hasWork(workspace));
+    sources = new Sources(controller, kube, this);
     sources.own().triggers(this::ownKindChanged);
   }
 
-  /** Whether its kinds are listed and its runs have been let go. Safe from any thread. */
+  /** Whether its kinds are listed and its start hooks are done. Safe from any thread. */
   public boolean ready() {
     return ready;
   }
@@ -92,6 +99,7 @@ public final class ControllerVerticle<T extends HasMetadata> extends VerticleBas
     ready = false;
     controller.signals.detach();
     subscriptions.forEach(Cancellable::cancel);
+    List.copyOf(confirming.values()).forEach(Cancellable::cancel);
     if (pathRetry != null) {
       pathRetry.cancel();
     }
@@ -129,6 +137,8 @@ public final class ControllerVerticle<T extends HasMetadata> extends VerticleBas
   private void openIfReady() {
     if (!ready && startsPending == 0 && sources.all().stream().allMatch(Source::ready)) {
       ready = true;
+    }
+    if (ready && holding != null) {
       scheduler().open();
     }
   }
@@ -140,7 +150,11 @@ public final class ControllerVerticle<T extends HasMetadata> extends VerticleBas
     if (before != null && !same && controller.options.gone != null) {
       sources.resolve(controller.options.export, key.workspace());
       scheduler().gone(key, before.uid(), watchCause);
-    } else if (before == null || after == null || !same || asksForRun(before, after)) {
+    } else if (before == null
+        || after == null
+        || !same
+        || asksForRun(before, after)
+        || scheduler().awaitsCorrection(key)) {
       scheduler().enqueue(key, watchCause);
     } else if (!known && (controller.options.anyChange || after.generation() == 0)) {
       // Kinds such as ConfigMap have no generation, so any change may be to their content.
@@ -166,7 +180,7 @@ public final class ControllerVerticle<T extends HasMetadata> extends VerticleBas
   private boolean passesOnly(Stored object) {
     try {
       return requireNonNull(controller.options.only).test(object.as(controller.kind.type()));
-    } catch (RuntimeException failsItsOwnRun) {
+    } catch (RuntimeException | AssertionError | StackOverflowError | LinkageError failsItsOwnRun) {
       return false;
     }
   }
@@ -174,12 +188,61 @@ public final class ControllerVerticle<T extends HasMetadata> extends VerticleBas
   /** A workspace whose path has just resolved or changed runs again under the new one. */
   private void engaged(Workspace workspace) {
     String id = workspace.id();
-    Workspace known = sources.lastKnown(id);
-    boolean stale = known == null ? scheduler().hasWork(id) : !known.equals(workspace);
-    sources.all().forEach(source -> source.release(id, sources));
-    if (stale && ready) {
-      enqueueWorkspace(id, "workspace path");
+    if (sources.lastKnown(id) != null) {
+      sources.resolve(controller.options.export, id);
     }
+    sources.all().forEach(source -> source.release(id, sources));
+    scheduler().pathResolved(id);
+  }
+
+  @Override
+  public void moved(String workspace) {
+    enqueueWorkspace(workspace, "workspace path");
+  }
+
+  @Override
+  public boolean hasWork(String workspace) {
+    return scheduler().hasWork(workspace);
+  }
+
+  @Override
+  public void whenAbsent(Source source, Stored created, Runnable task) {
+    Key key = created.key();
+    String url =
+        kube.provider()
+            .collection(source.export(), source.kind(), key.workspace(), key.namespace());
+    if (url == null) {
+      task.run();
+      return;
+    }
+    confirming.computeIfAbsent(
+        created,
+        unused ->
+            kube.api()
+                .get(url, key.name(), kube.provider())
+                .emitOn(step -> Contexts.later(context, step))
+                .subscribe()
+                .with(
+                    found -> {
+                      confirming.remove(created);
+                      if (found.isEmpty() && source.cache().isUnlisted(created)) {
+                        task.run();
+                      }
+                    },
+                    failure ->
+                        confirming.put(
+                            created,
+                            environment
+                                .clock()
+                                .after(
+                                    context,
+                                    CONFIRM_AGAIN,
+                                    () -> {
+                                      confirming.remove(created);
+                                      if (source.cache().isUnlisted(created)) {
+                                        whenAbsent(source, created, task);
+                                      }
+                                    }))));
   }
 
   private void retryPathsLater() {
@@ -202,7 +265,7 @@ public final class ControllerVerticle<T extends HasMetadata> extends VerticleBas
   }
 
   private void shareChanged(Holding next) {
-    Holding before = holding;
+    Holding before = requireNonNullElse(holding, Holding.NONE);
     holding = next;
     scheduler().keepOnly(next);
     for (String id : List.copyOf(sources.own().cache().workspaces())) {
@@ -210,6 +273,7 @@ public final class ControllerVerticle<T extends HasMetadata> extends VerticleBas
         enqueueWorkspace(id, "workspace gained");
       }
     }
+    openIfReady();
   }
 
   private void enqueueWorkspace(String id, String cause) {

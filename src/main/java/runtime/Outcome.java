@@ -1,5 +1,7 @@
 package runtime;
 
+import static java.util.Objects.requireNonNull;
+
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 
@@ -11,12 +13,20 @@ public sealed interface Outcome {
   record Done() implements Outcome {}
 
   /** Run again after the delay, or sooner on an event. One that is not positive means done. */
-  record After(Duration delay) implements Outcome {}
+  record After(Duration delay) implements Outcome {
+    public After {
+      requireNonNull(delay, "After needs a delay");
+    }
+  }
 
   /**
    * Not there yet, which is no failure: run again on the backoff schedule, within a positive cap.
    */
   record Backoff(Duration cap) implements Outcome {
+    public Backoff {
+      requireNonNull(cap, "Backoff needs a cap");
+    }
+
     public Backoff() {
       this(Duration.ZERO);
     }
@@ -30,11 +40,18 @@ public sealed interface Outcome {
     /** Keeps the finalizer and sets no timer: a watch will tell. */
     public static final Waiting FOR_EVENT = new Waiting(ChronoUnit.FOREVER.getDuration());
 
+    public Waiting {
+      requireNonNull(delay, "Waiting needs a delay");
+    }
+
     public Waiting() {
       this(Duration.ZERO);
     }
   }
 
-  /** Retrying cannot help; wait for an edit. The tenant is told in an Event. */
+  /**
+   * Retrying cannot help; wait for an edit. The tenant is told in an Event, and a deleting object
+   * keeps its finalizer.
+   */
   record Rejected(String reason, String message) implements Outcome {}
 }

@@ -5,6 +5,7 @@ import io.smallrye.mutiny.Uni;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.Executor;
 import kube.Key;
 import kube.Workspace;
 
@@ -21,6 +22,12 @@ public interface Request {
 
   /** The time by the runtime's clock. */
   Instant now();
+
+  /**
+   * Runs tasks on the controller's event loop, as part of this run. After a step that answers on
+   * another thread, such as a {@code CompletionStage}, come back with {@code emitOn(executor())}.
+   */
+  Executor executor();
 
   /** Reads an object: from the cache if the controller watches its kind, else from the server. */
   default <R extends HasMetadata> Uni<Optional<R>> get(Class<R> type, String name) {
@@ -46,7 +53,8 @@ public interface Request {
 
   /**
    * Creates the object, or replaces its content and merges its labels, annotations and owners. It
-   * sends nothing if all is equal, and fails on an object that has another controller.
+   * sends nothing if all is equal, and fails on an object that has another controller. An object
+   * that was read and then edited conflicts if it has changed since.
    */
   <R extends HasMetadata> Uni<R> apply(R object);
 

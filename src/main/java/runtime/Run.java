@@ -11,7 +11,6 @@ import io.vertx.core.Context;
 import io.vertx.core.internal.ContextInternal;
 import java.time.Duration;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.TimeoutException;
 import java.util.function.BiFunction;
@@ -19,7 +18,6 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import kube.ApiException;
 import kube.Contexts;
 import kube.Key;
@@ -73,7 +71,9 @@ final class Run<T extends HasMetadata> {
 
   void start(Consumer<Verdict> ended) {
     onEnd = ended;
-    CallerLabels.attach(context, this::caller);
+    Supplier<Caller.Reconcile> caller = this::caller;
+    // The Vert.x context labels any message. The Mutiny one follows a chain onto other threads.
+    CallerLabels.attach(context, caller);
     context.dispatch(
         () ->
             work =
@@ -81,6 +81,7 @@ final class Run<T extends HasMetadata> {
                     .deferred(this::enter)
                     .subscribe()
                     .with(
+                        io.smallrye.mutiny.Context.of(Caller.HEADER, caller),
                         end -> Contexts.run(home, () -> succeed(end)),
                         failure -> Contexts.run(home, () -> fail(failure))));
     if (onEnd != null) {
@@ -95,16 +96,15 @@ final class Run<T extends HasMetadata> {
 
   private Uni<End> enter() {
     String id = slot.key.workspace();
-    if (!share.now().holds(id)) {
-      return item(End.IGNORED);
-    }
     boolean exists = sources.own().cache().get(slot.key) != null;
     Workspace found = sources.resolve(controller.options.export, id);
     workspace = found != null || exists || slot.gone.isEmpty() ? found : sources.lastKnown(id);
     if (workspace == null) {
-      return item(exists || !slot.gone.isEmpty() ? End.NO_PATH : End.IGNORED);
+      slot.pathless = true;
+      return item(exists ? End.NO_PATH : slot.gone.isEmpty() ? End.IGNORED : End.OUT_OF_SCOPE);
     } else if (!environment.kube().inScope(workspace)) {
-      return item(End.OUT_OF_SCOPE);
+      // The config's answer for a verified path changes only with the path, which is an event.
+      return item(workspace.verified() ? End.IGNORED : End.OUT_OF_SCOPE);
     }
     Function<Workspace, Uni<Boolean>> scope = controller.options.scope;
     Calls calls = new Calls(controller, environment, sources, this, workspace);
@@ -133,7 +133,7 @@ final class Run<T extends HasMetadata> {
   }
 
   private Uni<End> reconcile(Calls calls, Stored stored) {
-    T decoded = stored.as(controller.kind.type());
+    T decoded = decode(stored);
     labels = Map.copyOf(requireNonNullElse(decoded.getMetadata().getLabels(), Map.of()));
     String finalizer = controller.options.finalizer;
     boolean finalizes = !finalizer.isEmpty() && decoded.hasFinalizer(finalizer);
@@ -144,7 +144,7 @@ final class Run<T extends HasMetadata> {
     if (!finalizer.isEmpty() && !finalizes && !stored.deleting()) {
       return calls
           .setFinalizer(true)
-          .chain(exists -> exists ? reconcile(calls, requireNonNull(object)) : item(End.IGNORED));
+          .chain(exists -> exists ? reconcileFinalized(calls) : item(End.IGNORED));
     }
     return call(() -> controller.reconciler.reconcile(decoded, calls))
         .chain(
@@ -159,6 +159,23 @@ final class Run<T extends HasMetadata> {
                   ? calls.setFinalizer(false).replaceWith(End.RECONCILED)
                   : item(End.RECONCILED);
             });
+  }
+
+  private T decode(Stored stored) {
+    try {
+      return stored.as(controller.kind.type());
+    } catch (UndecodableException e) {
+      slot.undecodable = true;
+      throw e;
+    }
+  }
+
+  private Uni<End> reconcileFinalized(Calls calls) {
+    Stored written = requireNonNull(object);
+    if (!written.as(controller.kind.type()).hasFinalizer(controller.options.finalizer)) {
+      throw new IllegalStateException("the server did not keep the finalizer");
+    }
+    return reconcile(calls, written);
   }
 
   /** Calls the application, and comes back to this run's context wherever that completes. */
@@ -178,7 +195,14 @@ final class Run<T extends HasMetadata> {
   }
 
   private void fail(Throwable failure) {
-    endInFailure(thrown == null ? Result.ERROR : Result.PANIC, failure);
+    Result result = failure.equals(thrown) ? Result.PANIC : Result.ERROR;
+    boolean mistake =
+        failure instanceof Error
+            || failure instanceof NullPointerException
+            || failure instanceof ClassCastException
+            || failure instanceof IndexOutOfBoundsException;
+    thrown = mistake || result == Result.PANIC ? failure : null;
+    endInFailure(result, failure);
   }
 
   private void expire(Duration limit) {
@@ -192,22 +216,25 @@ final class Run<T extends HasMetadata> {
     end(
         () -> {
           detail = ApiException.advice(failure);
-          Verdict verdict = Verdict.of(result, failure, slot, controller.options.backoff);
-          if (verdict.result() != Result.REQUEUE) {
-            // An error's text may name the host's files and addresses, so tenants get none of it.
-            tell(
-                "ReconcileFailed",
-                failure instanceof UndecodableException ? detail : "the operator will try again");
-          }
-          return verdict;
+          return Verdict.of(result, failure, slot, controller.options.backoff);
         });
+  }
+
+  /** An error's text may name the host's files or others' objects, so tenants get none of it. */
+  void tellFailure() {
+    tell("ReconcileFailed", slot.undecodable ? detail : "the operator will try again");
   }
 
   private void end(Supplier<Verdict> verdict) {
     Consumer<Verdict> ended = onEnd;
     if (ended != null) {
       onEnd = null;
-      Stream.of(deadline, work).filter(Objects::nonNull).forEach(Cancellable::cancel);
+      if (deadline != null) {
+        deadline.cancel();
+      }
+      if (work != null) {
+        work.cancel();
+      }
       ended.accept(verdict.get());
     }
   }

@@ -66,14 +66,29 @@ final class Scheduler {
             .controller(controller.name, controller.kind.name(), controller.options.workers);
   }
 
-  /** Lets runs start. Until now keys only queue. */
+  /** Lets runs start. Until now keys only queue, whichever replica's they turn out to be. */
   void open() {
-    open = true;
+    open = stopping == null;
     pumpSoon();
   }
 
   boolean hasWork(String workspace) {
     return slots.containsKey(workspace);
+  }
+
+  /** Whether the key's object could not be decoded, so that any change to it is worth a run. */
+  boolean awaitsCorrection(Key key) {
+    Slot slot = find(key);
+    return slot != null && slot.undecodable;
+  }
+
+  /** Ends the wait of the keys that found no path for their workspace. */
+  void pathResolved(String workspace) {
+    for (Slot slot : slots.getOrDefault(workspace, Map.of()).values()) {
+      if (slot.pathless) {
+        enqueue(slot.key, "workspace path");
+      }
+    }
   }
 
   void enqueue(Key key, String cause) {
@@ -94,7 +109,7 @@ final class Scheduler {
 
   /** Queues a key, unless the change turns out to be what its run in flight wrote. */
   void touch(Key key, String cause) {
-    Slot slot = slots.getOrDefault(key.workspace(), Map.of()).get(key);
+    Slot slot = find(key);
     if (slot != null && slot.run != null) {
       slot.touched = true;
     } else {
@@ -128,7 +143,11 @@ final class Scheduler {
   }
 
   private boolean accepts(Key key) {
-    return stopping == null && share.now().holds(key.workspace());
+    return stopping == null && (!open || share.now().holds(key.workspace()));
+  }
+
+  private @Nullable Slot find(Key key) {
+    return slots.getOrDefault(key.workspace(), Map.of()).get(key);
   }
 
   private Slot slotOf(Key key) {
@@ -168,7 +187,13 @@ final class Scheduler {
 
   private void pump() {
     for (int started = 0; started < BURST && canStart(); started++) {
-      start(queue.take());
+      Slot slot = queue.take();
+      if (accepts(slot.key)) {
+        start(slot);
+      } else {
+        remove(slot);
+        meters.queued(queue.size());
+      }
     }
     pumping = false;
     pumpSoon();
@@ -181,6 +206,8 @@ final class Scheduler {
     Run<?> run = newRun.apply(slot);
     slot.cause = null;
     slot.touched = false;
+    slot.undecodable = false;
+    slot.pathless = false;
     slot.run = run;
     running.add(slot);
     meters.started(run, queue.size());
@@ -208,6 +235,9 @@ final class Scheduler {
     running.remove(slot);
     slot.run = null;
     log(slot, run, verdict);
+    if (stopping == null && failed(verdict.result())) {
+      run.tellFailure();
+    }
     Duration delay = verdict.delay();
     if (!accepts(slot.key)) {
       remove(slot);
@@ -228,9 +258,13 @@ final class Scheduler {
     pumpSoon();
   }
 
+  private static boolean failed(Result result) {
+    return result == Result.ERROR || result == Result.PANIC || result == Result.TIMEOUT;
+  }
+
   private void log(Slot slot, Run<?> run, Verdict verdict) {
     Result result = verdict.result();
-    boolean failed = result == Result.ERROR || result == Result.PANIC || result == Result.TIMEOUT;
+    boolean failed = failed(result);
     boolean warns = failed && stopping == null;
     if (warns || LOG.isDebugEnabled()) {
       String next = verdict.delay() == null ? "the next event" : Durations.format(verdict.delay());
@@ -258,7 +292,7 @@ final class Scheduler {
       slot.cancelTimer();
       remove(slot);
     }
-    // A queued key stays in line; its run will find that the workspace is not held.
+    // A queued key stays in line, and is dropped when its turn comes.
   }
 
   private void remove(Slot slot) {

@@ -17,8 +17,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keys that reach a controller from outside. They are kept, merged, from registration until the
- * controller takes them, so a sender on any thread is never blocked and loses nothing.
+ * Keys that reach a controller from outside. They are kept from registration until the controller
+ * takes them, so a sender on any thread is never blocked and loses nothing.
  */
 final class Signals {
   private static final Logger LOG = LoggerFactory.getLogger(Signals.class);
@@ -27,6 +27,9 @@ final class Signals {
   record Forward(String cause, Multi<Supplier<Collection<Key>>> source) {}
 
   private record Signal(String cause, Supplier<Collection<Key>> keys) {}
+
+  /** Signals taken in one turn of the event loop, so that a fast sender cannot hold it. */
+  private static final int BATCH = 1024;
 
   private final String controller;
   private final List<Forward> forwards;
@@ -43,6 +46,10 @@ final class Signals {
 
   void add(String cause, Supplier<Collection<Key>> keys) {
     waiting.add(new Signal(cause, keys));
+    wake();
+  }
+
+  private void wake() {
     Runnable attached = wake;
     if (attached != null && draining.compareAndSet(false, true)) {
       attached.run();
@@ -73,14 +80,23 @@ final class Signals {
 
   private void drain(Loop loop) {
     draining.set(false);
-    for (Signal signal = waiting.poll(); signal != null; signal = waiting.poll()) {
-      try {
-        for (Key key : signal.keys().get()) {
-          loop.enqueue(key, signal.cause());
-        }
-      } catch (RuntimeException e) {
-        log(e);
+    for (int taken = 0; taken < BATCH; taken++) {
+      Signal signal = wake == null ? null : waiting.poll();
+      if (signal == null) {
+        return;
       }
+      guarded(
+          () ->
+              signal.keys().get().forEach(key -> guarded(() -> loop.enqueue(key, signal.cause()))));
+    }
+    wake();
+  }
+
+  private void guarded(Runnable step) {
+    try {
+      step.run();
+    } catch (RuntimeException | AssertionError | StackOverflowError | LinkageError e) {
+      log(e);
     }
   }
 

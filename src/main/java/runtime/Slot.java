@@ -23,6 +23,11 @@ final class Slot {
   /** A change came during the run that may be no more than the echo of its own write. */
   boolean touched;
 
+  /** How the last run ended, where that is something that an ordinary event would not mend. */
+  boolean undecodable;
+
+  boolean pathless;
+
   int failures;
   int conflicts;
   int misses;

@@ -27,7 +27,7 @@ final class Source {
   /** Sees each change of the controller's own kind. */
   @FunctionalInterface
   interface Trigger {
-    /** With {@code known}, the controller has seen this version or a later one in a call. */
+    /** With {@code known}, the key's own run has written this version or a later one. */
     void changed(@Nullable Stored before, @Nullable Stored after, boolean known);
   }
 
@@ -98,9 +98,7 @@ final class Source {
       boolean listed = state.availability() == Availability.LISTED;
       ready |= listed || (!required && state.availability() != Availability.LOADING);
       if (listed) {
-        cache
-            .dropUnlisted()
-            .forEach(created -> announce(created.key(), new Change(created, null), false, all));
+        cache.unlisted().forEach(created -> confirm(created, all));
       } else if (required) {
         all.report(state.problem());
       }
@@ -120,8 +118,19 @@ final class Source {
     }
   }
 
+  /** The list may be older than our create, so only a read proves that the object has gone. */
+  private void confirm(Stored created, Sources all) {
+    all.whenAbsent(
+        this,
+        created,
+        () -> {
+          cache.watched(created.key(), null, true);
+          announce(created.key(), new Change(created, null), false, all);
+        });
+  }
+
   private void take(Key key, @Nullable Stored next, boolean skips, Sources all) {
-    boolean known = next != null && !skips && cache.isAhead(key);
+    boolean known = next != null && !skips && cache.awaitsEcho(key);
     Stored before = cache.watched(key, next, skips);
     if (before != null || next != null) {
       announce(key, new Change(before, next), known, all);
@@ -164,7 +173,11 @@ final class Source {
     for (Watch<?> watch : watches) {
       guarded(
           all,
-          () -> keys(watch, change, workspace, all).forEach(key -> all.wake(key, source, cause)));
+          () -> {
+            for (Key key : keys(watch, change, workspace, all)) {
+              guarded(all, () -> all.wake(key, source, cause));
+            }
+          });
     }
   }
 
@@ -202,7 +215,7 @@ final class Source {
   private void guarded(Sources all, Runnable callback) {
     try {
       callback.run();
-    } catch (RuntimeException e) {
+    } catch (RuntimeException | AssertionError | StackOverflowError | LinkageError e) {
       LOG.warn("Controller {}: the {} failed on one change", all.controller(), cause, e);
     }
   }

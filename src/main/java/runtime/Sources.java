@@ -6,30 +6,40 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.function.Predicate;
 import kube.Key;
 import kube.Kind;
 import kube.Kube;
+import kube.Stored;
 import kube.Workspace;
 import org.jspecify.annotations.Nullable;
 
 /** All the kinds that one controller watches, and the paths of the workspaces that they are in. */
 final class Sources {
+  /** What the sources need of their controller, beyond what applications get. */
+  interface Owner extends Loop {
+    boolean hasWork(String workspace);
+
+    /** A workspace's path has changed, or has been verified. */
+    void moved(String workspace);
+
+    /** Runs the task once a read shows that a created object, which no list has shown, is gone. */
+    void whenAbsent(Source source, Stored created, Runnable task);
+  }
+
   private final Controller<?> controller;
   private final Kube kube;
-  private final Loop loop;
-  private final Predicate<String> hasWork;
+  private final Owner loop;
   private final Map<String, Source> byKind = new LinkedHashMap<>();
   private final Source own;
 
   /** Outlives a workspace's binding for as long as its objects need a path to be gone under. */
   private final Map<String, Workspace> lastKnown = new HashMap<>();
 
-  Sources(Controller<?> controller, Kube kube, Loop loop, Predicate<String> hasWork) {
+  Sources(Controller<?> controller, Kube kube, Owner loop) {
     this.controller = controller;
     this.kube = kube;
     this.loop = loop;
-    this.hasWork = hasWork;
+
     String export = controller.options.export;
     own = new Source(controller.kind, export);
     byKind.put(nameOf(controller.kind), own);
@@ -68,7 +78,12 @@ final class Sources {
     if (workspace == null) {
       return null;
     }
-    return lastKnown.merge(id, workspace, (old, fresh) -> old.equals(fresh) ? old : fresh);
+    Workspace known = lastKnown.putIfAbsent(id, workspace);
+    if (known != null && !known.equals(workspace) && export.equals(own.export())) {
+      lastKnown.put(id, workspace);
+      loop.moved(id);
+    }
+    return workspace;
   }
 
   @Nullable Workspace lastKnown(String id) {
@@ -76,10 +91,18 @@ final class Sources {
   }
 
   void forgetIfUnused(String id) {
-    if (all().stream().noneMatch(source -> source.cache().workspaces().contains(id))
-        && !hasWork.test(id)) {
+    for (Source source : all()) {
+      if (source.cache().workspaces().contains(id)) {
+        return;
+      }
+    }
+    if (!loop.hasWork(id)) {
       lastKnown.remove(id);
     }
+  }
+
+  void whenAbsent(Source source, Stored created, Runnable task) {
+    loop.whenAbsent(source, created, task);
   }
 
   /** Queues a mapper's key, which takes the source's place if it has none of its own. */

@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 record Verdict(Result result, @Nullable Duration delay, String cause) {
   private static final int SCOPE_RETRIES = 10;
   private static final int QUIET_CONFLICTS = 4;
+  private static final Duration LONGEST = Duration.ofDays(36_500);
 
   /** How a run ended without failing. */
   enum End {
@@ -23,12 +24,13 @@ record Verdict(Result result, @Nullable Duration delay, String cause) {
     GONE,
     IGNORED,
     OUT_OF_SCOPE,
+    /** The object waits for its workspace's path, however long that takes. */
     NO_PATH
   }
 
   static Verdict of(End end, Outcome outcome, boolean deleting, Slot slot, Backoff backoff) {
     if (end == End.OUT_OF_SCOPE || end == End.NO_PATH) {
-      boolean again = ++slot.misses <= SCOPE_RETRIES || (end == End.NO_PATH && slot.gone.isEmpty());
+      boolean again = ++slot.misses <= SCOPE_RETRIES || end == End.NO_PATH;
       return new Verdict(
           Result.SKIPPED, again ? backoff.delay(slot.misses) : null, "workspace recheck");
     }
@@ -47,7 +49,7 @@ record Verdict(Result result, @Nullable Duration delay, String cause) {
     }
     slot.failures = 0;
     if (isPositive(asked)) {
-      return new Verdict(Result.REQUEUE_AFTER, asked, "timer");
+      return new Verdict(Result.REQUEUE_AFTER, bounded(asked), "timer");
     }
     Result result =
         end == End.GONE ? Result.GONE : end == End.IGNORED ? Result.SKIPPED : Result.SUCCESS;
@@ -70,6 +72,11 @@ record Verdict(Result result, @Nullable Duration delay, String cause) {
     Duration delay = backoff.delay(++slot.failures);
     boolean capped = isPositive(cap) && cap.compareTo(delay) < 0;
     return new Verdict(Result.REQUEUE, capped ? cap : delay, "backoff");
+  }
+
+  /** Timers count in nanoseconds, which a longer delay would overflow. */
+  static Duration bounded(Duration delay) {
+    return delay.compareTo(LONGEST) > 0 ? LONGEST : delay;
   }
 
   private static boolean isPositive(Duration duration) {

@@ -35,11 +35,12 @@ public final class View {
 
   /** Returns the named object. It throws {@link kube.UndecodableException} if that is malformed. */
   public <R extends HasMetadata> Optional<R> get(Class<R> type, String name) {
-    Kind<R> kind = Kind.of(type);
-    Source source = sources.require(kind);
-    return Optional.ofNullable(workspaceIn.apply(source.export()))
-        .map(id -> source.cache().get(provider.place(kind, id, "", name)))
-        .map(stored -> stored.as(type));
+    return get(type, "", name);
+  }
+
+  /** The same in a given namespace of a kcp workspace. */
+  public <R extends HasMetadata> Optional<R> get(Class<R> type, String namespace, String name) {
+    return stored(Kind.of(type), namespace, name).map(stored -> stored.as(type));
   }
 
   /** Returns all objects of a kind by name, leaving out any that cannot be decoded. */
@@ -59,6 +60,17 @@ public final class View {
     Source source = sources.require(kind);
     String id = workspaceIn.apply(source.export());
     return id == null ? List.of() : List.copyOf(source.cache().in(id));
+  }
+
+  /** Returns the named object undecoded. */
+  public Optional<Stored> stored(Kind<?> kind, String name) {
+    return stored(kind, "", name);
+  }
+
+  private Optional<Stored> stored(Kind<?> kind, String namespace, String name) {
+    Source source = sources.require(kind);
+    return Optional.ofNullable(workspaceIn.apply(source.export()))
+        .map(id -> source.cache().get(provider.place(kind, id, namespace, name)));
   }
 
   /** Whether a watched kind can be listed at present. */

@@ -98,6 +98,9 @@ public final class Tenure extends VerticleBase {
     if (!vertx.equals(host) || operator != null) {
       return Future.failedFuture("Tenure " + name + " is deployed once, on the Vertx it was given");
     }
+    if (!context.isEventLoopContext()) {
+      return Future.failedFuture("Tenure " + name + " needs an event loop; set no threading model");
+    }
     try {
       bus.open();
     } catch (IllegalStateException taken) {

@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import cli.sandbox.Admin;
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.core.http.HttpMethod;
 import java.io.IOException;
@@ -46,6 +47,7 @@ public abstract class World implements AutoCloseable {
   private final AtomicInteger instances = new AtomicInteger();
   private final Vertx vertx = LoopGuard.newVertx();
   private final Path directory;
+  private @Nullable TestClock clock;
 
   protected World() {
     try {
@@ -100,6 +102,14 @@ public abstract class World implements AutoCloseable {
     return vertx;
   }
 
+  /** A clock to give to {@link Tenure#clock}. Closing the world moves it until all has stopped. */
+  public final TestClock clock() {
+    if (clock == null) {
+      clock = new TestClock();
+    }
+    return clock;
+  }
+
   /**
    * The given YAML's settings, confined to this world. In it, {@code $root} is the world's path.
    */
@@ -136,7 +146,12 @@ public abstract class World implements AutoCloseable {
   }
 
   public final void stop(Tenure tenure) {
-    vertx.undeploy(deployments.remove(tenure)).await();
+    stopping(tenure).await();
+  }
+
+  /** Starts to undeploy a Tenure, without waiting for its running reconciles. */
+  public final Future<Void> stopping(Tenure tenure) {
+    return vertx.undeploy(deployments.remove(tenure));
   }
 
   /** Closes something after the test, once every Tenure has stopped, last first. */
@@ -214,7 +229,13 @@ public abstract class World implements AutoCloseable {
 
   @Override
   public void close() throws Exception {
-    List.copyOf(deployments.keySet()).forEach(this::stop);
+    for (Tenure tenure : List.copyOf(deployments.keySet())) {
+      Future<Void> stopped = stopping(tenure);
+      if (clock != null) {
+        clock.advanceUntil(stopped::isComplete);
+      }
+      stopped.await();
+    }
     for (AutoCloseable resource : resources) {
       resource.close();
     }
