@@ -11,9 +11,9 @@ import io.vertx.core.eventbus.Message;
 import io.vertx.core.eventbus.MessageCodec;
 import io.vertx.core.eventbus.MessageConsumer;
 import java.time.Duration;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import metrics.AddressMeters;
+import metrics.BusMeters;
 import metrics.Meters;
 
 /** One Tenure's corner of the event bus: its own addresses and codec, never leaving the JVM. */
@@ -24,12 +24,14 @@ public final class Bus {
   private final Vertx vertx;
   private final String prefix;
   private final long timeoutMillis;
-  private final Map<String, AtomicInteger> inFlight = new ConcurrentHashMap<>();
+  private final String codec;
+  private final BusMeters traffic = new BusMeters();
 
   /** The name keeps two instances in one Vert.x apart; it prefixes every address. */
   public Bus(Vertx vertx, String name, Duration timeout) {
     this.vertx = vertx;
     this.prefix = name + ".";
+    this.codec = prefix + "codec";
     this.timeoutMillis = timeout.toMillis();
   }
 
@@ -40,14 +42,16 @@ public final class Bus {
 
   /** Registers the codec. It fails if another deployed instance has this name. */
   public void open() {
-    vertx.eventBus().registerCodec(new ByReference(address("codec")));
+    vertx.eventBus().registerCodec(new ByReference(codec));
   }
 
-  /** Times requests from now on. */
-  public void reportTo(Meters meters) {}
+  /** Exports the traffic of every address from now on. */
+  public void reportTo(Meters meters) {
+    meters.observe(traffic);
+  }
 
   public void close() {
-    vertx.eventBus().unregisterCodec(address("codec"));
+    vertx.eventBus().unregisterCodec(codec);
   }
 
   /**
@@ -55,24 +59,25 @@ public final class Bus {
    * #MAX_IN_FLIGHT}, because a slow consumer would queue without limit.
    */
   public <R> Uni<R> request(String topic, Object message, Class<R> replyType) {
-    AtomicInteger count = inFlight.computeIfAbsent(topic, unused -> new AtomicInteger());
+    String address = address(topic);
+    AddressMeters meters = traffic.at(address);
     return Uni.createFrom()
         .emitter(
             out -> {
-              if (count.incrementAndGet() > MAX_IN_FLIGHT) {
-                count.decrementAndGet();
-                out.fail(new BusyException(address(topic)));
+              if (!meters.admit(MAX_IN_FLIGHT)) {
+                out.fail(new BusyException(address));
                 return;
               }
+              long began = System.nanoTime();
               Future<Message<Object>> sent;
               try {
-                sent = vertx.eventBus().request(address(topic), message, options());
+                sent = vertx.eventBus().request(address, message, options());
               } catch (IllegalArgumentException noCodec) {
                 sent = Future.failedFuture(new IllegalStateException("Tenure is not deployed"));
               }
               sent.onComplete(
                   (reply, failure) -> {
-                    count.decrementAndGet();
+                    meters.answered(System.nanoTime() - began, failure != null);
                     if (failure == null) {
                       out.complete(replyType.cast(reply.body()));
                     } else {
@@ -88,12 +93,27 @@ public final class Bus {
   }
 
   public void publish(String topic, Object message) {
-    vertx.eventBus().publish(address(topic), message, options());
+    String address = address(topic);
+    vertx.eventBus().publish(address, message, options());
+    traffic.at(address).published();
   }
 
   /** Consumes an address on the calling verticle's context, until that is undeployed. */
   public <M> MessageConsumer<M> consume(String topic, Handler<Message<M>> handler) {
-    return vertx.eventBus().localConsumer(address(topic), handler);
+    AtomicLong handled = new AtomicLong();
+    MessageConsumer<M> consumer =
+        vertx
+            .eventBus()
+            .localConsumer(
+                address(topic),
+                message -> {
+                  if (!message.isSend()) {
+                    handled.incrementAndGet();
+                  }
+                  handler.handle(message);
+                });
+    traffic.at(address(topic)).consumedBy(consumer::isRegistered, handled);
+    return consumer;
   }
 
   /** What is published from subscription on, delivered on the subscriber's context. */
@@ -111,7 +131,7 @@ public final class Bus {
   /** Fresh each time: interceptors write into a message's headers. */
   private DeliveryOptions options() {
     return new DeliveryOptions()
-        .setCodecName(address("codec"))
+        .setCodecName(codec)
         .setLocalOnly(true)
         .setSendTimeout(timeoutMillis);
   }

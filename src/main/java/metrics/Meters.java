@@ -1,36 +1,183 @@
 package metrics;
 
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tags;
+import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
+import io.vertx.core.Context;
 import io.vertx.core.Vertx;
+import io.vertx.core.spi.metrics.MetricsProvider;
+import io.vertx.micrometer.impl.MicrometerMetrics;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Where one Tenure reports what it does. Safe from any thread. */
 public final class Meters {
-  /** Reports into the registry that the Vert.x instance uses, if it has one. */
-  public Meters(Vertx vertx) {}
+  private static final String USUAL_NAME = "tenure";
+  private static final long TICK_MILLIS = 1000;
+
+  private final Vertx vertx;
+  private final MeterRegistry registry;
+  private final Registrar registrar;
+  private final LoopLag lag;
+  private final long ticker;
+  private final Map<String, ControllerMeters> controllers = new ConcurrentHashMap<>();
+  private final Map<String, AllocatorMeters> allocators = new ConcurrentHashMap<>();
+  private final Map<List<?>, AtomicLong> numbers = new ConcurrentHashMap<>();
+  private volatile @Nullable BusMeters bus;
+
+  /** The meters of a Tenure with the usual name. */
+  public Meters(Vertx vertx) {
+    this(vertx, USUAL_NAME);
+  }
+
+  /**
+   * Reports into the registry that the Vert.x instance uses, if it has one. Several instances may
+   * share that, so one with a name of its own puts it in an {@code operator} label.
+   */
+  public Meters(Vertx vertx, String name) {
+    this.vertx = vertx;
+    Tags common = Tags.empty();
+    if (((MetricsProvider) vertx).getMetrics() instanceof MicrometerMetrics host) {
+      registry = host.registry();
+      common = name.equals(USUAL_NAME) ? common : Tags.of("operator", name);
+    } else {
+      registry = new CompositeMeterRegistry();
+    }
+    registrar = new Registrar(registry, common);
+    lag = new LoopLag(registrar, TICK_MILLIS);
+    ticker = vertx.setPeriodic(TICK_MILLIS, id -> tick());
+  }
+
+  /** The host's registry, or else an empty composite that discards until one is added to it. */
+  public MeterRegistry registry() {
+    return registry;
+  }
 
   /** An API call was answered; the code is 0 if no answer came. */
-  public void apiAnswered(String method, String host, int code) {}
+  public void apiAnswered(String method, String host, int code) {
+    AtomicLong count =
+        number(
+            List.of("api", method, host, code),
+            fresh ->
+                registrar.counter(
+                    "rest.client.requests",
+                    "API calls, by status code, method and host",
+                    Tags.of(
+                        "code", code == 0 ? "<error>" : "" + code, "method", method, "host", host),
+                    fresh::get));
+    count.incrementAndGet();
+  }
 
-  public void watchRestarted(String kind, boolean relist) {}
+  public void watchRestarted(String kind, boolean relist) {
+    AtomicLong count =
+        number(
+            List.of("watch", kind, relist),
+            fresh ->
+                registrar.counter(
+                    "tenure.watch.restarts",
+                    "Watches opened again, with or without a new list",
+                    Tags.of("kind", kind, "relist", "" + relist),
+                    fresh::get));
+    count.incrementAndGet();
+  }
 
-  /** The meters and history of one controller, which reconciles the named kind. */
+  /**
+   * The meters and history of one controller, which reconciles the named kind. Call on its loop.
+   */
   public ControllerMeters controller(String name, String kind, int workers) {
-    return new ControllerMeters();
+    Context context = Vertx.currentContext();
+    if (context != null) {
+      Verticles.nameAsController(context, name);
+      lag.watch(context);
+    }
+    return controllers.computeIfAbsent(
+        name, any -> new ControllerMeters(registrar, name, kind, workers));
   }
 
   /** The meters of the allocator of subnets or ports. */
   public AllocatorMeters allocator(String kind) {
-    return new AllocatorMeters();
+    return allocators.computeIfAbsent(kind, any -> new AllocatorMeters(registrar, kind));
+  }
+
+  /** Exports a bus's traffic from now on. */
+  public void observe(BusMeters traffic) {
+    bus = traffic;
+    traffic.exportTo(registrar);
   }
 
   /** How many buckets of workspaces this replica holds for a controller now. */
-  public void bucketsHeld(String controller, int buckets) {}
+  public void bucketsHeld(String controller, int buckets) {
+    set(
+        "tenure.buckets.held",
+        "Buckets of workspaces that this replica serves",
+        Tags.of("controller", controller),
+        buckets);
+  }
 
   /** Whether this replica holds the named coordination Lease now. */
-  public void leading(String lease, boolean held) {}
+  public void leading(String lease, boolean held) {
+    set(
+        "leader.election.master.status",
+        "1 on the replica that holds the Lease",
+        Tags.of("name", lease),
+        held ? 1 : 0);
+  }
 
   /** How many OpenBao servers are sealed now. */
-  public void sealedServers(int count) {}
+  public void sealedServers(int count) {
+    set("tenure.openbao.sealed.servers", "OpenBao servers that are sealed", Tags.empty(), count);
+  }
+
+  /** Every controller that has started, by name. */
+  public List<ControllerMeters> controllers() {
+    return List.copyOf(new TreeMap<>(controllers).values());
+  }
+
+  /** Every event-bus address that has been used, by name. */
+  public List<AddressMeters.Flow> traffic() {
+    BusMeters observed = bus;
+    return observed == null ? List.of() : observed.flows();
+  }
+
+  /** The longest that a task lately had to wait for an event loop. */
+  public double loopLagSeconds() {
+    return lag.recentSeconds();
+  }
 
   /** Removes all that was registered. */
-  public void close() {}
+  public void close() {
+    vertx.cancelTimer(ticker);
+    registrar.close();
+  }
+
+  private void tick() {
+    lag.tick();
+    controllers.values().forEach(ControllerMeters::tick);
+    BusMeters observed = bus;
+    if (observed != null) {
+      observed.tick();
+    }
+  }
+
+  private void set(String name, String help, Tags tags, long value) {
+    number(List.of(name, tags), fresh -> registrar.gauge(name, help, tags, fresh::get)).set(value);
+  }
+
+  private AtomicLong number(List<?> key, Consumer<AtomicLong> register) {
+    AtomicLong known = numbers.get(key);
+    return known != null
+        ? known
+        : numbers.computeIfAbsent(
+            key,
+            any -> {
+              AtomicLong fresh = new AtomicLong();
+              register.accept(fresh);
+              return fresh;
+            });
+  }
 }

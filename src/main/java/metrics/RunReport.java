@@ -24,6 +24,26 @@ public record RunReport(
     String detail,
     @Nullable Duration next) {
 
+  /** The workspace as people know it: its path, or failing that its identity. */
+  public String place() {
+    return path.isEmpty() ? workspace : path;
+  }
+
+  /** The name, after the namespace where there is one. */
+  public String qualifiedName() {
+    return namespace.isEmpty() ? name : namespace + "/" + name;
+  }
+
+  RunReport shortenedTo(int length) {
+    if (detail.length() <= length) {
+      return this;
+    }
+    int end = length - (Character.isHighSurrogate(detail.charAt(length - 1)) ? 1 : 0);
+    String cut = detail.substring(0, end) + "...";
+    return new RunReport(
+        workspace, path, namespace, name, cause, waitedNanos, ranNanos, result, cut, next);
+  }
+
   /** How a run ended. */
   public enum Result {
     /** Nothing was reconciled: out of scope, path unknown, refused by Only, or cancelled. */

@@ -1,29 +1,51 @@
 package web;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import bus.Bus;
+import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import io.vertx.core.Future;
+import io.vertx.core.MultiMap;
 import io.vertx.core.VerticleBase;
+import io.vertx.core.http.HttpMethod;
+import io.vertx.core.http.HttpServerOptions;
+import io.vertx.core.http.HttpServerRequest;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.TimeoutException;
 import java.util.function.BooleanSupplier;
 import metrics.Meters;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import settings.Address;
 import settings.Settings;
 
-/** Serves the routes at {@code http.listen}. */
+/** Serves the routes at {@code http.listen}. Each route's classes load with its first request. */
 public final class WebVerticle extends VerticleBase {
+  private static final Logger LOG = LoggerFactory.getLogger(WebVerticle.class);
+  private static final String PROMETHEUS =
+      "io/micrometer/prometheusmetrics/PrometheusMeterRegistry.class";
+  private static final int IDLE_SECONDS = 120;
+
   private final Settings settings;
+  private final Meters meters;
+  private final Bus bus;
   private final Map<String, BooleanSupplier> readiness;
+  private final boolean hasPrometheus;
   private volatile @Nullable Integer port;
 
   /** The readiness checks are a live view, and safe to call from any thread. */
   public WebVerticle(
       Settings settings, Meters meters, Bus bus, Map<String, BooleanSupplier> readiness) {
     this.settings = settings;
+    this.meters = meters;
+    this.bus = bus;
     this.readiness = readiness;
+    hasPrometheus =
+        settings.http().listen() != null
+            && WebVerticle.class.getClassLoader().getResource(PROMETHEUS) != null;
   }
 
   public Optional<Integer> port() {
@@ -32,17 +54,73 @@ public final class WebVerticle extends VerticleBase {
 
   @Override
   public Future<?> start() {
+    if (hasPrometheus
+        && !vertx.isMetricsEnabled()
+        && meters.registry() instanceof CompositeMeterRegistry own) {
+      Scrapes.backUp(own);
+    }
+    // A flood of scrapes, which anyone may send, must not keep the page from its thread.
+    Desk scrapes = new Desk(vertx, bus.address("scrape"));
+    Desk pages = new Desk(vertx, bus.address("page"));
     Address address = requireNonNull(settings.http().listen());
     return vertx
-        .createHttpServer()
+        .createHttpServer(
+            new HttpServerOptions().setHttp2ClearTextEnabled(false).setIdleTimeout(IDLE_SECONDS))
         .requestHandler(
-            request -> {
-              boolean ok =
-                  !request.path().equals("/readyz")
-                      || readiness.values().stream().allMatch(BooleanSupplier::getAsBoolean);
-              request.response().setStatusCode(ok ? 200 : 500).end(ok ? "ok" : "not ready");
-            })
+            request ->
+                Future.succeededFuture()
+                    .compose(start -> route(request, scrapes, pages))
+                    .otherwise(WebVerticle::failed)
+                    .onSuccess(answer -> answer.sendTo(request.response())))
         .listen(address.port(), address.host())
-        .onSuccess(server -> port = server.actualPort());
+        .onSuccess(server -> port = server.actualPort())
+        .recover(
+            failure ->
+                Future.failedFuture(
+                    "cannot listen on %s (%s); set http.listen to another address"
+                        .formatted(address, failure.getMessage())));
+  }
+
+  private Future<Answer> route(HttpServerRequest request, Desk scrapes, Desk pages) {
+    if (!request.method().equals(HttpMethod.GET) && !request.method().equals(HttpMethod.HEAD)) {
+      request.response().putHeader("allow", "GET, HEAD");
+      return Future.succeededFuture(Answer.text(405, "these routes are read-only\n"));
+    }
+    String path = requireNonNullElse(request.path(), "");
+    MultiMap query = request.params();
+    String[] parts = path.split("/", 3);
+    String first = parts.length > 1 ? parts[1] : "";
+    if (first.equals("healthz") || first.equals("readyz")) {
+      Probe probe = new Probe(first.equals("readyz") ? readiness : Map.of("ping", () -> true));
+      return Future.succeededFuture(probe.answer(parts.length > 2 ? parts[2] : "", query));
+    } else if (path.equals("/metrics")) {
+      return scrapes.answer(this::scrape);
+    } else if (!Loopback.admits(
+        request.remoteAddress().hostAddress(), request.authority(), request.headers())) {
+      return Future.succeededFuture(
+          Answer.text(
+              403, "this names tenants, so it answers only on loopback; use a port-forward\n"));
+    }
+    return new LiveRoutes(meters, bus, readiness, pages).answer(path, query);
+  }
+
+  private Answer scrape() {
+    return (hasPrometheus ? Scrapes.of(meters.registry()) : Optional.<Answer>empty())
+        .orElseGet(
+            () ->
+                Answer.text(
+                    404,
+                    "no Prometheus registry: add micrometer-registry-prometheus, and if Vert.x has"
+                        + " metrics enabled, give it one\n"));
+  }
+
+  private static Answer failed(Throwable failure) {
+    if (failure instanceof IllegalArgumentException) {
+      return Answer.text(400, failure.getMessage() + "\n");
+    } else if (failure instanceof TimeoutException) {
+      return Answer.text(503, failure.getMessage() + "\n");
+    }
+    LOG.warn("A web request failed", failure);
+    return Answer.text(500, "internal server error; see the log\n");
   }
 }

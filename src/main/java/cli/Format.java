@@ -1,0 +1,7 @@
+package cli;
+
+/** Whom output is for: a person or a program. */
+enum Format {
+  TEXT,
+  JSON
+}

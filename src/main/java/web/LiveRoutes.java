@@ -1,0 +1,108 @@
+package web;
+
+import static java.util.Objects.requireNonNull;
+
+import alloc.LeaseKind;
+import alloc.PoolReport;
+import bus.Bus;
+import bus.Pools;
+import io.vertx.core.Future;
+import io.vertx.core.MultiMap;
+import io.vertx.core.Promise;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.eventbus.ReplyException;
+import io.vertx.core.eventbus.ReplyFailure;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
+import metrics.Meters;
+
+/** The routes that name tenants: the page's files, and the JSON that it and the commands read. */
+record LiveRoutes(Meters meters, Bus bus, Map<String, BooleanSupplier> readiness, Desk desk) {
+  private static final int ALLOCATOR_SECONDS = 10;
+
+  Future<Answer> answer(String path, MultiMap query) {
+    return switch (path) {
+      case "/" -> file("index.html", "text/html");
+      case "/page.css" -> file(path, "text/css");
+      case "/icon.svg" -> file(path, "image/svg+xml");
+      case "/page.js", "/dom.js", "/bus.js", "/pools.js", "/explain.js" ->
+          file(path, "text/javascript");
+      case "/api/overview" -> desk.answer(() -> Answer.json(Overview.of(meters, readiness)));
+      case "/api/explain" -> desk.answer(() -> explain(query));
+      case "/api/pools" ->
+          desk.answer(this::pools, pools -> Answer.json(pools.stream().map(PoolUse::of).toList()));
+      case "/api/maps" -> desk.answer(this::pools, pools -> Answer.json(maps(pools, query)));
+      default -> Future.succeededFuture(Answer.text(404, "no such page\n"));
+    };
+  }
+
+  private Future<Answer> file(String name, String type) {
+    return desk.answer(
+        () -> {
+          try (InputStream file = LiveRoutes.class.getResourceAsStream(name.replace("/", ""))) {
+            return new Answer(200, type, Buffer.buffer(requireNonNull(file).readAllBytes()));
+          } catch (IOException e) {
+            throw new UncheckedIOException(e);
+          }
+        });
+  }
+
+  private Answer explain(MultiMap query) {
+    String workspace = required(query, "workspace");
+    String name = required(query, "name");
+    List<Explanation> found = Explanation.of(meters, required(query, "kind"), workspace, name);
+    return found.isEmpty()
+        ? Answer.text(
+            404,
+            ("this replica remembers no run of %s in %s: check the workspace's path and the name;"
+                    + " or another replica serves it, it is still queued, or it last ran long ago\n")
+                .formatted(name, workspace))
+        : Answer.json(found);
+  }
+
+  /** A parameter such as {@code subnet/default=3.17} zooms that pool into cell 17 of its cell 3. */
+  private static List<PoolMap> maps(List<PoolReport> pools, MultiMap query) {
+    return pools.stream()
+        .map(pool -> PoolMap.of(pool, query.get(pool.kind().noun() + "/" + pool.name())))
+        .toList();
+  }
+
+  private Future<List<PoolReport>> pools() {
+    Future<List<PoolReport>> subnets = pools(LeaseKind.SUBNET);
+    Future<List<PoolReport>> ports = pools(LeaseKind.PORT);
+    return Future.all(subnets, ports)
+        .map(both -> Stream.concat(subnets.result().stream(), ports.result().stream()).toList());
+  }
+
+  /** With both lease controllers turned off there is no allocator, and so no pool. */
+  private Future<List<PoolReport>> pools(LeaseKind kind) {
+    Promise<List<PoolReport>> answer = Promise.promise();
+    new Pools(bus).of(kind).subscribe().with(answer::complete, answer::fail);
+    return answer
+        .future()
+        .timeout(ALLOCATOR_SECONDS, TimeUnit.SECONDS)
+        .recover(
+            failure ->
+                failure instanceof ReplyException reply
+                        && reply.failureType() == ReplyFailure.NO_HANDLERS
+                    ? Future.succeededFuture(List.of())
+                    : Future.failedFuture(
+                        new TimeoutException(
+                            "the allocator did not answer; its ledger may not be loaded yet")));
+  }
+
+  private static String required(MultiMap query, String parameter) {
+    String value = query.get(parameter);
+    if (value == null) {
+      throw new IllegalArgumentException("the parameter " + parameter + " is missing");
+    }
+    return value;
+  }
+}

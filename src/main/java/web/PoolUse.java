@@ -1,0 +1,68 @@
+package web;
+
+import static java.util.Objects.requireNonNullElse;
+
+import alloc.LeaseKey;
+import alloc.PoolReport;
+import alloc.PoolReport.Span;
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A pool's use and its holders.
+ *
+ * @param kind {@code subnet} or {@code port}
+ * @param use in blocks of the pool's usual size
+ * @param waiting how many leases wait for a value from it
+ */
+public record PoolUse(
+    String kind, String name, String range, Amounts use, int waiting, List<Holder> holders) {
+
+  /** How a range divides. The last four add up to the first. */
+  public record Amounts(double size, double held, double cooling, double excluded, double free) {}
+
+  /**
+   * A value that is not free.
+   *
+   * @param lease the lease's name; empty for a host-side lease or an exclusion
+   * @param since when it was granted or freed
+   */
+  public record Holder(
+      String value,
+      PoolReport.State state,
+      String workspace,
+      String cluster,
+      String purpose,
+      String lease,
+      @Nullable Instant since) {
+
+    static Holder of(Span span) {
+      LeaseKey key = requireNonNullElse(span.key(), new LeaseKey("", "", ""));
+      return new Holder(
+          span.value().toString(),
+          span.state(),
+          key.workspace(),
+          key.cluster(),
+          key.purpose(),
+          span.object(),
+          span.since());
+    }
+  }
+
+  static PoolUse of(PoolReport pool) {
+    return new PoolUse(
+        pool.kind().noun(),
+        pool.name(),
+        pool.range(),
+        amountsOf(pool),
+        pool.waiting(),
+        pool.spans().stream().map(Holder::of).toList());
+  }
+
+  static Amounts amountsOf(PoolReport pool) {
+    Tally tally = new Tally(pool.first(), pool.last());
+    pool.spans().forEach(tally::add);
+    return tally.in(Math.scalb(1.0, pool.unitBits()));
+  }
+}

@@ -1,0 +1,46 @@
+package web;
+
+import alloc.PoolReport.Span;
+import alloc.PoolReport.State;
+import java.math.BigInteger;
+
+/** Adds up how much of a range is held, cooling and excluded. Spans come lowest first. */
+final class Tally {
+  private final BigInteger first;
+  private final BigInteger last;
+  private BigInteger counted;
+  private double taken;
+  private double held;
+  private double cooling;
+
+  Tally(BigInteger first, BigInteger last) {
+    this.first = first;
+    this.last = last;
+    counted = first.subtract(BigInteger.ONE);
+  }
+
+  void add(Span span) {
+    BigInteger from = span.value().first().max(first);
+    BigInteger to = span.value().last().min(last);
+    held += span.state() == State.HELD ? size(from, to) : 0;
+    cooling += span.state() == State.COOLING ? size(from, to) : 0;
+    // Exclusions may overlap each other and grants; each number is taken once.
+    taken += size(from.max(counted.add(BigInteger.ONE)), to);
+    counted = counted.max(to);
+  }
+
+  /** The sums, in units of so many numbers. */
+  PoolUse.Amounts in(double unit) {
+    double all = size(first, last);
+    return new PoolUse.Amounts(
+        all / unit,
+        held / unit,
+        cooling / unit,
+        Math.max(0, taken - held - cooling) / unit,
+        (all - taken) / unit);
+  }
+
+  private static double size(BigInteger from, BigInteger to) {
+    return Math.max(0, to.subtract(from).doubleValue() + 1);
+  }
+}
