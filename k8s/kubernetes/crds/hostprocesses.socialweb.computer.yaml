@@ -220,14 +220,14 @@ spec:
                     type: "string"
                   exitCode:
                     description: "The exit code, if known."
-                    format: "int32"
+                    format: "int64"
                     type: "integer"
                   result:
                     description: "success, exit-code, signal or unknown."
                     type: "string"
                   signal:
                     description: "The signal's number, for an exit code above 128."
-                    format: "int32"
+                    format: "int64"
                     type: "integer"
                 type: "object"
               listeners:

@@ -191,9 +191,9 @@ public record HostProcess(
   /** The end of a run. */
   public record Result(
       @JsonPropertyDescription("success, exit-code, signal or unknown.") @Nullable String result,
-      @JsonPropertyDescription("The exit code, if known.") @Nullable Integer exitCode,
+      @JsonPropertyDescription("The exit code, if known.") @Nullable Long exitCode,
       @JsonPropertyDescription("The signal's number, for an exit code above 128.")
-          @Nullable Integer signal,
+          @Nullable Long signal,
       @JsonPropertyDescription("When the end was seen (RFC 3339, UTC).") @Nullable String at) {}
 
   /** A listening socket. */

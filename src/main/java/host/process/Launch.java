@@ -1,0 +1,100 @@
+package host.process;
+
+import api.Condition;
+import api.HostProcess.Instance;
+import host.PrivateFiles;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.lang.ProcessBuilder.Redirect;
+import java.nio.charset.Charset;
+import java.nio.charset.CharsetEncoder;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+
+/**
+ * Starts a program only once its identity is on disk. Each link of the chain execs the next, so the
+ * pid holds; one of them waits for a line, and exits if the operator dies before sending it.
+ */
+final class Launch {
+  private static final String GATE = "read -r recorded && exec \"$@\"";
+  private static final List<String> INHERITED = List.of("PATH", "LANG", "TZ");
+
+  /** Makes a process's identity durable. If it fails, the program never runs. */
+  @FunctionalInterface
+  interface Recorder {
+    void record(Instance instance) throws IOException;
+  }
+
+  private Launch() {}
+
+  static Process start(Program program, Path directory, Recorder recorder)
+      throws IOException, Refused {
+    refuseUnlaunchable(program);
+    Path workDir =
+        program.workDir() == null
+            ? PrivateFiles.directory(directory.resolve("work"))
+            : Path.of(program.workDir());
+    OutputFiles output = OutputFiles.of(directory, program);
+    output.prepare();
+    String invocation = UUID.randomUUID().toString().replace("-", "");
+    Process process =
+        new ProcessBuilder(chain(program, workDir, invocation))
+            .directory(workDir.toFile())
+            .redirectOutput(Redirect.appendTo(output.stdout().toFile()))
+            .redirectError(Redirect.appendTo(output.stderr().toFile()))
+            .start();
+    try (OutputStream gate = process.getOutputStream()) {
+      long ticks =
+          Proc.stat(process.pid())
+              .orElseThrow(() -> new IOException("setsid or sh ended at once"))
+              .startTicks();
+      recorder.record(
+          new Instance(
+              "proc",
+              program.unit().isEmpty() ? null : program.unit(),
+              invocation,
+              process.pid(),
+              ticks,
+              Proc.bootId(),
+              Condition.timestamp(Instant.now())));
+      gate.write('\n');
+    }
+    return process;
+  }
+
+  private static List<String> chain(Program program, Path workDir, String invocation) {
+    Map<String, String> environment = new LinkedHashMap<>(System.getenv());
+    environment.keySet().retainAll(INHERITED);
+    environment.put("HOME", workDir.toString());
+    environment.put("INVOCATION_ID", invocation);
+    environment.putAll(program.env());
+    List<String> command = new ArrayList<>(List.of("setsid", "/bin/sh", "-c", GATE, "sh"));
+    command.addAll(List.of("prlimit", "--data=" + program.memoryMax(), "--core=0", "--"));
+    command.addAll(List.of("env", "-i", "--default-signal"));
+    environment.forEach((name, value) -> command.add(name + "=" + value));
+    command.add(program.exec());
+    command.addAll(program.argv());
+    return command;
+  }
+
+  private static void refuseUnlaunchable(Program program) throws Refused {
+    // The JDK would turn what it cannot encode into '?', which is not what a rule allowed.
+    CharsetEncoder locale = Charset.forName(System.getProperty("native.encoding")).newEncoder();
+    if (!locale.canEncode(program.exec() + program.argv() + program.env() + program.workDir())) {
+      throw new Refused(
+          Refused.START_FAILED, "the spec holds text that the operator's locale cannot encode");
+    }
+    Path exec = Path.of(program.exec());
+    if (!Files.isRegularFile(exec) || !Files.isExecutable(exec)) {
+      throw new Refused(Refused.START_FAILED, "spec.exec is not an executable file");
+    } else if (program.workDir() != null && !Files.isDirectory(Path.of(program.workDir()))) {
+      throw new Refused(Refused.START_FAILED, "spec.workDir is not a directory");
+    }
+  }
+}

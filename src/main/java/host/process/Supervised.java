@@ -1,0 +1,361 @@
+package host.process;
+
+import static java.util.Objects.requireNonNull;
+
+import api.HostProcess;
+import api.HostProcess.Instance;
+import api.HostProcess.Result;
+import bus.ProcessName;
+import bus.ProcessState;
+import host.PrivateFiles;
+import host.process.Orders.Subject;
+import host.process.Proc.Fate;
+import io.smallrye.mutiny.subscription.Cancellable;
+import io.vertx.core.Future;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import kube.Backoff;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One object's process, on the supervisor's thread. Orders only change what is wanted; {@link
+ * #advance} then takes whatever step is due, so a step that failed is taken again on the next tick.
+ */
+final class Supervised {
+  private static final Logger LOG = LoggerFactory.getLogger(Supervised.class);
+  private static final Backoff RESTARTS = new Backoff(Duration.ofSeconds(1), Duration.ofMinutes(1));
+
+  /** What a process needs of the supervisor. Tasks run on its thread, and then it advances. */
+  interface Home {
+    StateFiles files();
+
+    Prober prober();
+
+    Cancellable after(Duration delay, Supervised process, Runnable task);
+
+    /** The one call that is safe from any thread. */
+    void soon(Supervised process, Runnable task);
+
+    /** Whether an earlier object of this process's name still has a process. */
+    boolean waitsForNamesake(Supervised process);
+  }
+
+  private final Home home;
+  private ProcessRecord record;
+  private ProcessRecord saved;
+
+  /**
+   * Null until the controller has seen the object: it may have gone while the operator was down.
+   */
+  private @Nullable Assignment wanted;
+
+  private @Nullable Refused refused;
+  private @Nullable Refused startFailure;
+  private boolean deleted;
+
+  /** Null for an adopted process, whose exit code only its parent can learn. */
+  private @Nullable Process child;
+
+  private Health health;
+  private boolean seenAlive;
+  private @Nullable Cancellable grace;
+  private boolean graceOver;
+  private @Nullable Cancellable backoff;
+  private int failures;
+  private String lastProblem = "";
+
+  Supervised(Home home, ProcessRecord record) {
+    this.home = home;
+    this.record = record;
+    saved = record;
+    health = new Health(!record.program().probed());
+  }
+
+  Subject subject() {
+    return record.object();
+  }
+
+  ProcessName name() {
+    return record.object().process();
+  }
+
+  Assignment started() {
+    return record.started();
+  }
+
+  boolean alive() {
+    return record.runtime() != null;
+  }
+
+  /** Whether what runs, or else what is to run, does so under a grant. */
+  boolean granted() {
+    return alive() ? record.started().granted() : wanted != null && wanted.granted();
+  }
+
+  void want(Assignment next) {
+    if (deleted || next.equals(wanted)) {
+      return;
+    }
+    if (wanted == null || wanted.restartsFor(next) || startFailure != null) {
+      failures = 0;
+      startFailure = null;
+      endBackoff();
+    }
+    wanted = next;
+    refused = null;
+    if (record.started().restartsFor(next)) {
+      stop();
+    }
+  }
+
+  /** Follows a change to the grant under which it is wanted, if there is one. */
+  void regrant(Program program) {
+    if (wanted != null && wanted.granted()) {
+      want(new Assignment(wanted.path(), wanted.owner(), program));
+    }
+  }
+
+  void refuse(Refused why) {
+    wanted = null;
+    refused = why;
+    stop();
+  }
+
+  /** Ends the run that a grant allowed. Even a finished one starts again under the next grant. */
+  void withdraw() {
+    if (wanted != null && wanted.granted()) {
+      wanted = null;
+    }
+    if (record.started().granted()) {
+      record = record.stopping(Instant.now());
+    }
+  }
+
+  void delete() {
+    deleted = true;
+    wanted = null;
+    stop();
+  }
+
+  /** Ends the present run, if there is one. */
+  void stop() {
+    if (alive()) {
+      record = record.stopping(Instant.now());
+    }
+  }
+
+  /** Takes the steps that are due. Returns false once the object's directory has been removed. */
+  boolean advance() {
+    attempt(this::noticeEnd);
+    if (deleted && !alive()) {
+      endBackoff();
+      return !attempt(() -> PrivateFiles.delete(directory()));
+    }
+    // A full disk must not keep a process from being stopped, so each step stands alone.
+    attempt(this::save);
+    attempt(this::continueStop);
+    if (wanted != null && isDue(wanted) && backoff == null && !home.waitsForNamesake(this)) {
+      start(wanted);
+    }
+    return true;
+  }
+
+  /** The work of each second: rotate output, find listeners, probe. */
+  void inspect(Listeners listeners) {
+    Instance runtime = record.runtime();
+    if (runtime == null) {
+      return;
+    }
+    Health run = health;
+    attempt(this::rotate);
+    attempt(() -> run.ports = listeners.portsOf(runtime.pid()));
+    if (!record.program().probed() || run.probing) {
+      return;
+    } else if (run.ports.isEmpty()) {
+      run.probed(false);
+      return;
+    }
+    run.probing = true;
+    home.prober()
+        .probe(run.ports.get(0), record.program().httpPath())
+        .onSuccess(passed -> home.soon(this, () -> run.probed(passed)));
+  }
+
+  ProcessState state() {
+    Summary summary = summary();
+    boolean everRan = alive() || record.lastResult() != null;
+    String key = record.program().restartKey();
+    return new ProcessState(
+        summary.phase(),
+        summary.reason(),
+        summary.message(),
+        summary.phase().equals(HostProcess.LOST) ? record.lostReason() : null,
+        everRan && !key.isEmpty() ? key : null,
+        record.runtime(),
+        record.lastResult(),
+        alive() ? Listeners.describe(health.ports) : List.of());
+  }
+
+  private Summary summary() {
+    if (alive()) {
+      return record.stopAskedAt() == null
+          ? health.summary()
+          : Summary.of(HostProcess.STOPPING, "waiting for the process to end");
+    } else if (deleted) {
+      return Summary.DELETED;
+    } else if (refused != null) {
+      return Summary.of(refused);
+    } else if (startFailure != null) {
+      return Summary.of(startFailure);
+    }
+    Result last = record.lastResult();
+    if (last != null && backoff != null) {
+      long seconds = RESTARTS.delay(failures).toSeconds();
+      return new Summary(
+          HostProcess.STARTING,
+          "BackOff",
+          Ends.describe(last) + "; restarting after " + seconds + "s");
+    } else if (last != null && !isDue(wanted == null ? record.started() : wanted)) {
+      return Summary.of(
+          Ends.succeeded(last) ? HostProcess.STOPPED : HostProcess.LOST, Ends.describe(last));
+    }
+    return Summary.of(HostProcess.PENDING, "an earlier process of this name is still stopping");
+  }
+
+  private boolean isDue(Assignment next) {
+    return !alive() && (!record.finished() || record.started().restartsFor(next));
+  }
+
+  private void start(Assignment next) {
+    try {
+      child =
+          Launch.start(
+              next.program(),
+              directory(),
+              instance -> {
+                ProcessRecord running = record.running(next, instance);
+                home.files().write(running);
+                record = running;
+                saved = running;
+              });
+      Future.fromCompletionStage(child.onExit()).onComplete(ended -> home.soon(this, () -> {}));
+      LOG.info(
+          "Started {} for HostProcess {} as pid {}", next.program().exec(), name(), child.pid());
+      health = new Health(!next.program().probed());
+      seenAlive = true;
+      startFailure = null;
+    } catch (Refused why) {
+      startFailure = why;
+      beginBackoff();
+    } catch (IOException e) {
+      // The cause names the host's files, so it is for the log alone.
+      LOG.warn("HostProcess {} did not start: {}", name(), e.toString());
+      startFailure = new Refused(Refused.START_FAILED, "the operator's log has the cause");
+      beginBackoff();
+    }
+  }
+
+  private void noticeEnd() throws IOException {
+    Instance runtime = record.runtime();
+    if (runtime == null || (child != null && child.isAlive())) {
+      return;
+    }
+    Fate fate = child == null ? Proc.fate(runtime) : Fate.GONE;
+    if (fate == Fate.OURS) {
+      seenAlive = true;
+      return;
+    } else if (seenAlive) {
+      attempt(() -> Groups.killRest(runtime));
+    }
+    Instant now = Instant.now();
+    Result result = Ends.of(child == null ? null : Long.valueOf(child.exitValue()), now);
+    LOG.info("HostProcess {}, pid {}, {}", name(), runtime.pid(), Ends.describe(result));
+    record = record.ended(result, child == null ? fate.lostReason : "UnitFailed");
+    child = null;
+    seenAlive = false;
+    graceOver = false;
+    if (grace != null) {
+      grace.cancel();
+      grace = null;
+    }
+    attempt(this::rotate);
+    if (record.stopAskedAt() == null && !record.finished()) {
+      Instant since = Instant.parse(requireNonNull(runtime.activeSince()));
+      failures = failuresAfter(failures, Duration.between(since, now));
+      beginBackoff();
+    }
+  }
+
+  /** The count of failures in a row that a run of this length leaves standing. */
+  static int failuresAfter(int failures, Duration run) {
+    return run.compareTo(RESTARTS.max()) >= 0 ? 0 : failures;
+  }
+
+  private void continueStop() throws IOException {
+    Instance runtime = record.runtime();
+    Long askedAt = record.stopAskedAt();
+    if (runtime == null || askedAt == null) {
+      return;
+    } else if (graceOver) {
+      Groups.signal(runtime, "KILL");
+    } else if (grace == null) {
+      // A resumed stop signals again: the operator may have died between record and signal.
+      Groups.signal(runtime, record.program().stopSignal());
+      Duration left =
+          Duration.ofSeconds(record.program().graceSeconds())
+              .minusMillis(Math.max(0, Instant.now().toEpochMilli() - askedAt));
+      grace = home.after(left, this, () -> graceOver = true);
+    }
+  }
+
+  private void beginBackoff() {
+    endBackoff();
+    backoff = home.after(RESTARTS.delay(++failures), this, () -> backoff = null);
+  }
+
+  private void endBackoff() {
+    if (backoff != null) {
+      backoff.cancel();
+      backoff = null;
+    }
+  }
+
+  private void save() throws IOException {
+    if (!record.equals(saved)) {
+      home.files().write(record);
+      saved = record;
+    }
+  }
+
+  private void rotate() throws IOException {
+    OutputFiles.of(directory(), record.program()).rotate();
+  }
+
+  private Path directory() {
+    return home.files().directory(record.object().uid());
+  }
+
+  private interface Step {
+    void take() throws IOException;
+  }
+
+  /** Keeps one process's trouble from the others, and a repeated one out of the log. */
+  private boolean attempt(Step step) {
+    try {
+      step.take();
+      return true;
+    } catch (IOException | UncheckedIOException e) {
+      if (!e.toString().equals(lastProblem)) {
+        lastProblem = e.toString();
+        LOG.warn("Retrying for HostProcess {}: {}", name(), lastProblem);
+      }
+      return false;
+    }
+  }
+}
