@@ -66,10 +66,7 @@ final class Digested<D> {
   Optional<D> named(View view, String name) {
     return availability == Availability.ABSENT
         ? Optional.empty()
-        : view.stored(kind).stream()
-            .filter(o -> o.key().name().equals(name))
-            .findFirst()
-            .map(this::of);
+        : view.stored(kind, name).map(this::of);
   }
 
   boolean isForbidden() {
