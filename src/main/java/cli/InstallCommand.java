@@ -1,12 +1,85 @@
 package cli;
 
+import static java.util.Objects.requireNonNull;
+
+import cli.install.Installer;
+import cli.sandbox.Admin;
+import java.io.PrintWriter;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import kube.ApiException;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+import settings.PathPattern;
+import settings.Settings;
 
 /** {@code tenure install}. */
-@Command(name = "install")
+@Command(
+    name = "install",
+    description = "Install or upgrade Tenure's kinds, home namespace and roles. Safe to repeat.")
 final class InstallCommand implements Runnable {
+  @Mixin private ConfigOption config = new ConfigOption();
+  @Spec private @Nullable CommandSpec spec;
+
+  @Option(
+      names = "--kubeconfig",
+      paramLabel = "FILE",
+      description = "An administrator's. Default: KUBECONFIG or ~/.kube/config.")
+  private @Nullable Path kubeconfig;
+
+  @Option(
+      names = "--provider",
+      paramLabel = "NAME",
+      description = "kubernetes or kcp. Default: the config's.")
+  private Settings.@Nullable ProviderKind provider;
+
+  @Option(
+      names = "--user",
+      paramLabel = "NAME",
+      description = "Give this user the roles of Tenure's ServiceAccount too. May be repeated.")
+  private List<String> users = new ArrayList<>();
+
+  @Option(
+      names = "--tenant",
+      paramLabel = "PATH",
+      description =
+          "Also create this workspace, such as root:acme, and on kcp bind it and its ancestors to"
+              + " the exports. May be repeated.")
+  private List<String> tenants = new ArrayList<>();
+
+  @Option(names = "--no-claim", description = "On kcp, do not add the claim on Workspaces.")
+  private boolean noClaim;
+
+  @Option(names = "--dry-run", description = "Say what would change, and change nothing.")
+  private boolean dryRun;
+
   @Override
   public void run() {
-    throw new UnsupportedOperationException("not built yet");
+    Settings settings = config.load();
+    if (provider != null) {
+      settings = settings.with("provider", provider.name().toLowerCase(Locale.ROOT));
+    }
+    tenants.forEach(PathPattern::parse);
+    PrintWriter out = requireNonNull(spec).commandLine().getOut();
+    try (Admin admin = new Admin(kubeconfig)) {
+      Installer installer =
+          new Installer(admin, settings, Main.home(), out::println)
+              .users(users)
+              .claim(!noClaim)
+              .dryRun(dryRun);
+      installer.install();
+      tenants.forEach(installer::workspace);
+    } catch (ApiException e) {
+      if (e.code() == 403) {
+        throw new IllegalStateException(e.getMessage() + "; install as an administrator", e);
+      }
+      throw e;
+    }
   }
 }

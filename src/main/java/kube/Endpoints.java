@@ -11,6 +11,8 @@ import java.util.stream.Stream;
  * @param withdrawn those that were once current and may still hold objects
  */
 public record Endpoints(Set<String> current, Set<String> withdrawn) {
+  static final Endpoints NONE = new Endpoints(Set.of(), Set.of());
+
   public static Endpoints only(String root) {
     return new Endpoints(Set.of(root), Set.of());
   }

@@ -9,7 +9,7 @@ final class Providers {
   static Provider create(Kube kube, Settings settings) {
     return switch (settings.provider()) {
       case KUBERNETES -> new KubernetesProvider(kube, settings.homeNamespace());
-      case KCP -> throw new IllegalArgumentException("provider kcp is not built yet");
+      case KCP -> new KcpProvider(kube, settings.kcp());
     };
   }
 }

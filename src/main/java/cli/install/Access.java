@@ -1,0 +1,62 @@
+package cli.install;
+
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** Applies the shipped namespace, account and roles, moved to the config's home namespace. */
+final class Access {
+  private static final String SHIPPED_HOME = "tenure-system";
+
+  private final String home;
+  private final List<String> users;
+
+  /** The users get whatever the shipped ServiceAccount gets. */
+  Access(String home, List<String> users) {
+    this.home = home;
+    this.users = users;
+  }
+
+  void apply(Applier applier, String root, ObjectNode shipped) {
+    ObjectNode manifest = adapt(shipped);
+    if (!manifest.has("subjects")) {
+      applier.replace(root, manifest);
+      return;
+    }
+    // Whoever was added by an earlier install, or by hand, stays.
+    applier.apply(
+        root,
+        manifest,
+        live -> {
+          Set<JsonNode> subjects = new LinkedHashSet<>();
+          live.path("subjects").forEach(subjects::add);
+          manifest.path("subjects").forEach(subjects::add);
+          Applier.overlay(live, manifest).putArray("subjects").addAll(subjects);
+          return live;
+        });
+  }
+
+  ObjectNode adapt(ObjectNode shipped) {
+    ObjectNode manifest = shipped.deepCopy();
+    if (manifest.path("kind").asString().equals("Namespace")) {
+      manifest.withObjectProperty("metadata").put("name", home);
+    }
+    boolean bindsAccount = manifest.path("subjects").findValue("namespace") != null;
+    for (JsonNode holder : manifest.findParents("namespace")) {
+      if (holder.path("namespace").asString("").equals(SHIPPED_HOME)) {
+        ((ObjectNode) holder).put("namespace", home);
+      }
+    }
+    for (String user : bindsAccount ? users : List.<String>of()) {
+      manifest
+          .withArrayProperty("subjects")
+          .addObject()
+          .put("kind", "User")
+          .put("apiGroup", "rbac.authorization.k8s.io")
+          .put("name", user);
+    }
+    return manifest;
+  }
+}

@@ -1,0 +1,137 @@
+package cli.install;
+
+import api.Exported;
+import cli.sandbox.Admin;
+import io.vertx.core.http.HttpMethod;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.function.Consumer;
+import kube.Json;
+import kube.Kcp;
+import settings.Names;
+import settings.PathPattern;
+import settings.Settings;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** Installs or upgrades Tenure's kinds, home namespace and roles. It is safe to repeat. */
+public final class Installer {
+  private final Admin admin;
+  private final Settings settings;
+  private final Path manifests;
+  private final Consumer<String> progress;
+  private List<String> users = List.of();
+  private boolean dryRun;
+  private boolean claim = true;
+
+  /**
+   * Prepares an install on the provider that the settings name.
+   *
+   * @param home the folder that holds {@code k8s/}
+   * @param progress gets one line for each object
+   */
+  public Installer(Admin admin, Settings settings, Path home, Consumer<String> progress) {
+    this.admin = admin;
+    this.settings = settings;
+    this.progress = progress;
+    manifests = home.resolve("k8s");
+  }
+
+  /** Gives these users the roles of Tenure's ServiceAccount too. */
+  public Installer users(List<String> names) {
+    users = List.copyOf(names);
+    return this;
+  }
+
+  /** Only says what would change. */
+  public Installer dryRun(boolean only) {
+    dryRun = only;
+    return this;
+  }
+
+  /** Whether, on kcp, the export {@code applications} gets the claim on Workspaces. */
+  public Installer claim(boolean add) {
+    claim = add;
+    return this;
+  }
+
+  /** Returns once everything is served. */
+  public void install() {
+    Applier applier = new Applier(admin, dryRun, progress);
+    Access access = new Access(settings.homeNamespace(), users);
+    if (settings.provider() == Settings.ProviderKind.KCP) {
+      List<ObjectNode> shipped = shipped("kcp/provider");
+      new KcpInstall(admin, applier, access, dryRun)
+          .run(settings.kcp().providerWorkspace().path(), shipped, claim);
+    } else {
+      installOnKubernetes(applier, access);
+    }
+  }
+
+  /**
+   * Makes sure that a workspace exists and can hold every kind: on Kubernetes its namespace; on kcp
+   * it and its ancestors, each with the shipped bindings and the claim accepted.
+   *
+   * @return the root URL to create its objects at; on Kubernetes they must name the namespace
+   */
+  public String workspace(String path) {
+    PathPattern parsed = PathPattern.parse(path);
+    if (parsed.below() || parsed.path().equals(Kcp.ROOT)) {
+      throw new IllegalArgumentException("\"" + path + "\" is not one workspace below root");
+    }
+    Applier applier = new Applier(admin, dryRun, progress);
+    if (settings.provider() == Settings.ProviderKind.KCP) {
+      String provider = settings.kcp().providerWorkspace().path();
+      return new KcpWorkspaces(admin, applier, dryRun)
+          .onboard(parsed.path(), provider, shipped("kcp/tenant"));
+    }
+    String namespace = parsed.path().substring("root:".length()).replace(":", "--");
+    if (!Names.isDnsLabel(namespace) || path.contains("--")) {
+      throw new IllegalArgumentException(
+          path + " has no namespace: a name in it has \"--\", or all pass 63 characters");
+    }
+    ObjectNode manifest = Json.object().put("apiVersion", "v1").put("kind", "Namespace");
+    manifest.putObject("metadata").put("name", namespace);
+    applier.create(admin.api().server(), manifest);
+    return admin.api().server();
+  }
+
+  private void installOnKubernetes(Applier applier, Access access) {
+    String server = admin.api().server();
+    List<ObjectNode> crds = shipped("kubernetes/crds");
+    List<ObjectNode> roles = shipped("kubernetes/rbac");
+    for (ObjectNode crd : crds) {
+      if (isShared(crd)) {
+        applier.create(server, crd);
+      } else {
+        applier.replace(server, crd);
+      }
+    }
+    roles.forEach(manifest -> access.apply(applier, server, manifest));
+    for (ObjectNode crd : dryRun ? List.<ObjectNode>of() : crds) {
+      admin.waitUntil(
+          Applier.name(crd) + " to be established",
+          () -> isEstablished(admin.send(HttpMethod.GET, Applier.url(server, crd), null)));
+    }
+  }
+
+  /** Whether others own this kind's schema, so that an installed one must stay. */
+  static boolean isShared(JsonNode manifest) {
+    return manifest.at("/metadata/annotations").has(Exported.SHARED_ANNOTATION);
+  }
+
+  private static boolean isEstablished(JsonNode crd) {
+    return crd.at("/status/conditions")
+        .valueStream()
+        .filter(condition -> condition.path("type").asString().equals("Established"))
+        .anyMatch(condition -> condition.path("status").asString().equals("True"));
+  }
+
+  private List<ObjectNode> shipped(String folder) {
+    if (!Files.isDirectory(manifests.resolve(folder))) {
+      throw new IllegalStateException("the manifests are missing: no " + manifests.resolve(folder));
+    }
+    return Admin.manifests(manifests.resolve(folder));
+  }
+}

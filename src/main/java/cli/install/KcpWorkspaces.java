@@ -1,0 +1,145 @@
+package cli.install;
+
+import cli.sandbox.Admin;
+import io.vertx.core.http.HttpMethod;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import kube.ApiException;
+import kube.Json;
+import kube.Kcp;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** Creates kcp workspaces, and binds them to the exports. */
+final class KcpWorkspaces {
+  private final Admin admin;
+  private final Applier applier;
+  private final boolean dryRun;
+
+  KcpWorkspaces(Admin admin, Applier applier, boolean dryRun) {
+    this.admin = admin;
+    this.applier = applier;
+    this.dryRun = dryRun;
+  }
+
+  /** Creates what is missing of a path. False means that a dry run found it missing. */
+  boolean ensure(String path) {
+    // Asked of the workspace itself, because its administrator may have no rights in its parent.
+    if (admin.answers(root(path) + Kcp.BINDING.path("") + "?limit=1")) {
+      return true;
+    }
+    int last = path.lastIndexOf(':');
+    if (last < 0) {
+      if (admin.find(root(path) + Kcp.WORKSPACE.path("") + "?limit=1").isEmpty()) {
+        throw new IllegalArgumentException(
+            admin.api().server() + " is not kcp: it has no workspace root; check the kubeconfig");
+      }
+      return true;
+    }
+    ObjectNode workspace =
+        Json.object().put("apiVersion", Kcp.WORKSPACE.apiVersion()).put("kind", "Workspace");
+    workspace.putObject("metadata").put("name", path.substring(last + 1));
+    workspace.withObject("/spec/type").put("name", "universal").put("path", Kcp.ROOT);
+    String parent = path.substring(0, last);
+    if (!ensure(parent)) {
+      applier.foresee(workspace);
+      return false;
+    }
+    applier.create(root(parent), workspace);
+    if (!dryRun) {
+      awaitPhase(Applier.url(root(parent), workspace), "Ready", "the workspace " + path);
+    }
+    return !dryRun;
+  }
+
+  /** Binds a path and its ancestors, whose claims prove it. Returns its root URL. */
+  String onboard(String path, String provider, List<ObjectNode> shipped) {
+    List<ObjectNode> bindings = shipped.stream().map(one -> adapt(one, provider)).toList();
+    List<String> names = List.of(path.split(":", -1));
+    for (int depth = 2; depth <= names.size(); depth++) {
+      String level = String.join(":", names.subList(0, depth));
+      if (ensure(level)) {
+        bind(level, bindings);
+      } else {
+        bindings.forEach(applier::foresee);
+      }
+    }
+    return root(path);
+  }
+
+  private void bind(String path, List<ObjectNode> bindings) {
+    String root = root(path);
+    JsonNode existing = admin.send(HttpMethod.GET, root + Kcp.BINDING.path(""), null).path("items");
+    List<ObjectNode> awaited = new ArrayList<>();
+    for (ObjectNode binding : bindings) {
+      // A tenant may have bound the export under any name, and its answer to the claim stands.
+      JsonNode live =
+          existing
+              .valueStream()
+              .filter(one -> one.at("/spec/reference").equals(binding.at("/spec/reference")))
+              .findFirst()
+              .orElse(null);
+      if (live == null) {
+        create(root, binding);
+        awaited.add(binding);
+      } else {
+        applier.tell(live, "unchanged");
+      }
+    }
+    for (ObjectNode binding : dryRun ? List.<ObjectNode>of() : awaited) {
+      awaitPhase(
+          Applier.url(root, binding),
+          "Bound",
+          "the binding " + Applier.name(binding) + " in " + path);
+    }
+  }
+
+  /** A shard refuses a binding until it has heard of the export and its roles. */
+  private void create(String root, ObjectNode binding) {
+    Instant patience = Instant.now().plusSeconds(15);
+    admin.waitUntil(
+        "the binding " + Applier.name(binding) + " to be accepted",
+        () -> {
+          try {
+            applier.create(root, binding);
+            return true;
+          } catch (ApiException e) {
+            if (e.code() != 403 || Instant.now().isAfter(patience)) {
+              throw e;
+            }
+            return false;
+          }
+        });
+  }
+
+  /** Points a shipped binding at the provider, and accepts the claim if the export makes it. */
+  private ObjectNode adapt(ObjectNode shipped, String provider) {
+    ObjectNode binding = shipped.deepCopy();
+    String name =
+        binding.withObject("/spec/reference/export").put("path", provider).path("name").asString();
+    Optional<JsonNode> export = admin.find(root(provider) + Kcp.EXPORT.path("") + "/" + name);
+    if (export.isEmpty() && !dryRun) {
+      throw new IllegalStateException(provider + " has no export " + name + "; install first");
+    }
+    for (JsonNode claim : export.orElse(Json.object()).at("/spec/permissionClaims")) {
+      if (Kcp.isWorkspaceClaim(claim)) {
+        ObjectNode accepted = binding.withArray("/spec/permissionClaims").addObject();
+        accepted.setAll((ObjectNode) claim).put("state", "Accepted").remove("defaultSelector");
+        accepted.putObject("selector").put("matchAll", true);
+      }
+    }
+    return binding;
+  }
+
+  private void awaitPhase(String url, String phase, String what) {
+    admin.waitUntil(
+        what + " to be " + phase,
+        () -> admin.send(HttpMethod.GET, url, null).at("/status/phase").asString("").equals(phase));
+  }
+
+  private String root(String path) {
+    return Kcp.at(admin.api().server(), path);
+  }
+}

@@ -1,0 +1,86 @@
+package api;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import kube.Json;
+import kube.Kcp;
+import kube.Kind;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import settings.Settings;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.ObjectNode;
+
+class KcpSchemasTest {
+  private static final Path PROVIDER = Path.of("k8s/kcp/provider");
+
+  static List<Class<? extends HasMetadata>> kinds() {
+    return Schemas.kinds();
+  }
+
+  static List<String> exports() {
+    return List.of(
+        Exported.APPLICATIONS, Exported.CLUSTERS, Exported.HOST_PROCESSES, Exported.COMPUTE_VMS);
+  }
+
+  @ParameterizedTest
+  @MethodSource("kinds")
+  void theShippedSchemaMatchesItsRecord(Class<? extends HasMetadata> kind) throws IOException {
+    assertThat(exports()).contains(kind.getAnnotation(Exported.class).value());
+    Schemas.assertFresh(PROVIDER.resolve("10-" + Kind.of(kind) + ".yaml"), schema(kind));
+  }
+
+  @ParameterizedTest
+  @MethodSource("exports")
+  void theShippedExportHasItsKinds(String name) throws IOException {
+    ObjectNode export = manifest(Kcp.EXPORT.apiVersion(), Kcp.EXPORT.name(), name);
+    ArrayNode resources = export.withArray("/spec/resources");
+    for (Class<? extends HasMetadata> kind : kinds()) {
+      if (kind.getAnnotation(Exported.class).value().equals(name)) {
+        resources
+            .addObject()
+            .put("group", Kind.of(kind).group())
+            .put("name", Kind.of(kind).plural())
+            .put("schema", schema(kind).at("/metadata/name").asString())
+            .withObject("/storage/crd");
+      }
+    }
+    Schemas.assertFresh(PROVIDER.resolve("20-" + name + ".yaml"), export);
+  }
+
+  @ParameterizedTest
+  @MethodSource("exports")
+  void theShippedBindingNamesTheDefaultProvider(String name) throws IOException {
+    ObjectNode binding = manifest(Kcp.BINDING.apiVersion(), Kcp.BINDING.name(), name);
+    binding
+        .withObject("/spec/reference/export")
+        .put("path", Settings.defaults().kcp().providerWorkspace().path())
+        .put("name", name);
+    Schemas.assertFresh(Path.of("k8s/kcp/tenant", name + ".yaml"), binding);
+  }
+
+  /** A schema cannot be changed, so its name holds a digest of its content. */
+  private static ObjectNode schema(Class<? extends HasMetadata> kind) {
+    ObjectNode crd = Schemas.crd(kind);
+    ObjectNode spec = crd.withObjectProperty("spec").put("scope", "Cluster");
+    spec.path("versions")
+        .forEach(
+            version -> version.asObject().set("schema", version.at("/schema/openAPIV3Schema")));
+    String name = "h" + Digests.shortSha256(spec.toString()) + "." + Kind.of(kind);
+    ObjectNode schema = manifest("apis.kcp.io/v1alpha1", "APIResourceSchema", name);
+    crd.path("metadata")
+        .optional("annotations")
+        .ifPresent(found -> schema.withObjectProperty("metadata").set("annotations", found));
+    return schema.set("spec", spec);
+  }
+
+  private static ObjectNode manifest(String apiVersion, String kind, String name) {
+    ObjectNode manifest = Json.object().put("apiVersion", apiVersion).put("kind", kind);
+    manifest.putObject("metadata").put("name", name);
+    return manifest;
+  }
+}
