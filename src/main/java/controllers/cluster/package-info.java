@@ -1,4 +1,7 @@
-/** The Cluster controller. */
+/**
+ * Keeps each Cluster's {@code status.front} true to the front and the port ledger. All of it runs
+ * on the controller's event loop.
+ */
 @NullMarked
 package controllers.cluster;
 

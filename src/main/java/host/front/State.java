@@ -1,0 +1,116 @@
+package host.front;
+
+import static java.util.Objects.requireNonNullElse;
+
+import host.PrivateFiles;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.HashMap;
+import java.util.Map;
+import kube.Json;
+import org.jspecify.annotations.Nullable;
+import settings.Address;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
+
+/** What a front keeps across restarts: the content of its state file. */
+record State(
+    @Nullable Integer version,
+    String address,
+    String backend,
+    long generation,
+    @Nullable String switchedAt,
+    Map<String, Long> holds) {
+
+  private static final int VERSION = 1;
+
+  static final State NEW = new State(VERSION, "", "", 0, null, Map.of());
+
+  State {
+    version = requireNonNullElse(version, VERSION);
+    address = requireNonNullElse(address, "");
+    backend = requireNonNullElse(backend, "");
+    holds = Protocol.sorted(holds);
+  }
+
+  /** Blocks. Only a missing file means a new front; any other fault would lose its holds. */
+  static State read(Path file) throws IOException {
+    try {
+      JsonNode json = Json.MAPPER.readTree(Files.readAllBytes(file));
+      Protocol.require(json.isObject(), "it is not a JSON object");
+      Protocol.require(
+          !json.hasNonNull("version") || json.get("version").asInt(0) == VERSION,
+          "its version is " + json.path("version") + ", and this front reads " + VERSION);
+      return Json.MAPPER.treeToValue(json, State.class).checked();
+    } catch (NoSuchFileException e) {
+      return NEW;
+    } catch (JacksonException e) {
+      throw unreadable(file, e.getOriginalMessage(), e);
+    } catch (IllegalArgumentException e) {
+      throw unreadable(file, e.getMessage(), e);
+    } catch (IOException e) {
+      throw unreadable(file, e.toString(), e);
+    }
+  }
+
+  /** Blocks until the file is synced and in place. */
+  State write(Path file) throws IOException {
+    try {
+      PrivateFiles.write(file, Json.bytes(this));
+      return this;
+    } catch (IOException e) {
+      throw new IOException("cannot write the state file " + file + ": " + e, e);
+    }
+  }
+
+  /** Where to listen: as asked, except that port 0 stands for the recorded port if there is one. */
+  Address listenAddress(Address asked) {
+    return asked.port() != 0 || address.isEmpty()
+        ? asked
+        : new Address(asked.host(), Address.parse(address).port());
+  }
+
+  State listeningOn(Address bound) {
+    return new State(version, bound.toString(), backend, generation, switchedAt, holds);
+  }
+
+  State switchedTo(String next, Instant now) {
+    String time = now.truncatedTo(ChronoUnit.SECONDS).toString();
+    return new State(version, address, next, generation + 1, time, holds);
+  }
+
+  State holding(String name, long port) {
+    Map<String, Long> more = new HashMap<>(holds);
+    more.put(name, port);
+    return new State(version, address, backend, generation, switchedAt, more);
+  }
+
+  State without(String name) {
+    Map<String, Long> fewer = new HashMap<>(holds);
+    fewer.remove(name);
+    return new State(version, address, backend, generation, switchedAt, fewer);
+  }
+
+  private State checked() {
+    if (!address.isEmpty()) {
+      Address.parse(address);
+    }
+    if (!backend.isEmpty()) {
+      Protocol.backend(backend);
+    }
+    holds.forEach(
+        (name, port) -> {
+          Protocol.checkHoldName(name);
+          Protocol.require(Protocol.isPort(port), "the hold " + name + " has no port of 1-65535");
+        });
+    return this;
+  }
+
+  private static IOException unreadable(Path file, @Nullable String why, Exception cause) {
+    return new IOException("cannot read the state file " + file + ": " + why, cause);
+  }
+}
