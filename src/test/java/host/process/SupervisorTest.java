@@ -1,0 +1,228 @@
+package host.process;
+
+import static java.util.Objects.requireNonNull;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static testkit.World.eventually;
+
+import bus.Bus;
+import bus.ProcessGrant;
+import bus.ProcessName;
+import bus.ProcessState;
+import bus.Supervisor;
+import host.PrivateFiles;
+import host.process.Orders.Subject;
+import io.vertx.core.DeploymentOptions;
+import io.vertx.core.ThreadingModel;
+import io.vertx.core.Vertx;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import kube.Workspace;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import settings.Settings;
+import testkit.LoopGuard;
+import testkit.World;
+
+/** The supervisor with real processes and no API server. An object's uid is its name and tag. */
+class SupervisorTest {
+  private static final Path STORED = Path.of("src/test/resources/stored/v1/supervisor");
+
+  private final Vertx vertx = LoopGuard.newVertx();
+  private final Bus bus = new Bus(vertx, "test", World.PATIENCE);
+  private final Orders orders = new Orders(bus);
+  private final Path state;
+  private final Script script;
+
+  SupervisorTest(@TempDir Path directory) throws IOException {
+    state = directory.resolve("state");
+    script = new Script(directory);
+    bus.open();
+  }
+
+  @AfterEach
+  void stopEverything() throws IOException {
+    vertx.close().await();
+    RecordedProcesses.stopAll(state, Duration.ZERO);
+    LoopGuard.check();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"INT", "QUIT", "TERM"})
+  void theChosenSignalArrives(String signal) throws IOException {
+    deploy("Linux");
+    run("a", "trap", "stop: {signal: SIG" + signal + ", graceSeconds: 300}");
+    long pid = script.awaitStart("a", 1);
+
+    orders.remove("a").await().indefinitely();
+
+    Script.awaitEnd(pid);
+    assertThat(script.file("a.signal")).hasContent(signal);
+  }
+
+  @Test
+  void theRestOfAGroupEndsWithItsLeaderAndAlwaysRestartsASuccess() throws IOException {
+    deploy("Linux");
+    run("a", "orphan", "restartPolicy: Always");
+
+    script.awaitStart("a", 2);
+    for (long helper : script.pids("a.helpers")) {
+      Script.awaitEnd(helper);
+    }
+  }
+
+  @Test
+  void aDeletedObjectKeepsItsPlaceWhileItsProcessLives() throws IOException {
+    deploy("Linux");
+    run("a", "stubborn", "stop: {graceSeconds: 300}");
+    long pid = script.awaitStart("a", 1);
+
+    assertThat(orders.remove("a").await().indefinitely().phase()).isEqualTo("Stopping");
+    assertThat(run("b", "idle", "").reason()).isEqualTo("NotAllowed");
+
+    ProcessHandle.of(pid).orElseThrow().destroyForcibly();
+    eventually(() -> assertThat(run("b", "idle", "").phase()).isEqualTo("Running"));
+  }
+
+  @Test
+  void aStartThatFailedIsTriedAgain() throws IOException {
+    deploy("Linux");
+    Path away = Files.move(script.path(), script.file("away"));
+
+    ProcessState failed = run("a", "idle", "");
+
+    assertThat(failed.reason() + ": " + failed.message())
+        .isEqualTo("StartFailed: spec.exec is not an executable file");
+    Files.move(away, script.path());
+    script.awaitStart("a", 1);
+  }
+
+  @Test
+  void aProgramThatCouldNotBeRecordedNeverRuns() throws Exception {
+    Program program =
+        Specs.check(SpecsTest.spec("exec: " + script.path() + ", argv: [orphan, a]"), false);
+    List<Long> held = new ArrayList<>();
+
+    assertThatThrownBy(
+            () ->
+                Launch.start(
+                    program,
+                    script.file("home"),
+                    instance -> {
+                      held.add(instance.pid());
+                      throw new IOException("disk full");
+                    }))
+        .hasMessage("disk full");
+
+    Script.awaitEnd(held.get(0));
+    assertThat(script.starts("a")).isEmpty();
+  }
+
+  @Test
+  void stoppingAllEndsWholeGroupsAndTheNextSupervisorStartsThemAgain() throws IOException {
+    String deployment = deploy("Linux");
+    run("a", "stubborn", "");
+    long pid = script.awaitStart("a", 1);
+    vertx.undeploy(deployment).await();
+    assertThat(Script.alive(pid)).isTrue();
+
+    RecordedProcesses.stopAll(state, Duration.ofMillis(50));
+
+    assertThat(Script.alive(pid)).isFalse();
+    Script.awaitEnd(script.pids("a.helpers").get(0));
+    deploy("Linux");
+    assertThat(run("a", "idle", "").phase()).isEqualTo("Running");
+  }
+
+  @Test
+  void anotherSystemRunsNothingAndSaysWhy() {
+    deploy("Mac OS X");
+
+    ProcessState refused = run("a", "idle", "");
+
+    assertThat(refused.reason()).isEqualTo("Unsupported");
+    assertThat(refused.message()).contains("need Linux", "Mac OS X");
+    assertThat(state).doesNotExist();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"", "{\"version\": 1", "{\"version\": 1}", "{\"version\": 2}"})
+  void aRecordThatCannotBeReadIsKeptAndBlocksOnlyItsOwnObject(String content) throws IOException {
+    Path record =
+        Files.writeString(
+            PrivateFiles.directory(state.resolve("hostprocess/a")).resolve("record.json"), content);
+    deploy("Linux");
+
+    assertThat(run("a", "idle", "").message()).contains("record cannot be read");
+    assertThat(run("b", "idle", "").phase()).isEqualTo("Running");
+    assertThat(record).hasContent(content);
+  }
+
+  @Test
+  void aStateDirectoryOfVersionOneIsUnderstood() throws IOException {
+    try (Stream<Path> files = Files.walk(STORED)) {
+      for (Path file : files.filter(Files::isRegularFile).toList()) {
+        PrivateFiles.write(state.resolve(STORED.relativize(file)), Files.readAllBytes(file));
+      }
+    }
+    deploy("Linux");
+
+    ProcessGrant grant = new Supervisor(bus).grants().await().indefinitely().get(0);
+    assertThat(grant.process()).isEqualTo(new ProcessName("acme", "granted"));
+    assertThat(grant.spec().argv()).containsExactly("600");
+    assertThat(run("granted", "idle", "").lostReason()).isEqualTo("HostRebooted");
+    ProcessState finished = run("finished", "idle", "");
+    assertThat(finished.lostReason()).isEqualTo("UnitFailed");
+    assertThat(requireNonNull(finished.lastResult()).exitCode()).isEqualTo(1);
+    assertThat(script.starts("finished")).isEmpty();
+  }
+
+  @Test
+  void aCommandsNameCannotForgeItsStat() {
+    String rest = " S 1 7 7 0 -1 4194304 90 0 0 0 0 0 0 0 20 0 1 0 4242 2990080 226";
+
+    assertThat(Proc.Stat.parse("7 (a) Z 1 (b)" + rest)).isEqualTo(new Proc.Stat(false, 4242));
+    assertThat(Proc.Stat.parse("7 (a)" + rest.replace('S', 'Z')).zombie()).isTrue();
+  }
+
+  @Test
+  void aMinuteOfRunningForgivesEarlierFailures() {
+    assertThat(Supervised.failuresAfter(5, Duration.ofSeconds(59))).isEqualTo(5);
+    assertThat(Supervised.failuresAfter(5, Duration.ofSeconds(60))).isZero();
+  }
+
+  private String deploy(String system) {
+    Settings settings =
+        Settings.parse(
+            "hostProcess: {allow: [{workspaces: 'root:*', exec: %s, argv: [.+, .+], maxProcesses: 1}]}"
+                .formatted(script.path()));
+    DeploymentOptions oneThread =
+        new DeploymentOptions()
+            .setThreadingModel(ThreadingModel.WORKER)
+            .setWorkerPoolName("supervisor")
+            .setWorkerPoolSize(1);
+    return vertx
+        .deployVerticle(new SupervisorVerticle(bus, new Rules(settings), state, system), oneThread)
+        .await();
+  }
+
+  private ProcessState run(String name, String mode, String more) {
+    return orders
+        .run(
+            new Subject(name, new ProcessName("acme", name), "2026-01-01T00:00:00Z"),
+            new Workspace("acme", "root:acme", true),
+            SpecsTest.spec(
+                "exec: %s, argv: [%s, %s], %s".formatted(script.path(), mode, name, more)),
+            List.of())
+        .await()
+        .indefinitely();
+  }
+}
