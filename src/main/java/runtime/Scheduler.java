@@ -119,6 +119,7 @@ final class Scheduler {
 
   /** Cancels the runs and timers of workspaces that this replica no longer holds. */
   void keepOnly(Holding holding) {
+    meters.keepOnly(holding::holds);
     for (String workspace : List.copyOf(slots.keySet())) {
       if (!holding.holds(workspace)) {
         List.copyOf(slots.getOrDefault(workspace, Map.of()).values()).forEach(this::abandon);
