@@ -1,0 +1,43 @@
+package example;
+
+import bus.Grant;
+import bus.Leases;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import io.vertx.core.http.HttpServer;
+import io.vertx.ext.web.Router;
+import settings.Settings;
+import verticles.Tenure;
+
+/** A web application that runs a controller of its own and holds a subnet. */
+public final class App {
+  private App() {}
+
+  /** Listens on loopback, at the port in the {@code port} property or else 8081. */
+  public static void main(String[] args) {
+    Vertx vertx = Vertx.vertx();
+    Tenure tenure = new Tenure(vertx, Settings.parse("controllers: [subnetlease]"));
+    Greetings.register(tenure);
+
+    vertx
+        .deployVerticle(tenure)
+        .compose(id -> serve(vertx, tenure.leases(), Integer.getInteger("port", 8081)))
+        .onSuccess(
+            server ->
+                System.out.println("Serving http://127.0.0.1:" + server.actualPort() + "/subnet"))
+        .onFailure(
+            failure -> {
+              System.err.println("Cannot start: " + failure.getMessage());
+              System.exit(1);
+            });
+    Runtime.getRuntime().addShutdownHook(new Thread(() -> vertx.close().await()));
+  }
+
+  private static Future<HttpServer> serve(Vertx vertx, Leases leases, int port) {
+    Uni<String> subnet = leases.subnet("root:acme", "web", "nodes").map(Grant::value);
+    Router router = Router.router(vertx);
+    router.get("/subnet").handler(http -> subnet.subscribe().with(http::end, http::fail));
+    return vertx.createHttpServer().requestHandler(router).listen(port, "127.0.0.1");
+  }
+}
