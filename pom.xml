@@ -107,6 +107,20 @@
       <version>1.17.2</version>
       <optional>true</optional>
     </dependency>
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-tcnative-boringssl-static</artifactId>
+      <version>2.0.85.Final</version>
+      <classifier>linux-x86_64</classifier>
+      <scope>runtime</scope>
+      <optional>true</optional>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
 
     <!-- Annotations that the compiler and the CRD generator read, and nothing at run time. -->
     <dependency>

@@ -15,6 +15,7 @@ import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpVersion;
 import io.vertx.core.http.PoolOptions;
 import io.vertx.core.http.RequestOptions;
+import io.vertx.core.net.OpenSSLEngineOptions;
 import java.net.URLEncoder;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -90,6 +91,10 @@ public final class ApiClient {
             .setVerifyHost(!connection.tls().getHostnameVerificationAlgorithm().isEmpty())
             .setTcpKeepAlive(true)
             .setHttp2ConnectionWindowSize(8 << 20);
+    if (OpenSSLEngineOptions.isAvailable()) {
+      // Without the optimising compiler, the JDK's AES-GCM takes a sixth of the operator's CPU.
+      options.setSslEngineOptions(new OpenSSLEngineOptions());
+    }
     options.getInitialSettings().setInitialWindowSize(2 << 20);
     PoolOptions pool =
         new PoolOptions()

@@ -189,7 +189,9 @@ final class Stage implements AutoCloseable {
     Process jcmd =
         new ProcessBuilder("jcmd", Long.toString(process.handle().pid()), "GC.class_histogram")
             .start();
-    String[] words = new String(jcmd.getInputStream().readAllBytes(), UTF_8).strip().split("\\s+");
+    Path histogram =
+        Files.write(Path.of("target/last-heap.txt"), jcmd.getInputStream().readAllBytes());
+    String[] words = Files.readString(histogram).strip().split("\\s+");
     return Long.parseLong(words[words.length - 1]) / 1e6;
   }
 
