@@ -9,9 +9,11 @@ import io.vertx.core.Context;
 import io.vertx.core.Deployable;
 import io.vertx.core.DeploymentOptions;
 import io.vertx.core.Future;
+import io.vertx.core.Promise;
 import io.vertx.core.ThreadingModel;
 import io.vertx.core.Vertx;
 import io.vertx.core.WorkerExecutor;
+import io.vertx.core.internal.ContextInternal;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -81,7 +83,7 @@ final class Operator implements Wiring {
     this.worker = worker;
     this.bus = bus;
     leases = new Leases(bus);
-    meters = new Meters(context.owner());
+    meters = new Meters(context.owner(), name);
     bus.reportTo(meters);
     kube = new Kube(context, settings, connection, worker, meters);
     environment = new Environment(kube, settings.timeouts(), clock, meters, new Notices(kube));
@@ -162,19 +164,34 @@ final class Operator implements Wiring {
             .setWorkerPoolSize(1);
       }
       deployed =
-          deployed.compose(
-              any -> vertx().deployVerticle(part.verticle(), options).onSuccess(partIds::add));
+          deployed.compose(any -> deployApart(part.verticle(), options).onSuccess(partIds::add));
     }
     for (Controller<?> controller : newControllers) {
       Share share = controller.hostBound() ? host() : shareOf(controller.name());
       ControllerVerticle<?> verticle = new ControllerVerticle<>(controller, environment, share);
       readiness.put(controller.name(), verticle::ready);
       deployed =
-          deployed.compose(any -> vertx().deployVerticle(verticle).onSuccess(controllerIds::add));
+          deployed.compose(
+              any -> deployApart(verticle, new DeploymentOptions()).onSuccess(controllerIds::add));
     }
     newParts.clear();
     newControllers.clear();
     return deployed;
+  }
+
+  /**
+   * Vert.x stops a verticle's children all at once and before it, so these must not be children.
+   */
+  private Future<String> deployApart(Deployable verticle, DeploymentOptions options) {
+    ContextInternal own = (ContextInternal) context;
+    Promise<String> id = own.promise();
+    own.owner()
+        .contextBuilder()
+        .withEventLoop(own.nettyEventLoop())
+        .withClassLoader(own.classLoader())
+        .build()
+        .runOnContext(parentless -> vertx().deployVerticle(verticle, options).onComplete(id));
+    return id.future();
   }
 
   @Override
