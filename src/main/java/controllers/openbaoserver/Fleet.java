@@ -69,6 +69,7 @@ final class Fleet {
   /** Loads the servers that were in service when the operator last ran. */
   Uni<Void> start(Loop started) {
     loop = started;
+    wiring.meters().sealedServers(0);
     return Contexts.uni(() -> wiring.worker().executeBlocking(this::loadClaimed, false))
         .invoke(
             claimed -> {

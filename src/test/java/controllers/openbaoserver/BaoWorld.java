@@ -24,6 +24,9 @@ import tools.jackson.databind.node.ObjectNode;
 public final class BaoWorld {
   public static final String SIGNING = "spec: {declared: {identityOIDC: {key: guests}}}";
 
+  /** What a token of either server looks like. */
+  static final String TOKEN = "\\b(hvs|s)\\.[A-Za-z0-9_-]{24}";
+
   private final World world;
 
   /** Below the ports that the system hands out, and away from those of other worlds. */

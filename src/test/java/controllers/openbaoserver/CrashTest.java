@@ -1,5 +1,6 @@
 package controllers.openbaoserver;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -7,12 +8,15 @@ import api.OpenBaoServer;
 import api.OpenBaoStatus;
 import cli.sandbox.Server;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -54,7 +58,10 @@ class CrashTest {
       operator.kill();
       output.append(Files.readString(operator.log()));
     }
-    Server operator = OperatorProcess.run(world, settings, world.operatorKubeconfig());
+    int port = Server.freePort();
+    Server operator =
+        OperatorProcess.run(
+            world, settings.with("http.listen", "127.0.0.1:" + port), world.operatorKubeconfig());
     OpenBaoStatus ready = bao.ready("acme");
     bao.admin(ready).putSecret("secret/data/x", "kept");
     String share =
@@ -63,7 +70,13 @@ class CrashTest {
             .at("/keys_base64/0")
             .asString();
 
+    Path keys = BaoWorld.file(ready.refs().unsealKeys());
+    Path away = Files.move(keys, world.directory().resolve("keys"));
+    bao.admin(ready).post("sys/seal", Map.of());
+    World.eventually(() -> assertThat(metrics(port)).contains("tenure_openbao_sealed_servers 1"));
+    output.append(metrics(port));
     operator.kill();
+    Files.move(away, keys);
     bao.kill(ready);
     world.start(bao.config(""));
 
@@ -74,7 +87,8 @@ class CrashTest {
         .hasSizeLessThan(2);
     assertThat(output + Files.readString(operator.log()))
         .isNotBlank()
-        .doesNotContain(share, "PRIVATE KEY");
+        .doesNotContain(share, "PRIVATE KEY")
+        .doesNotContainPattern(BaoWorld.TOKEN);
   }
 
   @Test
@@ -101,6 +115,13 @@ class CrashTest {
 
     bao.ready("acme");
     assertThat(names(directory)).filteredOn(name -> name.startsWith("data.abandoned-")).hasSize(1);
+  }
+
+  private static String metrics(int port) throws IOException {
+    try (InputStream page =
+        URI.create("http://127.0.0.1:" + port + "/metrics").toURL().openStream()) {
+      return new String(page.readAllBytes(), UTF_8);
+    }
   }
 
   private static Set<String> names(Path directory) throws IOException {

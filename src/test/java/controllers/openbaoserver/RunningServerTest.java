@@ -15,12 +15,14 @@ import com.nimbusds.jose.jwk.RSAKey;
 import com.nimbusds.jose.jwk.gen.RSAKeyGenerator;
 import com.nimbusds.jwt.JWTClaimsSet;
 import com.nimbusds.jwt.SignedJWT;
+import host.PrivateFiles;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServer;
 import io.vertx.core.http.HttpServerRequest;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Instant;
 import java.util.Date;
@@ -93,7 +95,7 @@ class RunningServerTest {
         .doesNotContain(keys.path("keys_base64").valueStream().map(JsonNode::asString).toList())
         .doesNotContain(
             "PRIVATE KEY", BaoWorld.read(after.refs().clientKey()).lines().toList().get(2))
-        .doesNotContainPattern("\\b(hvs|s)\\.[A-Za-z0-9_-]{24}");
+        .doesNotContainPattern(BaoWorld.TOKEN);
   }
 
   @AfterAll
@@ -230,15 +232,14 @@ class RunningServerTest {
     Path data = BaoWorld.directory(server).resolve("data");
     String keys = BaoWorld.read(server.refs().unsealKeys());
     Path away = Files.move(data, world.directory().resolve("data"));
-    Files.createDirectory(
-        data, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+    PrivateFiles.directory(data);
     bao.kill(server);
 
     OpenBaoStatus failed = bao.failed("acme", "main", "StorageMissing");
     assertThat(BaoWorld.read(server.refs().unsealKeys())).isEqualTo(keys);
 
     Files.move(data, world.directory().resolve("empty"));
-    Files.move(away, data);
+    Files.move(away, data, StandardCopyOption.REPLACE_EXISTING);
     bao.kill(failed);
   }
 
