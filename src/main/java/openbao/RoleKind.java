@@ -31,8 +31,6 @@ record RoleKind(
   private static final BodyKey TTL = new BodyKey("tokenTTL", "token_ttl", Field::seconds);
   private static final BodyKey MAX_TTL =
       new BodyKey("tokenMaxTTL", "token_max_ttl", Field::seconds);
-  private static final BiConsumer<Field, ObjectNode> TTL_WITHIN_MAX =
-      (role, body) -> role.get("tokenTTL").atMost(role.get("tokenMaxTTL"));
 
   // An auth role's write merges, so its unset fields are sent as zero. A pki role's write replaces,
   // and what it leaves out reads back as the server's default.
@@ -47,7 +45,7 @@ record RoleKind(
               POLICIES,
               TTL,
               MAX_TTL),
-          TTL_WITHIN_MAX);
+          (role, body) -> role.get("tokenTTL").atMost(role.get("tokenMaxTTL")));
 
   static final RoleKind JWT_ROLES =
       new RoleKind(
@@ -69,7 +67,7 @@ record RoleKind(
           "role/",
           List.of(
               new BodyKey("secretIDTTL", "secret_id_ttl", Field::seconds), POLICIES, TTL, MAX_TTL),
-          TTL_WITHIN_MAX);
+          (role, body) -> role.get("tokenTTL").atMost(role.get("tokenMaxTTL")));
 
   static final RoleKind PKI_ROLES =
       new RoleKind(

@@ -34,11 +34,13 @@ public final class BaoWorld {
 
   public BaoWorld(World world) {
     this.world = world;
+    Runnable killAll = () -> processes().forEach(ProcessHandle::destroyForcibly);
+    Thread onInterrupt = new Thread(killAll);
+    Runtime.getRuntime().addShutdownHook(onInterrupt);
     world.closing(
         () -> {
-          for (ProcessHandle process : processes()) {
-            process.destroyForcibly();
-          }
+          killAll.run();
+          Runtime.getRuntime().removeShutdownHook(onInterrupt);
           eventually(() -> assertThat(processes()).isEmpty());
         });
   }
