@@ -1,8 +1,12 @@
 package support;
 
+import cli.install.KcpServer;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.extension.ConditionEvaluationResult;
+import org.junit.jupiter.api.extension.ExecutionCondition;
 import org.junit.jupiter.api.extension.Extension;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.jupiter.api.extension.TestTemplateInvocationContext;
@@ -11,9 +15,12 @@ import testkit.KubernetesWorld;
 import testkit.TenureExtension;
 import testkit.World;
 
-/** The providers behind {@link OnEachProvider}. {@code -Dprovider=NAME} picks one. */
+/**
+ * The worlds behind {@link OnEachProvider} and {@link OnEachKcp}. {@code -Dprovider=NAME} picks one
+ * of {@code kubernetes}, {@code kcp} (the stand-in) and {@code real-kcp}.
+ */
 final class EachProvider implements TestTemplateInvocationContextProvider {
-  private record Invocation(String provider, Supplier<World> worlds)
+  private record Invocation(String provider, Supplier<World> worlds, boolean possible)
       implements TestTemplateInvocationContext {
     @Override
     public String getDisplayName(int index) {
@@ -22,7 +29,12 @@ final class EachProvider implements TestTemplateInvocationContextProvider {
 
     @Override
     public List<Extension> getAdditionalExtensions() {
-      return List.of(new TenureExtension(worlds));
+      ExecutionCondition condition =
+          context ->
+              possible
+                  ? ConditionEvaluationResult.enabled(provider)
+                  : ConditionEvaluationResult.disabled("there is no kcp on PATH");
+      return List.of(condition, new TenureExtension(worlds));
     }
   }
 
@@ -32,9 +44,23 @@ final class EachProvider implements TestTemplateInvocationContextProvider {
   }
 
   @Override
+  public boolean mayReturnZeroTestTemplateInvocationContexts(ExtensionContext context) {
+    return System.getProperty("provider", "").equals("kubernetes");
+  }
+
+  @Override
   public Stream<TestTemplateInvocationContext> provideTestTemplateInvocationContexts(
       ExtensionContext context) {
-    return Stream.of(new Invocation("kubernetes", KubernetesWorld::new))
+    boolean onlyKcp = context.getRequiredTestMethod().isAnnotationPresent(OnEachKcp.class);
+    List<Invocation> all = new ArrayList<>();
+    if (!onlyKcp) {
+      all.add(new Invocation("kubernetes", KubernetesWorld::new, true));
+    }
+    all.add(new Invocation("kcp", KcpWorld::onStandIn, true));
+    if (onlyKcp || KcpServer.available()) {
+      all.add(new Invocation("real-kcp", KcpWorld::onRealKcp, KcpServer.available()));
+    }
+    return all.stream()
         .filter(each -> each.provider().equals(System.getProperty("provider", each.provider())))
         .map(TestTemplateInvocationContext.class::cast);
   }

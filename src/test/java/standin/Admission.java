@@ -1,0 +1,152 @@
+package standin;
+
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** What kcp checks and adds when its own kinds are written, and whom it tells afterwards. */
+final class Admission {
+  static final String PATH = "kcp.io/path";
+  static final String BINDING_FINALIZER = "apis.kcp.io/apibinding-finalizer";
+  static final String WORKSPACE_FINALIZER = "core.kcp.io/logicalcluster";
+
+  private final Tenancy tenancy;
+  private final Offers offers;
+
+  Admission(Tenancy tenancy, Offers offers) {
+    this.tenancy = tenancy;
+    this.offers = offers;
+  }
+
+  /** Checks a write, and may change the object. {@code old} is null for a creation. */
+  void admit(Routed call, ObjectNode old, ObjectNode object) {
+    if (!call.kind().isKcps()) {
+      return;
+    }
+    object.remove("status");
+    if (old != null && old.has("status")) {
+      object.set("status", old.path("status"));
+    }
+    if (call.is(Served.WORKSPACE)) {
+      JsonNode cluster = (old == null ? Backing.object() : old).at("/spec/cluster");
+      forbidUnless(cluster.equals(object.at("/spec/cluster")), "only kcp sets spec.cluster");
+      keepFinalizer(old, object, WORKSPACE_FINALIZER);
+    } else if (call.is(Served.SCHEMA)) {
+      admitSchema(old, object);
+    } else if (call.is(Served.EXPORT)) {
+      admitExport(call.cluster(), object);
+    } else if (call.is(Served.BINDING)) {
+      admitBinding(call, old, object);
+    }
+  }
+
+  void written(Routed call, ObjectNode object) {
+    Logical cluster = call.cluster();
+    String name = object.at("/metadata/name").asString();
+    if (call.kind().isRbac()) {
+      cluster.rbac.note(call.kind().kind(), call.namespace(), name, object);
+    } else if (call.is(Served.NAMESPACE)) {
+      cluster.namespaces.add(name);
+    } else if (call.is(Served.LOGICAL_CLUSTER)) {
+      cluster.stamp = object.at("/metadata/annotations").path(PATH).asString("");
+    } else if (call.is(Served.WORKSPACE) && call.verb().equals("create")) {
+      tenancy.schedule(cluster, name);
+    } else if (call.is(Served.SCHEMA)) {
+      cluster.schemas.put(name, object);
+    } else if (call.is(Served.EXPORT)) {
+      offers.exported(cluster, name, object);
+    } else if (call.is(Served.BINDING)) {
+      offers.bound(cluster, name, exportOf(object), object);
+    }
+  }
+
+  void deleted(Routed call) {
+    if (call.kind().isRbac()) {
+      call.cluster().rbac.note(call.kind().kind(), call.namespace(), call.name(), null);
+    } else if (call.is(Served.WORKSPACE)) {
+      tenancy.delete(call.cluster(), call.name(), offers::unbind);
+    } else if (call.is(Served.BINDING)) {
+      Offer.Binding binding = call.cluster().bindings.get(call.name());
+      tenancy.inBackground(() -> offers.unbind(binding));
+    }
+  }
+
+  private static void admitSchema(ObjectNode old, ObjectNode schema) {
+    JsonNode spec = schema.path("spec");
+    forbidUnless(old == null || old.path("spec").equals(spec), "spec is immutable");
+    for (String name : List.of("kind", "listKind", "plural", "singular")) {
+      forbidUnless(spec.path("names").has(name), "spec.names." + name + " is required");
+    }
+    String suffix = Pattern.quote("." + Served.of(schema).resource());
+    forbidUnless(
+        schema.at("/metadata/name").asString().matches("[a-z]([-a-z0-9]*[a-z0-9])?" + suffix),
+        "the name must be <prefix>.<plural>.<group>");
+    for (JsonNode version : spec.path("versions")) {
+      forbidUnless(version.at("/schema/type").isString(), "a schema needs a type at its root");
+    }
+  }
+
+  private void admitExport(Logical cluster, ObjectNode export) {
+    for (JsonNode resource : export.at("/spec/resources")) {
+      String schema = resource.path("schema").asString("");
+      String suffix =
+          "." + resource.path("name").asString() + "." + resource.path("group").asString();
+      forbidUnless(schema.endsWith(suffix), "the schema " + schema + " is of another resource");
+      forbidUnless(cluster.schemas.containsKey(schema), "there is no schema " + schema);
+    }
+    for (JsonNode claim : export.at("/spec/permissionClaims")) {
+      boolean needsHash = Offer.resourceOf(claim).equals(Served.WORKSPACE.resource());
+      forbidUnless(
+          claim.path("identityHash").asString("").equals(needsHash ? tenancy.identity : ""),
+          "the claim's identityHash is missing or wrong");
+    }
+  }
+
+  private void admitBinding(Routed call, ObjectNode old, ObjectNode binding) {
+    Offer export = exportOf(binding);
+    if (old == null) {
+      forbidUnless(
+          Routes.allows(
+              export.provider, call.user(), "bind", "apis.kcp.io", "apiexports", "", export.name),
+          "no permission to bind to the export " + export.name);
+      Offer.Binding rival = call.cluster().bindingOf(export);
+      forbidUnless(
+          rival == null || rival.name.equals(binding.at("/metadata/name").asString()),
+          "the export is bound already");
+      binding.set("status", Offers.statusOf(export, Set.of(), false));
+    } else {
+      forbidUnless(
+          old.at("/spec/reference").equals(binding.at("/spec/reference")),
+          "reference is immutable");
+    }
+    keepFinalizer(old, binding, BINDING_FINALIZER);
+    binding.withObject("/metadata/annotations").put(PATH, call.cluster().stamp);
+    binding.withObject("/metadata/labels").put(Storage.VIEW, export.view(call.shard()));
+  }
+
+  private Offer exportOf(JsonNode binding) {
+    JsonNode reference = binding.at("/spec/reference/export");
+    Logical provider = tenancy.at(reference.path("path").asString(""));
+    Offer export =
+        provider == null ? null : provider.exports.get(reference.path("name").asString());
+    forbidUnless(export != null, "no permission to bind to the export " + reference);
+    return export;
+  }
+
+  private static void keepFinalizer(ObjectNode old, ObjectNode object, String finalizer) {
+    ArrayNode finalizers = object.withArray("/metadata/finalizers");
+    if (old == null) {
+      finalizers.add(finalizer);
+    }
+    forbidUnless(
+        finalizers.valueStream().anyMatch(one -> one.asString().equals(finalizer)),
+        "removing the finalizer " + finalizer + " is forbidden");
+  }
+
+  private static void forbidUnless(boolean allowed, String message) {
+    Refused.unless(allowed, 403, message);
+  }
+}
