@@ -2,7 +2,7 @@
 apiVersion: "apis.kcp.io/v1alpha1"
 kind: "APIResourceSchema"
 metadata:
-  name: "hd590ba33b5056316.hostprocesses.socialweb.computer"
+  name: "hbb9c55ec6a840ca9.hostprocesses.socialweb.computer"
 spec:
   group: "socialweb.computer"
   names:
@@ -219,14 +219,14 @@ spec:
                   type: "string"
                 exitCode:
                   description: "The exit code, if known."
-                  format: "int32"
+                  format: "int64"
                   type: "integer"
                 result:
                   description: "success, exit-code, signal or unknown."
                   type: "string"
                 signal:
                   description: "The signal's number, for an exit code above 128."
-                  format: "int32"
+                  format: "int64"
                   type: "integer"
               type: "object"
             listeners:

@@ -4,4 +4,9 @@ kind: "APIExport"
 metadata:
   name: "clusters"
 spec:
-  resources: []
+  resources:
+  - group: "socialweb.computer"
+    name: "clusters"
+    schema: "hb48bc466985c7165.clusters.socialweb.computer"
+    storage:
+      crd: {}

@@ -4,4 +4,9 @@ kind: "APIExport"
 metadata:
   name: "computevms"
 spec:
-  resources: []
+  resources:
+  - group: "socialweb.computer"
+    name: "guestidentitygrants"
+    schema: "he87ca6879ab27b87.guestidentitygrants.socialweb.computer"
+    storage:
+      crd: {}

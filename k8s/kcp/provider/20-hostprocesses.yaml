@@ -7,6 +7,11 @@ spec:
   resources:
   - group: "socialweb.computer"
     name: "hostprocesses"
-    schema: "hd590ba33b5056316.hostprocesses.socialweb.computer"
+    schema: "hbb9c55ec6a840ca9.hostprocesses.socialweb.computer"
+    storage:
+      crd: {}
+  - group: "socialweb.computer"
+    name: "openbaoservers"
+    schema: "hb35cdad806547912.openbaoservers.socialweb.computer"
     storage:
       crd: {}

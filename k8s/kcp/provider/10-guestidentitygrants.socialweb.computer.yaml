@@ -1,0 +1,134 @@
+# Generated from the Java records: mvn test -Dtest='*SchemasTest' -Dregenerate
+apiVersion: "apis.kcp.io/v1alpha1"
+kind: "APIResourceSchema"
+metadata:
+  name: "he87ca6879ab27b87.guestidentitygrants.socialweb.computer"
+spec:
+  group: "socialweb.computer"
+  names:
+    kind: "GuestIdentityGrant"
+    plural: "guestidentitygrants"
+    singular: "guestidentitygrant"
+    listKind: "GuestIdentityGrantList"
+    categories:
+    - "tenure"
+  scope: "Cluster"
+  versions:
+  - additionalPrinterColumns:
+    - name: "Guest"
+      type: "string"
+      jsonPath: ".spec.computeVMRef.name"
+    - name: "Audience"
+      type: "string"
+      jsonPath: ".status.audience"
+    - name: "State"
+      type: "string"
+      jsonPath: ".status.conditions[?(@.type=='Applied')].reason"
+    - name: "Error"
+      type: "string"
+      jsonPath: ".status.lastError"
+      priority: 1
+    - name: "Age"
+      type: "date"
+      jsonPath: ".metadata.creationTimestamp"
+    name: "v1alpha1"
+    schema:
+      description: "A GuestIdentityGrant lets one guest VM fetch signed tokens for one audience."
+      properties:
+        spec:
+          description: "Who may fetch which tokens."
+          properties:
+            actx:
+              description: "The context within that API, such as a team."
+              type: "string"
+            api:
+              description: "The API that the tokens are for."
+              type: "string"
+            claims:
+              description: "At most 32 further claims. They are not secret."
+              items:
+                properties:
+                  name:
+                    description: "The claim's name. Those that the server or Tenure sets are refused."
+                    type: "string"
+                  value:
+                    description: "Its text: at most 1 KiB, with no doubled brace."
+                    type: "string"
+                type: "object"
+              type: "array"
+            computeVMRef:
+              description: "The guest. It need not exist."
+              properties:
+                name:
+                  description: "A DNS subdomain of at most 58 characters."
+                  type: "string"
+              type: "object"
+            entity:
+              description: "Must be guest- followed by computeVMRef.name."
+              type: "string"
+            scopes:
+              description: "At most 32 words for the token's scope claim."
+              items:
+                type: "string"
+              type: "array"
+          type: "object"
+        status:
+          description: "Whether the workspace's identity server has applied it."
+          properties:
+            applied:
+              description: "Whether the guest can fetch tokens."
+              type: "boolean"
+            appliedAt:
+              description: "When this generation became applied (RFC 3339, UTC)."
+              type: "string"
+            audience:
+              description: "The aud claim of its tokens."
+              type: "string"
+            clientCert:
+              description: "The file on the host with the guest's certificate."
+              type: "string"
+            clientKey:
+              description: "The file on the host with its private key."
+              type: "string"
+            conditions:
+              description: "Applied, RoleConflict and Drifted."
+              items:
+                properties:
+                  lastTransitionTime:
+                    description: "When status last changed (RFC 3339, UTC)."
+                    type: "string"
+                  message:
+                    description: "Why, for people."
+                    type: "string"
+                  observedGeneration:
+                    description: "The metadata.generation that this describes."
+                    format: "int64"
+                    type: "integer"
+                  reason:
+                    description: "Why, in one CamelCase word that programs can match."
+                    type: "string"
+                  status:
+                    description: "True, False or Unknown."
+                    type: "string"
+                  type:
+                    description: "The aspect reported on, such as Ready."
+                    type: "string"
+                type: "object"
+              type: "array"
+            lastError:
+              description: "Why it is not applied."
+              type: "string"
+            observedGeneration:
+              description: "The metadata.generation that this describes."
+              format: "int64"
+              type: "integer"
+            role:
+              description: "The name to ask for at identity/oidc/token/."
+              type: "string"
+          type: "object"
+          x-kubernetes-map-type: "atomic"
+      type: "object"
+    served: true
+    storage: true
+    subresources:
+      status: {}

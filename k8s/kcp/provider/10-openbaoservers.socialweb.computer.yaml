@@ -1,0 +1,657 @@
+# Generated from the Java records: mvn test -Dtest='*SchemasTest' -Dregenerate
+apiVersion: "apis.kcp.io/v1alpha1"
+kind: "APIResourceSchema"
+metadata:
+  name: "hb35cdad806547912.openbaoservers.socialweb.computer"
+spec:
+  group: "socialweb.computer"
+  names:
+    kind: "OpenBaoServer"
+    plural: "openbaoservers"
+    singular: "openbaoserver"
+    listKind: "OpenBaoServerList"
+    categories:
+    - "tenure"
+  scope: "Cluster"
+  versions:
+  - additionalPrinterColumns:
+    - name: "Phase"
+      type: "string"
+      jsonPath: ".status.phase"
+    - name: "Address"
+      type: "string"
+      jsonPath: ".status.address"
+    - name: "Synced"
+      type: "string"
+      jsonPath: ".status.conditions[?(@.type=='Synced')].reason"
+    - name: "Message"
+      type: "string"
+      jsonPath: ".status.message"
+      priority: 1
+    - name: "Age"
+      type: "date"
+      jsonPath: ".metadata.creationTimestamp"
+    name: "v1alpha1"
+    schema:
+      description: "An OpenBaoServer is an OpenBao process that Tenure starts, unseals and configures."
+      properties:
+        spec:
+          description: "What is asked for. Every field is optional."
+          properties:
+            after:
+              description: "Ignored, with a warning."
+              items:
+                type: "string"
+              type: "array"
+            asset:
+              description: "A checksum that the operator's executable must have."
+              properties:
+                name:
+                  description: "Must be bao."
+                  type: "string"
+                sha256:
+                  description: "The executable's SHA-256, in hex."
+                  type: "string"
+              type: "object"
+            clients:
+              description: "Host programs that each get a certificate and a role."
+              items:
+                properties:
+                  kvMount:
+                    description: "A kv-v2 mount that is made for it alone."
+                    type: "string"
+                  name:
+                    description: "The name of its cert role; at most 39 characters."
+                    type: "string"
+                  policies:
+                    description: "Declared policies that its tokens carry."
+                    items:
+                      type: "string"
+                    type: "array"
+                  tokenMaxTTL:
+                    description: "How long they can be renewed. Default 1h."
+                    type: "string"
+                  tokenTTL:
+                    description: "The life of its tokens. Default 15m."
+                    type: "string"
+                type: "object"
+              type: "array"
+            declared:
+              description: "The configuration that is kept in place."
+              properties:
+                appRoles:
+                  description: "Logins with a role ID and a secret ID."
+                  items:
+                    properties:
+                      mount:
+                        description: "An approle mount. Default: approle."
+                        type: "string"
+                      name:
+                        description: "The role's name."
+                        type: "string"
+                      policies:
+                        description: "Declared policies, or default, that its tokens carry."
+                        items:
+                          type: "string"
+                        type: "array"
+                      secretIDTTL:
+                        description: "The life of its secret IDs. Default: no end."
+                        type: "string"
+                      tokenMaxTTL:
+                        description: "How long they can be renewed. Default: the mount's."
+                        type: "string"
+                      tokenTTL:
+                        description: "The life of its tokens. Default: the mount's."
+                        type: "string"
+                    type: "object"
+                  type: "array"
+                authMounts:
+                  description: "Login methods."
+                  items:
+                    properties:
+                      jwt:
+                        description: "The issuer of a jwt mount."
+                        properties:
+                          boundIssuer:
+                            description: "The iss that tokens must have. Default: discoveryURL."
+                            type: "string"
+                          discoveryURL:
+                            description: "One of the operator's openbao.discoveryURLs."
+                            type: "string"
+                        type: "object"
+                      path:
+                        description: "Where it is mounted, below auth/."
+                        type: "string"
+                      type:
+                        description: "cert, jwt or approle."
+                        type: "string"
+                    type: "object"
+                  type: "array"
+                certRoles:
+                  description: "Logins with a certificate from a pki mount."
+                  items:
+                    properties:
+                      caFromPKI:
+                        description: "The pki mount whose CA is trusted. Required."
+                        type: "string"
+                      commonNames:
+                        description: "The common names that may log in. Required."
+                        items:
+                          type: "string"
+                        type: "array"
+                      mount:
+                        description: "A cert mount. Default: cert."
+                        type: "string"
+                      name:
+                        description: "The role's name."
+                        type: "string"
+                      noDefaultPolicy:
+                        description: "Leave the default policy off its tokens."
+                        type: "boolean"
+                      policies:
+                        description: "Declared policies, or default, that its tokens carry."
+                        items:
+                          type: "string"
+                        type: "array"
+                      tokenMaxTTL:
+                        description: "How long they can be renewed. Default: the mount's."
+                        type: "string"
+                      tokenTTL:
+                        description: "The life of its tokens. Default: the mount's."
+                        type: "string"
+                    type: "object"
+                  type: "array"
+                identityOIDC:
+                  description: "The key that signs guests' tokens."
+                  properties:
+                    algorithm:
+                      description: "RS256 (default), RS384, RS512, ES256, ES384, ES512 or EdDSA."
+                      type: "string"
+                    key:
+                      description: "The key's name."
+                      type: "string"
+                    rotationPeriod:
+                      description: "How often the key is replaced. Default 24h; at least 1m."
+                      type: "string"
+                    tokenTTL:
+                      description: "The life of a guest's token. Default 5m; at most verificationTTL."
+                      type: "string"
+                    verificationTTL:
+                      description: "How long an old key still verifies. Default 48h; at most 10 periods."
+                      type: "string"
+                  type: "object"
+                jwtRoles:
+                  description: "Logins with a JWT."
+                  items:
+                    properties:
+                      boundAudiences:
+                        description: "A token needs one of these audiences. Required."
+                        items:
+                          type: "string"
+                        type: "array"
+                      boundSubject:
+                        description: "The value that userClaim must have. Required."
+                        type: "string"
+                      mount:
+                        description: "A jwt mount. Default: jwt."
+                        type: "string"
+                      name:
+                        description: "The role's name."
+                        type: "string"
+                      policies:
+                        description: "Declared policies, or default, that its tokens carry."
+                        items:
+                          type: "string"
+                        type: "array"
+                      roleType:
+                        description: "Only jwt."
+                        type: "string"
+                      tokenTTL:
+                        description: "The life of its tokens. Default: the mount's."
+                        type: "string"
+                      userClaim:
+                        description: "The claim that names the user. Default: sub."
+                        type: "string"
+                    type: "object"
+                  type: "array"
+                kv:
+                  description: "The entries expected under a prefix. Others are counted and kept."
+                  items:
+                    properties:
+                      grace:
+                        description: "Has no effect: no entry is ever deleted."
+                        type: "string"
+                      keys:
+                        description: "The expected entries."
+                        items:
+                          type: "string"
+                        type: "array"
+                      mount:
+                        description: "A kv-v2 mount."
+                        type: "string"
+                      prefix:
+                        description: "The folder to list."
+                        type: "string"
+                    type: "object"
+                  type: "array"
+                pkiRoles:
+                  description: "What a pki mount may issue."
+                  items:
+                    properties:
+                      allowAnyName:
+                        description: "Allow every name."
+                        type: "boolean"
+                      allowBareDomains:
+                        description: "Allow those domains themselves."
+                        type: "boolean"
+                      allowIPSANs:
+                        description: "Allow IP addresses as alternative names."
+                        type: "boolean"
+                      allowSubdomains:
+                        description: "Allow names below those domains."
+                        type: "boolean"
+                      allowedDomains:
+                        description: "The domains that it issues for."
+                        items:
+                          type: "string"
+                        type: "array"
+                      clientFlag:
+                        description: "Mark certificates for client authentication."
+                        type: "boolean"
+                      cnValidations:
+                        description: "Checks of the common name: email, hostname, or disabled."
+                        items:
+                          type: "string"
+                        type: "array"
+                      enforceHostnames:
+                        description: "Allow only valid host names."
+                        type: "boolean"
+                      keyBits:
+                        description: "The key's size. Default: that of keyType."
+                        format: "int64"
+                        type: "integer"
+                      keyType:
+                        description: "rsa, ec, ed25519 or any."
+                        type: "string"
+                      keyUsage:
+                        description: "Key usages, such as DigitalSignature."
+                        items:
+                          type: "string"
+                        type: "array"
+                      maxTTL:
+                        description: "The longest life of a certificate."
+                        type: "string"
+                      mount:
+                        description: "A pki mount. Default: pki."
+                        type: "string"
+                      name:
+                        description: "The role's name."
+                        type: "string"
+                      noStore:
+                        description: "Do not store what is issued, which then cannot be revoked by serial."
+                        type: "boolean"
+                      organization:
+                        description: "The subject's O values."
+                        items:
+                          type: "string"
+                        type: "array"
+                      organizationalUnit:
+                        description: "The subject's OU values."
+                        items:
+                          type: "string"
+                        type: "array"
+                      requireCN:
+                        description: "Require a common name."
+                        type: "boolean"
+                      serverFlag:
+                        description: "Mark certificates for server authentication."
+                        type: "boolean"
+                      ttl:
+                        description: "The default life of a certificate."
+                        type: "string"
+                    type: "object"
+                  type: "array"
+                pkiTidy:
+                  description: "The automatic removal of expired certificates."
+                  items:
+                    properties:
+                      interval:
+                        description: "How often it runs. Default 6h."
+                        type: "string"
+                      mount:
+                        description: "A pki mount. Default: pki."
+                        type: "string"
+                      safetyBuffer:
+                        description: "How long past its expiry a certificate stays. Default 72h."
+                        type: "string"
+                    type: "object"
+                  type: "array"
+                policies:
+                  description: "ACL policies."
+                  items:
+                    properties:
+                      hcl:
+                        description: "The policy as text. Without trust, only path blocks with capabilities."
+                        type: "string"
+                      name:
+                        description: "The policy's name."
+                        type: "string"
+                      rules:
+                        description: "What it allows. Give this or hcl."
+                        items:
+                          properties:
+                            capabilities:
+                              description: "Of create, read, update, patch, delete, list, deny and, with trust, sudo."
+                              items:
+                                type: "string"
+                              type: "array"
+                            path:
+                              description: "An API path. %accessor:<mount>% stands for that auth mount's accessor."
+                              type: "string"
+                          type: "object"
+                        type: "array"
+                    type: "object"
+                  type: "array"
+                secretMounts:
+                  description: "Secrets engines. One that is no longer declared stays."
+                  items:
+                    properties:
+                      maxLeaseTTL:
+                        description: "The longest lease. Default for pki: 8760h."
+                        type: "string"
+                      maxVersions:
+                        description: "Versions kept of each entry, for kv-v2. Default 3."
+                        format: "int64"
+                        type: "integer"
+                      path:
+                        description: "Where it is mounted."
+                        type: "string"
+                      type:
+                        description: "kv, kv-v2 or pki."
+                        type: "string"
+                    type: "object"
+                  type: "array"
+              type: "object"
+            exec:
+              description: "If set, must equal the operator's openbao.executable."
+              type: "string"
+            init:
+              description: "How the root key is split. Read only when the storage is initialised."
+              properties:
+                shares:
+                  description: "How many key shares are made: 1 (default) to 16."
+                  format: "int64"
+                  type: "integer"
+                threshold:
+                  description: "How many unseal the server. Default 1; at least 2 of several shares."
+                  format: "int64"
+                  type: "integer"
+              type: "object"
+            listen:
+              description: "IP and port. Default 127.0.0.1:0, a leased port; any other needs trust."
+              type: "string"
+            log:
+              description: "A host path for the output. Default: server.log in the server's directory."
+              type: "string"
+            plugins:
+              description: "Not supported: any entry fails the spec."
+              items:
+                properties:
+                  name:
+                    description: "The plugin's name."
+                    type: "string"
+                type: "object"
+              type: "array"
+            restartPolicy:
+              description: "OnFailure (default), Always or Never."
+              type: "string"
+            slice:
+              description: "Ignored, with a warning."
+              type: "string"
+            storage:
+              description: "Where secrets are kept. Default: Raft, in the state directory."
+              properties:
+                postgres:
+                  description: "PostgreSQL over a Unix socket. Trusted workspaces only."
+                  properties:
+                    database:
+                      description: "The database's name."
+                      type: "string"
+                    socketDir:
+                      description: "The host path of the directory with the socket."
+                      type: "string"
+                    user:
+                      description: "The database user."
+                      type: "string"
+                  type: "object"
+              type: "object"
+            tidy:
+              description: "The clean-up of expired tokens and leases."
+              properties:
+                interval:
+                  description: "Default 6h; at least 1m."
+                  type: "string"
+              type: "object"
+            tls:
+              description: "The listener's certificate. Default: one from the server's own CA."
+              properties:
+                caFile:
+                  description: "The host path of the CA that verifies it."
+                  type: "string"
+                certFile:
+                  description: "The host path of the certificate, which must name the listen IP."
+                  type: "string"
+                clientCertOptional:
+                  description: "Accept connections without a certificate from the server's CA."
+                  type: "boolean"
+                keyFile:
+                  description: "The host path of its private key."
+                  type: "string"
+              type: "object"
+            unit:
+              description: "Ignored, with a warning."
+              type: "string"
+            wants:
+              description: "Ignored, with a warning."
+              items:
+                type: "string"
+              type: "array"
+          type: "object"
+        status:
+          description: "What was observed. Tenure never reads it back."
+          properties:
+            address:
+              description: "The API's URL."
+              type: "string"
+            caBundle:
+              description: "The CA that verifies that address, as PEM."
+              type: "string"
+            clients:
+              description: "How each of spec.clients logs in."
+              items:
+                properties:
+                  certAuthMount:
+                    description: "The mount that it logs in at."
+                    type: "string"
+                  certAuthRole:
+                    description: "The role that it logs in as."
+                    type: "string"
+                  clientCert:
+                    description: "The file with its certificate."
+                    type: "string"
+                  clientKey:
+                    description: "The file with its private key."
+                    type: "string"
+                  kvMount:
+                    description: "Its own kv-v2 mount."
+                    type: "string"
+                  name:
+                    description: "The client's name."
+                    type: "string"
+                  policy:
+                    description: "Its policies, joined by commas."
+                    type: "string"
+                type: "object"
+              type: "array"
+            conditions:
+              description: "Ready, Initialized, Unsealed and Synced."
+              items:
+                properties:
+                  lastTransitionTime:
+                    description: "When status last changed (RFC 3339, UTC)."
+                    type: "string"
+                  message:
+                    description: "Why, for people."
+                    type: "string"
+                  observedGeneration:
+                    description: "The metadata.generation that this describes."
+                    format: "int64"
+                    type: "integer"
+                  reason:
+                    description: "Why, in one CamelCase word that programs can match."
+                    type: "string"
+                  status:
+                    description: "True, False or Unknown."
+                    type: "string"
+                  type:
+                    description: "The aspect reported on, such as Ready."
+                    type: "string"
+                type: "object"
+              type: "array"
+            hostProcess:
+              description: "The name of its HostProcess."
+              type: "string"
+            initialized:
+              description: "Whether the last probe found it initialised."
+              type: "boolean"
+            message:
+              description: "What it waits for, or a code and the cause of a failure."
+              type: "string"
+            observedGeneration:
+              description: "The metadata.generation that this describes."
+              format: "int64"
+              type: "integer"
+            phase:
+              description: "Pending, Starting, Sealed, Ready or Failed."
+              type: "string"
+            ready:
+              description: "Whether the phase is Ready."
+              type: "boolean"
+            refs:
+              description: "Where the host's administrator finds the credentials."
+              properties:
+                ca:
+                  description: "The file with the server's own CA."
+                  type: "string"
+                certAuthMount:
+                  description: "The mount that it logs in at."
+                  type: "string"
+                certAuthRole:
+                  description: "The role that it logs in as."
+                  type: "string"
+                clientCert:
+                  description: "The file with the administrator's certificate."
+                  type: "string"
+                clientKey:
+                  description: "The file with its private key."
+                  type: "string"
+                kvMount:
+                  description: "The kv-v2 mount that every server has."
+                  type: "string"
+                unsealKeys:
+                  description: "The file with the key shares."
+                  type: "string"
+              type: "object"
+            runtime:
+              description: "The running process."
+              properties:
+                backend:
+                  description: "What supervises it."
+                  type: "string"
+                hostBootID:
+                  description: "The kernel's boot ID."
+                  type: "string"
+                instance:
+                  description: "A random ID of this start."
+                  type: "string"
+                pid:
+                  description: "Its process ID on the host."
+                  format: "int64"
+                  type: "integer"
+                ref:
+                  description: "The HostProcess's unit."
+                  type: "string"
+                startTime:
+                  description: "When it started (RFC 3339, UTC)."
+                  type: "string"
+              type: "object"
+            sealed:
+              description: "Whether the last probe found it sealed."
+              type: "boolean"
+            sync:
+              description: "The last sync of the declared configuration."
+              properties:
+                conflicts:
+                  description: "What exists in another form than declared, and stays."
+                  items:
+                    type: "string"
+                  type: "array"
+                declared:
+                  additionalProperties:
+                    format: "int64"
+                    type: "integer"
+                  description: "How many entries each collection has."
+                  type: "object"
+                lastChange:
+                  description: "The last write."
+                  type: "string"
+                lastChangeAt:
+                  description: "When that was (RFC 3339, UTC)."
+                  type: "string"
+                observedGeneration:
+                  description: "The generation whose spec is in force."
+                  format: "int64"
+                  type: "integer"
+                pending:
+                  description: "The paths that wait for a mount."
+                  items:
+                    type: "string"
+                  type: "array"
+                syncedAt:
+                  description: "The last sync that wrote or met a new generation (RFC 3339, UTC)."
+                  type: "string"
+              type: "object"
+            tidy:
+              description: "The clean-up of expired tokens and leases."
+              properties:
+                interval:
+                  description: "How often it runs."
+                  type: "string"
+                lastRunAt:
+                  description: "When it last ran (RFC 3339, UTC)."
+                  type: "string"
+                message:
+                  description: "Why the last attempt failed."
+                  type: "string"
+              type: "object"
+            unsealedAt:
+              description: "When that was (RFC 3339, UTC)."
+              type: "string"
+            unsealedInstance:
+              description: "The runtime.instance that was last unsealed."
+              type: "string"
+            version:
+              description: "The version that the server reports."
+              type: "string"
+            warnings:
+              description: "What is ignored or kept although undeclared, sorted."
+              items:
+                type: "string"
+              type: "array"
+          type: "object"
+          x-kubernetes-map-type: "atomic"
+      type: "object"
+    served: true
+    storage: true
+    subresources:
+      status: {}
