@@ -1,0 +1,113 @@
+package cli.sandbox;
+
+import api.GuestIdentityGrant;
+import api.OpenBaoServer;
+import cli.sandbox.Examples.Example;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Locale;
+import java.util.StringJoiner;
+import java.util.function.Consumer;
+import kube.Json;
+import settings.Address;
+import settings.Settings;
+import tools.jackson.databind.JsonNode;
+
+/** Shows what became of the examples, and what to try next. */
+final class Tour {
+  private static final Duration PATIENCE = Duration.ofSeconds(90);
+
+  /**
+   * One kind's part of the table.
+   *
+   * @param done where its status says that it has arrived
+   * @param shown where its status has what is worth showing
+   */
+  private record Stop(String kind, String done, String shown) {}
+
+  private static final List<Stop> STOPS =
+      List.of(
+          new Stop("SubnetLease", "/prefix", "/prefix"),
+          new Stop("PortLease", "/port", "/port"),
+          new Stop("Cluster", "/front/ready", "/front/address"),
+          new Stop("ChildApplication", "/conditions/3/status", "/conditions/3/reason"),
+          new Stop("OpenBaoServer", "/ready", "/address"),
+          new Stop("GuestIdentityGrant", "/applied", "/audience"));
+
+  private static final String ROW = "%-15s %-19s %-18s %s";
+
+  private final Examples examples;
+  private final Consumer<String> out;
+  private final Instant deadline = Instant.now().plus(PATIENCE);
+
+  Tour(Examples examples, Consumer<String> out) {
+    this.examples = examples;
+    this.out = out;
+  }
+
+  void show(Path kubectl, Path kubeconfig, Path launcher, Address page) {
+    out.accept("Waiting for the examples to become ready");
+    // Printed in one piece, so that no log line falls between its rows.
+    StringJoiner table =
+        new StringJoiner("\n", "\n", "").add(ROW.formatted("WORKSPACE", "KIND", "NAME", "RESULT"));
+    for (Stop stop : STOPS) {
+      for (Example example : examples.ofKind(stop.kind())) {
+        examples
+            .admin()
+            .waitUntil(
+                example.name(), () -> isDone(stop, example) || Instant.now().isAfter(deadline));
+        String result =
+            isDone(stop, example)
+                ? status(example).at(stop.shown()).asString()
+                : "not ready; see its status";
+        table.add(ROW.formatted(example.path(), stop.kind(), example.name(), result));
+      }
+    }
+    out.accept(table.toString());
+    String command = Programs.onPath("kubectl").isPresent() ? "kubectl" : quote(kubectl);
+    boolean kcp = examples.provider() == Settings.ProviderKind.KCP;
+    String where =
+        kcp ? "--server " + examples.ofKind("SubnetLease").get(0).root() : "--all-namespaces";
+    out.accept("\nTry next, in another terminal:");
+    out.accept("  export KUBECONFIG=" + quote(kubeconfig));
+    out.accept("  " + command + " get subnetleases,portleases " + where);
+    out.accept("  " + quote(launcher) + " pools --url http://" + page);
+    showTokenRecipe();
+    out.accept("\nThe live page is at http://" + page + "/");
+    out.accept("Ctrl-C stops everything. The next start finds it all as it was.");
+  }
+
+  private void showTokenRecipe() {
+    for (Example server : examples.ofKind("OpenBaoServer")) {
+      for (Example grant : examples.ofKind("GuestIdentityGrant")) {
+        if (status(server).path("ready").asBoolean(false)
+            && status(grant).path("applied").asBoolean(false)) {
+          out.accept("\nFetch the guest's signed token:");
+          TokenRecipe.lines(
+                  decode(server, OpenBaoServer.class), decode(grant, GuestIdentityGrant.class))
+              .forEach(line -> out.accept("  " + line));
+        }
+      }
+    }
+  }
+
+  private boolean isDone(Stop stop, Example example) {
+    return !List.of("", "false")
+        .contains(status(example).at(stop.done()).asString("").toLowerCase(Locale.ROOT));
+  }
+
+  private JsonNode status(Example example) {
+    return examples.read(example).path("status");
+  }
+
+  private <T> T decode(Example example, Class<T> type) {
+    return Json.MAPPER.treeToValue(examples.read(example), type);
+  }
+
+  private static String quote(Path path) {
+    String text = path.toString();
+    return text.matches("[\\w./-]+") ? text : "'" + text.replace("'", "'\\''") + "'";
+  }
+}
