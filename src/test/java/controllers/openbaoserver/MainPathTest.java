@@ -70,9 +70,6 @@ class MainPathTest {
     bao.granted("acme", "g", "Applied");
 
     world.deleteWorkspace("acme");
-    world
-        .find("acme", OpenBaoServer.class, "main")
-        .ifPresent(left -> world.delete("acme", OpenBaoServer.class, "main"));
     eventually(() -> assertThat(bao.processes()).isEmpty());
   }
 
