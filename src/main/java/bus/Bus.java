@@ -4,6 +4,7 @@ import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
+import io.vertx.core.MultiMap;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.eventbus.DeliveryOptions;
@@ -12,6 +13,7 @@ import io.vertx.core.eventbus.MessageCodec;
 import io.vertx.core.eventbus.MessageConsumer;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
 import metrics.AddressMeters;
 import metrics.BusMeters;
 import metrics.Meters;
@@ -68,10 +70,18 @@ public final class Bus {
                 out.fail(new BusyException(address));
                 return;
               }
+              DeliveryOptions options = options();
+              // A reconcile that has left its Vert.x context must not pass for the host.
+              Supplier<Caller.Reconcile> caller =
+                  out.context().getOrElse(Caller.HEADER, () -> null);
+              if (caller != null) {
+                options.setHeaders(MultiMap.caseInsensitiveMultiMap());
+                caller.get().writeTo(options.getHeaders());
+              }
               long began = System.nanoTime();
               Future<Message<Object>> sent;
               try {
-                sent = vertx.eventBus().request(address, message, options());
+                sent = vertx.eventBus().request(address, message, options);
               } catch (IllegalArgumentException noCodec) {
                 sent = Future.failedFuture(new IllegalStateException("Tenure is not deployed"));
               }

@@ -24,7 +24,7 @@ import java.util.stream.Stream;
 import metrics.Meters;
 
 /** The routes that name tenants: the page's files, and the JSON that it and the commands read. */
-record LiveRoutes(Meters meters, Bus bus, Map<String, BooleanSupplier> readiness, Desk desk) {
+record LiveRoutes(Meters meters, Bus bus, Map<String, BooleanSupplier> readiness, Lane lane) {
   private static final int ALLOCATOR_SECONDS = 10;
 
   Future<Answer> answer(String path, MultiMap query) {
@@ -34,17 +34,17 @@ record LiveRoutes(Meters meters, Bus bus, Map<String, BooleanSupplier> readiness
       case "/icon.svg" -> file(path, "image/svg+xml");
       case "/page.js", "/dom.js", "/bus.js", "/pools.js", "/explain.js" ->
           file(path, "text/javascript");
-      case "/api/overview" -> desk.answer(() -> Answer.json(Overview.of(meters, readiness)));
-      case "/api/explain" -> desk.answer(() -> explain(query));
+      case "/api/overview" -> lane.answer(() -> Answer.json(Overview.of(meters, readiness)));
+      case "/api/explain" -> lane.answer(() -> explain(query));
       case "/api/pools" ->
-          desk.answer(this::pools, pools -> Answer.json(pools.stream().map(PoolUse::of).toList()));
-      case "/api/maps" -> desk.answer(this::pools, pools -> Answer.json(maps(pools, query)));
+          lane.answer(this::pools, pools -> Answer.json(pools.stream().map(PoolUse::of).toList()));
+      case "/api/maps" -> lane.answer(this::pools, pools -> Answer.json(maps(pools, query)));
       default -> Future.succeededFuture(Answer.text(404, "no such page\n"));
     };
   }
 
   private Future<Answer> file(String name, String type) {
-    return desk.answer(
+    return lane.answer(
         () -> {
           try (InputStream file = LiveRoutes.class.getResourceAsStream(name.replace("/", ""))) {
             return new Answer(200, type, Buffer.buffer(requireNonNull(file).readAllBytes()));

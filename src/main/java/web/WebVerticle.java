@@ -60,8 +60,8 @@ public final class WebVerticle extends VerticleBase {
       Scrapes.backUp(own);
     }
     // A flood of scrapes, which anyone may send, must not keep the page from its thread.
-    Desk scrapes = new Desk(vertx, bus.address("scrape"));
-    Desk pages = new Desk(vertx, bus.address("page"));
+    Lane scrapes = new Lane(vertx, bus.address("scrape"));
+    Lane pages = new Lane(vertx, bus.address("page"));
     Address address = requireNonNull(settings.http().listen());
     return vertx
         .createHttpServer(
@@ -81,7 +81,7 @@ public final class WebVerticle extends VerticleBase {
                         .formatted(address, failure.getMessage())));
   }
 
-  private Future<Answer> route(HttpServerRequest request, Desk scrapes, Desk pages) {
+  private Future<Answer> route(HttpServerRequest request, Lane scrapes, Lane pages) {
     if (!request.method().equals(HttpMethod.GET) && !request.method().equals(HttpMethod.HEAD)) {
       request.response().putHeader("allow", "GET, HEAD");
       return Future.succeededFuture(Answer.text(405, "these routes are read-only\n"));

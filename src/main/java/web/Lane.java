@@ -7,14 +7,14 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 
 /** One worker thread, which starts with the first job, and a short line before it. */
-final class Desk {
+final class Lane {
   private static final int MAX_WAITING = 32;
 
   private final WorkerExecutor worker;
   private int waiting;
 
   /** Make and use it on one verticle's context; it closes with that verticle. */
-  Desk(Vertx vertx, String name) {
+  Lane(Vertx vertx, String name) {
     worker = vertx.createSharedWorkerExecutor(name, 1);
   }
 
