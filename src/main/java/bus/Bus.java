@@ -72,9 +72,8 @@ public final class Bus {
               }
               DeliveryOptions options = options();
               // A reconcile that has left its Vert.x context must not pass for the host.
-              Supplier<Caller.Reconcile> caller =
-                  out.context().getOrElse(Caller.HEADER, () -> null);
-              if (caller != null) {
+              if (out.context().contains(Caller.HEADER)) {
+Supplier<Caller.Reconcile> caller = out.context().get(Caller.HEADER);
                 options.setHeaders(MultiMap.caseInsensitiveMultiMap());
                 caller.get().writeTo(options.getHeaders());
               }

@@ -1,0 +1,91 @@
+# Alerts for a Prometheus job named "tenure". docs/observability.md says what to do about each.
+groups:
+  - name: tenure
+    rules:
+      - alert: TenureDown
+        expr: |
+          absent(up{job="tenure"} == 1)
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "No Tenure replica answers scrapes."
+      - alert: TenurePoolNearlyFull
+        expr: |
+          max by (kind, pool) (tenure_pool_held{job="tenure"} / tenure_pool_capacity{job="tenure"}) > 0.9
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The {{ $labels.kind }} pool {{ $labels.pool }} is over 90% full."
+      - alert: TenureLeasesWaiting
+        expr: |
+          sum by (kind, pool) (tenure_pool_waiting_leases{job="tenure"}) > 0
+        for: 15m
+        labels: {severity: info}
+        annotations:
+          summary: "Leases wait for the {{ $labels.kind }} pool {{ $labels.pool }}."
+      - alert: TenureReconcilesFailing
+        expr: |
+          sum by (controller) (rate(controller_runtime_reconcile_errors_total{job="tenure"}[5m]) - rate(controller_runtime_terminal_reconcile_errors_total{job="tenure"}[5m]))
+          / sum by (controller) (rate(controller_runtime_reconcile_total{job="tenure"}[5m])) > 0.25
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Over a quarter of the runs of {{ $labels.controller }} fail."
+      - alert: TenureQueueStuck
+        expr: |
+          min by (instance, controller) (min_over_time(workqueue_depth{job="tenure"}[5m])) > 100
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The queue of {{ $labels.controller }} does not drain."
+      - alert: TenureEventBusBacklog
+        expr: |
+          max by (address) (tenure_eventbus_backlog{job="tenure"}) > 1000
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Messages pile up at {{ $labels.address }}."
+      - alert: TenureEventLoopSlow
+        expr: |
+          sum by (instance) (rate(tenure_event_loop_lag_seconds_sum{job="tenure"}[5m]))
+          / sum by (instance) (rate(tenure_event_loop_lag_seconds_count{job="tenure"}[5m])) > 0.1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "Tasks wait over 100 ms for an event loop of {{ $labels.instance }}."
+      - alert: TenureLedgerConflicts
+        expr: |
+          sum by (kind) (rate(tenure_ledger_conflicts_total{job="tenure"}[5m])) > 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Writes to the {{ $labels.kind }} ledger keep colliding."
+      - alert: TenureApiErrors
+        expr: |
+          sum by (host) (rate(rest_client_requests_total{job="tenure", code=~"401|429|5..|<error>"}[5m]))
+          / sum by (host) (rate(rest_client_requests_total{job="tenure"}[5m])) > 0.1
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: "Over a tenth of the calls to {{ $labels.host }} fail."
+      - alert: TenureWatchesRelisting
+        expr: |
+          sum by (kind) (increase(tenure_watch_restarts_total{job="tenure", relist="true"}[10m])) > 20
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "Watches of {{ $labels.kind }} keep listing anew."
+      - alert: TenureWorkspacesUnserved
+        expr: |
+          sum by (controller) (tenure_buckets_held{job="tenure"}) == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "No replica serves any workspace for {{ $labels.controller }}."
+      - alert: TenureServersSealed
+        expr: |
+          sum(tenure_openbao_sealed_servers{job="tenure"}) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "An OpenBao server stays sealed."
