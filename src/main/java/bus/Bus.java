@@ -23,6 +23,9 @@ public final class Bus {
   /** The most requests to one address that may await their reply. */
   public static final int MAX_IN_FLIGHT = 10_000;
 
+  /** Where a run's subscription keeps its caller. Mutiny is dropping the methods for strings. */
+  private static final Object CALLER = Caller.HEADER;
+
   private final Vertx vertx;
   private final String prefix;
   private final long timeoutMillis;
@@ -72,8 +75,8 @@ public final class Bus {
               }
               DeliveryOptions options = options();
               // A reconcile that has left its Vert.x context must not pass for the host.
-              if (out.context().contains(Caller.HEADER)) {
-Supplier<Caller.Reconcile> caller = out.context().get(Caller.HEADER);
+              if (out.context().contains(CALLER)) {
+                Supplier<Caller.Reconcile> caller = out.context().get(CALLER);
                 options.setHeaders(MultiMap.caseInsensitiveMultiMap());
                 caller.get().writeTo(options.getHeaders());
               }

@@ -10,11 +10,11 @@ import java.util.EnumSet;
 import java.util.concurrent.Semaphore;
 
 /** What the long-running commands do that an embedding application does for itself. */
-final class Standalone {
+public final class Standalone {
   private Standalone() {}
 
   /** The command's own Vert.x. */
-  static Vertx vertx() {
+  public static Vertx vertx() {
     // Hand-overs between loops cost more than they gain while there are few cores to run them.
     int loops = Math.max(1, Runtime.getRuntime().availableProcessors() / 2);
     VertxOptions options = new VertxOptions().setEventLoopPoolSize(loops);

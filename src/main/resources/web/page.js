@@ -35,7 +35,8 @@ function troubleList({ troubles, troubled }) {
     [
       html('button',
         { class: 'link', 'data-kind': kind, 'data-workspace': workspace, 'data-name': name }, name),
-      html('div', { class: 'muted' }, `${kind} in ${workspace}`),
+      html('small', {}, kind),
+      html('div', { class: 'muted' }, workspace),
     ],
     last.detail || (last.result === 'SKIPPED' ? 'its workspace has no path yet' : words(last.result)),
     nextRun(last),

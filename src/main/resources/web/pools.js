@@ -90,6 +90,7 @@ async function zoom(pool, change, map) {
   else zooms.delete(idOf(pool));
   cursors.delete(idOf(pool));
   await refreshPools();
+  document.activeElement.blur();
   map.firstChild?.focus();
 }
 
