@@ -31,6 +31,8 @@ final class LogOptions {
     context.getLogger(Logger.ROOT_LOGGER_NAME).setLevel(debug ? Level.DEBUG : Level.INFO);
     // At debug level these libraries print headers, which hold tokens.
     context.getLogger("io").setLevel(Level.WARN);
+    // Vert.x registers an address's gauges anew for each consumer, which Micrometer warns of.
+    context.getLogger("io.micrometer").setLevel(Level.ERROR);
     context.getLogger("io.fabric8").setLevel(Level.OFF);
   }
 }
