@@ -56,8 +56,9 @@ final class ReplicaLeases {
     if (last == null) {
       return create(lease);
     }
-    lease.withObject("/metadata").put("resourceVersion", last.version());
-    return call(kube.api().write(HttpMethod.PATCH, url(name), lease, Keying.VERBATIM));
+    // Without the uid, the server would create a Lease again that the others have deleted.
+    lease.withObject("/metadata").put("uid", last.uid()).put("resourceVersion", last.version());
+    return call(kube.api().write(HttpMethod.PUT, url(name), lease, Keying.VERBATIM));
   }
 
   Future<Stored> bindHost(String identity, String place) {
