@@ -73,6 +73,23 @@ public final class ApiProxy implements AutoCloseable {
       request.response().setStatusCode(code).end(body);
     }
 
+    /** The same request with another body. */
+    public Passage edited(java.util.function.UnaryOperator<String> edit) {
+      return new Passage(
+          request,
+          new Seen(seen.method(), seen.uri(), seen.authorization(), edit.apply(seen.body())));
+    }
+
+    /** Forwards after a delay, even if the caller has given up by then. */
+    public void forwardAfter(long millis) {
+      vertx.setTimer(millis, id -> forward());
+    }
+
+    /** Forwards now, and holds back each step of the answer. */
+    public void answerAfter(long millis) {
+      forward(step -> vertx.setTimer(millis, id -> step.run()));
+    }
+
     public void cut() {
       request.connection().close();
     }
@@ -93,7 +110,8 @@ public final class ApiProxy implements AutoCloseable {
       options.setHeaders(
           io.vertx.core.MultiMap.caseInsensitiveMultiMap()
               .addAll(request.headers())
-              .remove("host"));
+              .remove("host")
+              .remove("content-length"));
       HttpServerResponse out = request.response();
       Consumer<Runnable> step =
           task ->
@@ -105,7 +123,14 @@ public final class ApiProxy implements AutoCloseable {
                   });
       client
           .request(options)
-          .onSuccess(opened -> out.closeHandler(closed -> leave(opened)))
+          .onSuccess(
+              opened -> {
+                if (out.closed()) {
+                  leave(opened);
+                } else {
+                  out.closeHandler(closed -> leave(opened));
+                }
+              })
           .compose(opened -> opened.send(seen.body()))
           .onFailure(failure -> cut())
           .onSuccess(
@@ -189,7 +214,13 @@ public final class ApiProxy implements AutoCloseable {
   /** Adds a rule for the next request that matches. */
   public void once(Predicate<Seen> matches, Fault fault) {
     AtomicBoolean armed = new AtomicBoolean(true);
-    when(matches.and(seen -> armed.getAndSet(false)), fault);
+    Predicate<Seen> first = matches.and(seen -> armed.getAndSet(false));
+    when(
+        first,
+        passage -> {
+          rules.removeIf(rule -> rule.matches().equals(first));
+          fault.inject(passage);
+        });
   }
 
   /** The requests so far that match. */

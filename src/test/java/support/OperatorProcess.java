@@ -41,4 +41,10 @@ public final class OperatorProcess {
         command("run", "--config", config.toString(), "--kubeconfig", kubeconfig.toString());
     return world.closing(Server.start(command, Path.of(config + ".log")));
   }
+
+  /** Sends a signal, such as STOP or CONT, to a process that {@link #run} started. */
+  public static void signal(Server process, String signal) throws IOException {
+    String pid = Long.toString(process.handle().pid());
+    new ProcessBuilder("sh", "-c", "kill -s $0 $1", signal, pid).start().onExit().join();
+  }
 }
