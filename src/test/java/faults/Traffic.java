@@ -6,6 +6,7 @@ import api.SubnetLease;
 import java.util.Random;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import kube.ApiException;
@@ -17,6 +18,7 @@ final class Traffic implements AutoCloseable {
   private static final int LEASES = 28;
 
   private final ScheduledExecutorService thread = Executors.newSingleThreadScheduledExecutor();
+  private final ScheduledFuture<?> acting;
   private final World world;
   private final Random random;
 
@@ -24,7 +26,7 @@ final class Traffic implements AutoCloseable {
     this.world = world;
     random = new Random(seed);
     IntStream.range(0, WORKSPACES).forEach(n -> world.workspace("w" + n));
-    var unused = thread.scheduleWithFixedDelay(this::act, 0, 60, TimeUnit.MILLISECONDS);
+    acting = thread.scheduleWithFixedDelay(this::act, 0, 60, TimeUnit.MILLISECONDS);
   }
 
   private void act() {
@@ -49,6 +51,7 @@ final class Traffic implements AutoCloseable {
 
   @Override
   public void close() throws InterruptedException {
+    assertThat(acting.isDone() && !acting.isCancelled()).as("the traffic broke off").isFalse();
     thread.shutdown();
     assertThat(thread.awaitTermination(2, TimeUnit.MINUTES)).isTrue();
   }

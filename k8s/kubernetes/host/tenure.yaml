@@ -1,0 +1,3 @@
+# The host's config. Its pools and workspaces must be the same as the Deployment's.
+controllers: [portlease, cluster, hostprocess, openbaoserver, guestidentitygrant]
+stateDir: /var/lib/tenure

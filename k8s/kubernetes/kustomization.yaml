@@ -1,0 +1,35 @@
+# kubectl apply -k k8s/kubernetes
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - crds/bidders.socialweb.computer.yaml
+  - crds/childapplications.socialweb.computer.yaml
+  - crds/clusters.socialweb.computer.yaml
+  - crds/dispatchertlses.socialweb.computer.yaml
+  - crds/gatewayapis.socialweb.computer.yaml
+  - crds/guestcontrolplanes.socialweb.computer.yaml
+  - crds/guestidentitygrants.socialweb.computer.yaml
+  - crds/hostprocesses.socialweb.computer.yaml
+  - crds/ingressproxies.socialweb.computer.yaml
+  - crds/marketnetworks.socialweb.computer.yaml
+  - crds/openbaoservers.socialweb.computer.yaml
+  - crds/pds.socialweb.computer.yaml
+  - crds/plcs.socialweb.computer.yaml
+  - crds/policyengines.policy.socialweb.computer.yaml
+  - crds/portleases.socialweb.computer.yaml
+  - crds/relays.socialweb.computer.yaml
+  - crds/requesters.socialweb.computer.yaml
+  - crds/sshservers.socialweb.computer.yaml
+  - crds/subnetleases.socialweb.computer.yaml
+  - rbac/00-home.yaml
+  - rbac/10-operator.yaml
+  - rbac/20-tenant.yaml
+  - deployment/deployment.yaml
+configMapGenerator:
+  - name: tenure-config
+    namespace: tenure-system
+    files: [deployment/tenure.yaml]
+# No image is published. Build one from the Dockerfile and name it here.
+images:
+  - name: tenure
+    newTag: local
