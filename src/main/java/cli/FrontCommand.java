@@ -8,6 +8,7 @@ import host.front.FrontClient;
 import host.front.Protocol;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
+import io.vertx.core.VertxOptions;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.function.Function;
@@ -61,7 +62,7 @@ final class FrontCommand implements Runnable {
     }
     logs.apply();
     Front front = new Front(Address.parse(listen), socket(), state);
-    Vertx vertx = Standalone.vertx();
+    Vertx vertx = oneLoop();
     String deployment = vertx.deployVerticle(front).await();
     LoggerFactory.getLogger(FrontCommand.class)
         .info("The front listens on {}; its control socket is {}", front.address(), socket());
@@ -114,12 +115,19 @@ final class FrontCommand implements Runnable {
 
   private <T> T ask(Function<FrontClient, Future<T>> request) {
     logs.apply();
-    Vertx vertx = Standalone.vertx();
+    Vertx vertx = oneLoop();
     try {
       return request.apply(new FrontClient(vertx, socket())).await();
     } finally {
       vertx.close().await();
     }
+  }
+
+  /** A front has one event loop, and no page on which to show meters. */
+  private static Vertx oneLoop() {
+    VertxOptions options = new VertxOptions().setEventLoopPoolSize(1);
+    options.getFileSystemOptions().setClassPathResolvingEnabled(false);
+    return Vertx.vertx(options);
   }
 
   private Path socket() {
