@@ -9,6 +9,7 @@ import io.vertx.core.spi.metrics.MetricsProvider;
 import io.vertx.micrometer.impl.MicrometerMetrics;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
@@ -46,16 +47,17 @@ public final class Meters {
       registry = host.registry();
       common = name.equals(USUAL_NAME) ? common : Tags.of("operator", name);
     } else {
-      registry = new CompositeMeterRegistry();
+      // An empty composite discards what it is told.
+      registry = hasPrometheus() ? Scrapes.newRegistry() : new CompositeMeterRegistry();
     }
     registrar = new Registrar(registry, common);
     lag = new LoopLag(registrar, TICK_MILLIS);
     ticker = vertx.setPeriodic(TICK_MILLIS, id -> tick());
   }
 
-  /** The host's registry, or else an empty composite that discards until one is added to it. */
-  public MeterRegistry registry() {
-    return registry;
+  /** The registry in Prometheus' text format, if it has that. Call on a worker. */
+  public Optional<String> scrape() {
+    return hasPrometheus() ? Scrapes.of(registry) : Optional.empty();
   }
 
   /** An API call was answered; the code is 0 if no answer came. */
@@ -153,6 +155,12 @@ public final class Meters {
   public void close() {
     vertx.cancelTimer(ticker);
     registrar.close();
+  }
+
+  private static boolean hasPrometheus() {
+    return Meters.class.getResource(
+            "/io/micrometer/prometheusmetrics/PrometheusMeterRegistry.class")
+        != null;
   }
 
   private void tick() {

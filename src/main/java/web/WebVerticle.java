@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import bus.Bus;
-import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import io.vertx.core.Future;
 import io.vertx.core.MultiMap;
 import io.vertx.core.VerticleBase;
+import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServerOptions;
 import io.vertx.core.http.HttpServerRequest;
@@ -25,15 +25,12 @@ import settings.Settings;
 /** Serves the routes at {@code http.listen}. Each route's classes load with its first request. */
 public final class WebVerticle extends VerticleBase {
   private static final Logger LOG = LoggerFactory.getLogger(WebVerticle.class);
-  private static final String PROMETHEUS =
-      "io/micrometer/prometheusmetrics/PrometheusMeterRegistry.class";
   private static final int IDLE_SECONDS = 120;
 
   private final Settings settings;
   private final Meters meters;
   private final Bus bus;
   private final Map<String, BooleanSupplier> readiness;
-  private final boolean hasPrometheus;
   private volatile @Nullable Integer port;
 
   /** The readiness checks are a live view, and safe to call from any thread. */
@@ -43,9 +40,6 @@ public final class WebVerticle extends VerticleBase {
     this.meters = meters;
     this.bus = bus;
     this.readiness = readiness;
-    hasPrometheus =
-        settings.http().listen() != null
-            && WebVerticle.class.getClassLoader().getResource(PROMETHEUS) != null;
   }
 
   public Optional<Integer> port() {
@@ -54,11 +48,6 @@ public final class WebVerticle extends VerticleBase {
 
   @Override
   public Future<?> start() {
-    if (hasPrometheus
-        && !vertx.isMetricsEnabled()
-        && meters.registry() instanceof CompositeMeterRegistry own) {
-      Scrapes.backUp(own);
-    }
     // A flood of scrapes, which anyone may send, must not keep the page from its thread.
     Lane scrapes = new Lane(vertx, bus.address("scrape"));
     Lane pages = new Lane(vertx, bus.address("page"));
@@ -105,7 +94,9 @@ public final class WebVerticle extends VerticleBase {
   }
 
   private Answer scrape() {
-    return (hasPrometheus ? Scrapes.of(meters.registry()) : Optional.<Answer>empty())
+    return meters
+        .scrape()
+        .map(text -> new Answer(200, "text/plain; version=0.0.4", Buffer.buffer(text)))
         .orElseGet(
             () ->
                 Answer.text(

@@ -7,6 +7,7 @@ import alloc.PoolReport;
 import bus.Bus;
 import bus.Pools;
 import cli.Standalone;
+import host.PrivateFiles;
 import io.smallrye.mutiny.Multi;
 import io.vertx.core.Deployable;
 import io.vertx.core.Vertx;
@@ -29,7 +30,6 @@ import metrics.Meters;
 import metrics.RunReport;
 import org.slf4j.LoggerFactory;
 import settings.Settings;
-import testkit.SharedPlane;
 import web.Site;
 import web.WebVerticle;
 
@@ -87,7 +87,7 @@ public final class MetricsBench {
       none = parts == 0 ? cpu.median() : none;
       Report.row(PARTS.get(parts), cpu, cpu.median() - none);
     }
-    SharedPlane.deleteTree(directory);
+    PrivateFiles.delete(directory);
   }
 
   private static double coldCpu(String classpath, String archive, int parts) throws Exception {
