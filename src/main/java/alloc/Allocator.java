@@ -118,9 +118,9 @@ public final class Allocator {
     return inventory.heldBy(holderId).stream().anyMatch(book::isFailing);
   }
 
-  /** Whether an object that is refused will be served without asking again. */
-  public boolean isWaiting(String uid) {
-    return waiting.get(uid) != null || open.containsKey(uid) || claims.of(uid) != null;
+  /** Whether a refused object found its workspace's part of the waiting list full. */
+  public boolean turnedAway(Holder holder) {
+    return waiting.get(holder.uid()) == null && waiting.isFull(holder.workspace());
   }
 
   /** Whether a claim of this uid is withheld for another replica. */

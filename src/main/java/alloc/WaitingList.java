@@ -44,7 +44,7 @@ final class WaitingList {
 
   void add(Waiter waiter) {
     Ask ask = waiter.ask();
-    if (perWorkspace.getOrDefault(workspaceOf(ask), 0) >= MAX_PER_WORKSPACE) {
+    if (isFull(workspaceOf(ask))) {
       return;
     }
     Line line = waiter.line();
@@ -79,6 +79,10 @@ final class WaitingList {
 
   @Nullable Waiter get(String holderId) {
     return byHolder.get(holderId);
+  }
+
+  boolean isFull(String workspace) {
+    return perWorkspace.getOrDefault(workspace, 0) >= MAX_PER_WORKSPACE;
   }
 
   List<Ask> all() {

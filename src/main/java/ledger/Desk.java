@@ -120,13 +120,13 @@ public final class Desk {
         () -> {
           // The first census grants in bulk; asking before that is stored would only mean asking
           // twice.
-          if (!isOpen(holder.workspace())
-              || !(firstCommitDone || Instant.now().isAfter(deadline))) {
+          firstCommitDone |= ready && Instant.now().isAfter(deadline);
+          if (!isOpen(holder.workspace()) || !firstCommitDone) {
             return false;
           }
           Answer answer = session.serve(ask);
           bus.reply(
-              request, new ObjectLeases.Served(answer, session.allocator.isWaiting(holder.uid())));
+              request, new ObjectLeases.Served(answer, !session.allocator.turnedAway(holder)));
           return true;
         },
         () -> {

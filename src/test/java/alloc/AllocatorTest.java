@@ -1,5 +1,7 @@
 package alloc;
 
+import java.util.stream.IntStream;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.time.Duration;
@@ -266,6 +268,17 @@ class AllocatorTest {
             Json.bytes(new PageFormat(LeaseKind.SUBNET).write(ledger.pages.get("0-0").page(), null))
                 .length)
         .isLessThan(1 << 20);
+  }
+
+  @Test
+  void aWorkspaceCanFillOnlyItsOwnPartOfTheWaitingList() {
+    start("quota: 0");
+    List<Ask> flood = IntStream.rangeClosed(0, WaitingList.MAX_PER_WORKSPACE).mapToObj(n -> ask("a/" + n, Wish.ANY, "")).toList();
+    flood.forEach(replica::ask);
+    lease("b/x");
+
+    assertThat(flood).filteredOn(ask -> replica.allocator.turnedAway(ask.holder())).hasSize(1);
+    assertThat(replica.allocator.turnedAway(asks.get("b/x").holder())).isFalse();
   }
 
   @Test

@@ -36,7 +36,7 @@ public final class Sandbox implements AutoCloseable {
   private static final Duration PROCESS_GRACE = Duration.ofSeconds(3);
 
   /** The longest path that a Unix socket can have. */
-  private static final int MAX_SOCKET_PATH = 107;
+  private static final int MAX_SOCKET_PATH = 106;
 
   private record Plane(Path adminKubeconfig, Path operatorKubeconfig, List<String> operators) {}
 
@@ -78,7 +78,7 @@ public final class Sandbox implements AutoCloseable {
 
       out.accept("Starting the front and the operator, with only the operator's own roles");
       deploy(
-          vertx, new Front(new Address("127.0.0.1", 0), socket, directory.resolve("front.json")));
+          vertx, new Front(new Address("127.0.0.1", Server.freePort()), socket, directory.resolve("front.json")));
       new FrontClient(vertx, socket).set(URI.create(admin.api().server()).getAuthority()).await();
       started.push(() -> RecordedProcesses.stopAll(settings.stateDirectory(), PROCESS_GRACE));
       deploy(vertx, new Tenure(vertx, settings).kubeconfig(plane.operatorKubeconfig()));

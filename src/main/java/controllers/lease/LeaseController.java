@@ -100,13 +100,11 @@ public final class LeaseController {
               LeaseStatus.granted(lease, grant.value(), Grant.of(kind, grant), request.now()))
           .replaceWith(granted.moved() ? new Outcome.Backoff(Duration.ofMillis(1)) : Outcome.DONE);
     } else if (served.answer() instanceof Answer.Refused refused) {
-      Reason reason = refused.refusal().reason();
-      request.notice(reason.toString(), refused.refusal().message());
-      boolean settled =
-          served.watched() || reason == Reason.INVALID_SPEC || reason == Reason.INVALID_PREFIX;
+      request.notice(refused.refusal().reason().toString(), refused.refusal().message());
+      
       return request
           .applyStatus(LeaseStatus.refused(lease, refused, request.now()))
-          .replaceWith(settled ? Outcome.DONE : ASK_AGAIN);
+          .replaceWith(served.watched() ? Outcome.DONE : ASK_AGAIN);
     }
     return Uni.createFrom().item(Outcome.DONE);
   }
