@@ -1,7 +1,5 @@
 package alloc;
 
-import java.util.stream.IntStream;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.time.Duration;
@@ -12,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import kube.Json;
 import ledger.PageFormat;
@@ -273,7 +272,10 @@ class AllocatorTest {
   @Test
   void aWorkspaceCanFillOnlyItsOwnPartOfTheWaitingList() {
     start("quota: 0");
-    List<Ask> flood = IntStream.rangeClosed(0, WaitingList.MAX_PER_WORKSPACE).mapToObj(n -> ask("a/" + n, Wish.ANY, "")).toList();
+    List<Ask> flood =
+        IntStream.rangeClosed(0, WaitingList.MAX_PER_WORKSPACE)
+            .mapToObj(n -> ask("a/" + n, Wish.ANY, ""))
+            .toList();
     flood.forEach(replica::ask);
     lease("b/x");
 

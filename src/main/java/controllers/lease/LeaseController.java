@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import alloc.Answer;
 import alloc.Entry;
 import alloc.LeaseKind;
-import alloc.Reason;
 import api.Exported;
 import api.Resource;
 import bus.Grant;
@@ -101,7 +100,7 @@ public final class LeaseController {
           .replaceWith(granted.moved() ? new Outcome.Backoff(Duration.ofMillis(1)) : Outcome.DONE);
     } else if (served.answer() instanceof Answer.Refused refused) {
       request.notice(refused.refusal().reason().toString(), refused.refusal().message());
-      
+
       return request
           .applyStatus(LeaseStatus.refused(lease, refused, request.now()))
           .replaceWith(served.watched() ? Outcome.DONE : ASK_AGAIN);
