@@ -1,5 +1,17 @@
 package kube;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import cli.sandbox.Admin;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import tools.jackson.databind.node.ObjectNode;
+
 class EndpointRecordTest {
   private final ObjectNode sample =
       Admin.manifests(Path.of("src/test/resources/stored/v1/endpoints.yaml")).get(0);

@@ -1,5 +1,14 @@
 package kube;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+
 class KcpTreeTest {
   private final KcpTree tree = new KcpTree();
 

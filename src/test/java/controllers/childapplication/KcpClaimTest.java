@@ -1,5 +1,13 @@
 package controllers.childapplication;
 
+import cli.sandbox.Admin;
+import io.vertx.core.http.HttpMethod;
+import java.util.Map;
+import kube.Kcp;
+import support.KcpWorld;
+import support.OnEachKcp;
+import tools.jackson.databind.JsonNode;
+
 /** A child workspace counts only if the operator can see its Workspace object. */
 class KcpClaimTest {
   @OnEachKcp

@@ -1,5 +1,18 @@
 package controllers.hostprocess;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import api.Exported;
+import api.HostProcess;
+import io.vertx.core.http.HttpMethod;
+import java.io.IOException;
+import java.util.List;
+import kube.Kcp;
+import settings.Settings;
+import support.KcpWorld;
+import support.OnEachKcp;
+import verticles.Tenure;
+
 /** A tenant can edit the path that kcp reports for its workspace. */
 class KcpPathTest {
   @OnEachKcp
@@ -13,7 +26,9 @@ class KcpPathTest {
       world.unboundWorkspace(forger);
       String forged = "metadata: {annotations: {kcp.io/path: '$root:acme'}}";
       String self = "/apis/core.kcp.io/v1alpha1/logicalclusters/cluster";
-      world.admin().send(HttpMethod.PATCH, world.root(world.path(forger)) + self, world.yaml(forged));
+      world
+          .admin()
+          .send(HttpMethod.PATCH, world.root(world.path(forger)) + self, world.yaml(forged));
       world.bind(forger, Exported.HOST_PROCESSES, "b");
       String binding = world.collection(forger, Kcp.BINDING) + "/b";
       world.admin().send(HttpMethod.PATCH, binding, world.yaml(forged));

@@ -6,7 +6,31 @@ import static controllers.lease.LeaseFixture.grant;
 import static controllers.lease.LeaseFixture.granted;
 import static controllers.lease.LeaseFixture.ledger;
 import static controllers.lease.LeaseFixture.subnet;
+import static org.assertj.core.api.Assertions.assertThat;
 import static testkit.World.eventually;
+
+import alloc.LeaseKey;
+import alloc.LeaseKind;
+import alloc.Wish;
+import api.ChildApplication;
+import api.Exported;
+import api.SubnetLease;
+import cli.sandbox.Admin;
+import io.vertx.core.http.HttpMethod;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import kube.Kcp;
+import kube.Kind;
+import ledger.LeaseObject;
+import standin.StandIn;
+import support.KcpWorld;
+import support.Logs;
+import support.OnEachKcp;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+import verticles.Tenure;
 
 /** Leases while bindings, workspaces, schemas and roles come and go on kcp. */
 class KcpLeaseTest {
@@ -122,7 +146,8 @@ class KcpLeaseTest {
     Tenure first = world.start(SUBNETS);
     grant(world, "acme", "a", "", 0);
     world.stop(first);
-    String role = world.root(world.provider()) + "/apis/rbac.authorization.k8s.io/v1/clusterroles/tenure";
+    String role =
+        world.root(world.provider()) + "/apis/rbac.authorization.k8s.io/v1/clusterroles/tenure";
     JsonNode rules = world.admin().send(HttpMethod.GET, role, null).path("rules");
     world.admin().send(HttpMethod.PATCH, role, Map.of("rules", List.of(rules.get(1))));
     Logs logs = world.closing(new Logs());

@@ -6,7 +6,23 @@ import static controllers.lease.LeaseFixture.grant;
 import static controllers.lease.LeaseFixture.granted;
 import static controllers.lease.LeaseFixture.ledger;
 import static controllers.lease.LeaseFixture.subnet;
+import static org.assertj.core.api.Assertions.assertThat;
 import static testkit.World.eventually;
+
+import api.Exported;
+import api.SubnetLease;
+import io.fabric8.kubernetes.api.model.ConfigMap;
+import io.vertx.core.http.HttpMethod;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import kube.Kind;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import settings.Settings;
+import standin.StandIn;
+import support.KcpWorld;
+import verticles.Tenure;
 
 /** Faults that only the stand-in can cause. The workspace far is on shard 1, near on shard 0. */
 class KcpShardTest {
@@ -73,7 +89,8 @@ class KcpShardTest {
 
     world.stop(tenure);
     Settings retiring = world.settings(SUBNETS).with("kcp.retiredShards", List.of(kcp.shardUrl(1)));
-    tenure = world.start(new Tenure(world.vertx(), retiring).kubeconfig(world.operatorKubeconfig()));
+    tenure =
+        world.start(new Tenure(world.vertx(), retiring).kubeconfig(world.operatorKubeconfig()));
     eventually(() -> assertThat(ledger(tenure)).containsExactly(subnet(1), subnet(2), subnet(4)));
   }
 
@@ -90,7 +107,10 @@ class KcpShardTest {
     grant(world, "near", "b", "purpose: b", 3);
     assertThat(kcp.calls().stream().skip(before).filter(call -> call.contains("apibindings?limit")))
         .allMatch(call -> call.contains(kcp.shardUrl(1)));
-    eventually(() -> assertThat(kcp.calls().stream().skip(before)).anyMatch(call -> call.contains("apibindings?limit")));
+    eventually(
+        () ->
+            assertThat(kcp.calls().stream().skip(before))
+                .anyMatch(call -> call.contains("apibindings?limit")));
     assertThat(ledger(tenure)).hasSize(4);
   }
 

@@ -1,0 +1,104 @@
+package cli;
+
+import org.junit.jupiter.api.extension.ExtendWith;
+
+@ExtendWith(TenureExtension.class)
+class InstallCommandTest {
+  @Test
+  void onKubernetesItHonoursTheHomeNamespaceAndKeepsSharedKinds(KubernetesWorld world)
+      throws IOException {
+    String home = world.name() + "-home";
+    Settings settings = world.settings("").with("homeNamespace", home);
+    String server = world.admin().api().server();
+    String shared = server + "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/" + Kind.of(MarketNetwork.class);
+    String theirs = "metadata: {annotations: {%s: theirs}}".formatted(Exported.SHARED_ANNOTATION);
+    JsonNode before = world.admin().send(HttpMethod.PATCH, shared, world.yaml(theirs));
+
+    assertThat(install(world, settings, "--dry-run")).contains("Namespace " + home + ": would be created");
+    assertThat(world.admin().find(server + "/api/v1/namespaces/" + home)).isEmpty();
+    assertThat(install(world, settings, "--tenant", world.path("acme")))
+        .contains("Role tenure: created", "ClusterRoleBinding tenure: updated")
+        .contains("Namespace " + world.name() + "--acme: created");
+
+    assertThat(install(world, settings)).isNotEmpty().allMatch(line -> line.endsWith("unchanged"));
+    assertThat(world.admin().find(shared).orElseThrow().path("metadata").path("annotations"))
+        .isEqualTo(before.at("/metadata/annotations"));
+    String binding = server + "/apis/rbac.authorization.k8s.io/v1/clusterrolebindings/tenure";
+    assertThat(world.admin().find(binding).orElseThrow().findValuesAsString("namespace"))
+        .contains("tenure-system", home);
+  }
+
+  @Test
+  void aServerThatIsNotKcpIsNamedAsSuch(KubernetesWorld world) {
+    Settings settings = Settings.parse("provider: kcp");
+
+    assertThatThrownBy(new Installer(world.admin(), settings, Main.home(), line -> {})::install)
+        .isInstanceOf(IllegalArgumentException.class)
+        .hasMessageContaining("is not kcp");
+  }
+
+  @Nested
+  class OnKcp {
+    @Test
+    void aDryRunChangesNothingAndASecondInstallNeither() throws Exception {
+      try (KcpWorld world = KcpWorld.onStandIn()) {
+        String provider = world.provider() + "-2";
+        Settings settings = world.settings("").with("kcp.providerWorkspace", provider);
+        String[] tenant = {"--tenant", world.path("acme")};
+
+        assertThat(install(world, settings, "--dry-run", tenant[0], tenant[1]))
+            .contains("APIExport applications: would be created")
+            .allMatch(line -> line.endsWith("would be created"));
+        assertThat(world.admin().answers(world.root(provider) + Kcp.EXPORT.path(""))).isFalse();
+        assertThat(install(world, settings, tenant)).contains("APIBinding clusters: created");
+        assertThat(install(world, settings, tenant)).allMatch(line -> line.endsWith("unchanged"));
+      }
+    }
+
+    @Test
+    void aLiveExportKeepsItsOtherKindsAndTheSchemasOfSharedOnes() throws Exception {
+      try (KcpWorld world = KcpWorld.onStandIn()) {
+        String root = world.root(world.provider());
+        String url = root + Kcp.EXPORT.path("") + "/applications";
+        ObjectNode spec = Json.object();
+        List<String> theirs = new ArrayList<>();
+        // One kind that Tenure shares, and one that belongs to another export of its own.
+        for (Kind<?> kind : List.of(Kind.of(MarketNetwork.class), Kind.of(HostProcess.class))) {
+          ObjectNode schema = Admin.manifests(Path.of("k8s/kcp/provider/10-" + kind + ".yaml")).get(0);
+          theirs.add("theirs." + kind);
+          schema.putObject("metadata").put("name", "theirs." + kind);
+          world.admin().create(root, schema);
+          spec.withArrayProperty("resources")
+              .addObject()
+              .put("group", kind.group())
+              .put("name", kind.plural())
+              .put("schema", "theirs." + kind)
+              .withObject("/storage/crd");
+        }
+        spec.putNull("permissionClaims");
+        world.admin().send(HttpMethod.PATCH, url, Map.of("spec", spec));
+
+        assertThat(install(world, world.settings(""))).contains("APIExport applications: updated");
+
+        JsonNode live = world.admin().send(HttpMethod.GET, url, null).path("spec");
+        assertThat(live.findValuesAsString("schema")).containsAll(theirs);
+        assertThat(live.findValuesAsString("name")).contains("subnetleases").doesNotHaveDuplicates();
+        assertThat(live.at("/permissionClaims/0/identityHash").asString()).isNotEmpty();
+      }
+    }
+  }
+
+  private static List<String> install(World world, Settings settings, String... more)
+      throws IOException {
+    Path config = Files.writeString(world.directory().resolve("install.yaml"), settings.toYaml());
+    String[] usual = {"install", "--config=" + config, "--kubeconfig=" + world.adminKubeconfig()};
+    StringWriter out = new StringWriter();
+    int code =
+        Main.commandLine()
+            .setOut(new PrintWriter(out))
+            .setErr(new PrintWriter(out))
+            .execute(Stream.concat(Stream.of(usual), Stream.of(more)).toArray(String[]::new));
+    assertThat(code).as(out.toString()).isZero();
+    return out.toString().lines().toList();
+  }
+}
