@@ -1,6 +1,36 @@
 package cli;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import api.Exported;
+import api.HostProcess;
+import api.MarketNetwork;
+import cli.install.Installer;
+import cli.sandbox.Admin;
+import io.vertx.core.http.HttpMethod;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import kube.Json;
+import kube.Kcp;
+import kube.Kind;
+import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import settings.Settings;
+import support.KcpWorld;
+import testkit.KubernetesWorld;
+import testkit.TenureExtension;
+import testkit.World;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
 
 @ExtendWith(TenureExtension.class)
 class InstallCommandTest {
@@ -10,11 +40,15 @@ class InstallCommandTest {
     String home = world.name() + "-home";
     Settings settings = world.settings("").with("homeNamespace", home);
     String server = world.admin().api().server();
-    String shared = server + "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/" + Kind.of(MarketNetwork.class);
+    String shared =
+        server
+            + "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/"
+            + Kind.of(MarketNetwork.class);
     String theirs = "metadata: {annotations: {%s: theirs}}".formatted(Exported.SHARED_ANNOTATION);
     JsonNode before = world.admin().send(HttpMethod.PATCH, shared, world.yaml(theirs));
 
-    assertThat(install(world, settings, "--dry-run")).contains("Namespace " + home + ": would be created");
+    assertThat(install(world, settings, "--dry-run"))
+        .contains("Namespace " + home + ": would be created");
     assertThat(world.admin().find(server + "/api/v1/namespaces/" + home)).isEmpty();
     assertThat(install(world, settings, "--tenant", world.path("acme")))
         .contains("Role tenure: created", "ClusterRoleBinding tenure: updated")
@@ -64,7 +98,8 @@ class InstallCommandTest {
         List<String> theirs = new ArrayList<>();
         // One kind that Tenure shares, and one that belongs to another export of its own.
         for (Kind<?> kind : List.of(Kind.of(MarketNetwork.class), Kind.of(HostProcess.class))) {
-          ObjectNode schema = Admin.manifests(Path.of("k8s/kcp/provider/10-" + kind + ".yaml")).get(0);
+          ObjectNode schema =
+              Admin.manifests(Path.of("k8s/kcp/provider/10-" + kind + ".yaml")).get(0);
           theirs.add("theirs." + kind);
           schema.putObject("metadata").put("name", "theirs." + kind);
           world.admin().create(root, schema);
@@ -82,7 +117,9 @@ class InstallCommandTest {
 
         JsonNode live = world.admin().send(HttpMethod.GET, url, null).path("spec");
         assertThat(live.findValuesAsString("schema")).containsAll(theirs);
-        assertThat(live.findValuesAsString("name")).contains("subnetleases").doesNotHaveDuplicates();
+        assertThat(live.findValuesAsString("name"))
+            .contains("subnetleases")
+            .doesNotHaveDuplicates();
         assertThat(live.at("/permissionClaims/0/identityHash").asString()).isNotEmpty();
       }
     }

@@ -130,9 +130,13 @@ public final class KcpWorld extends World {
     return clusters.get(relative);
   }
 
-  /** Creates a workspace that binds nothing in one that exists, and returns its identity. */
+  /** Creates a workspace that binds nothing, and returns its identity. */
   public synchronized String unboundWorkspace(String relative) {
-    installer().workspace("root:" + name());
+    if (relative.contains(":")) {
+      workspace(relative.substring(0, relative.lastIndexOf(':')));
+    } else {
+      installer().workspace("root:" + name());
+    }
     ObjectNode workspace = yaml("{apiVersion: tenancy.kcp.io/v1alpha1, kind: Workspace, spec: {}}");
     workspace.putObject("metadata").put("name", leafOf(relative));
     admin().create(root(parentOf(relative)), workspace);

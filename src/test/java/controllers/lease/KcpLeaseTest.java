@@ -21,6 +21,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import kube.Kcp;
 import kube.Kind;
 import ledger.LeaseObject;
@@ -159,6 +160,30 @@ class KcpLeaseTest {
 
     grant(world, "acme", "b", "purpose: b", 1);
     assertThat(ledger(second)).containsExactly(subnet(0), subnet(1));
+  }
+
+  @OnEachKcp
+  void theRemainingReplicaTakesAStoppedOnesWorkspaces(KcpWorld world) {
+    List<String> workspaces = List.of("a", "b", "c", "d");
+    Tenure leaving = world.start(SUBNETS);
+    Tenure staying = world.start(SUBNETS);
+    workspaces.forEach(name -> create(world, name, "first", "purpose: first"));
+    eventually(() -> assertThat(ledger(staying)).hasSize(4));
+
+    world.stop(leaving);
+    workspaces.forEach(name -> create(world, name, "second", "purpose: second"));
+
+    eventually(
+        () ->
+            assertThat(
+                    workspaces.stream()
+                        .flatMap(
+                            name ->
+                                Stream.of("first", "second")
+                                    .map(lease -> world.get(name, SubnetLease.class, lease)))
+                        .map(lease -> lease.status().prefix()))
+                .doesNotContainNull()
+                .doesNotHaveDuplicates());
   }
 
   private static void createWithFinalizer(KcpWorld world) {

@@ -22,6 +22,7 @@ import org.junit.jupiter.api.Test;
 import settings.Settings;
 import standin.StandIn;
 import support.KcpWorld;
+import support.Logs;
 import verticles.Tenure;
 
 /** Faults that only the stand-in can cause. The workspace far is on shard 1, near on shard 0. */
@@ -83,11 +84,18 @@ class KcpShardTest {
     world.stop(tenure);
     kcp.stopShard(1);
     kcp.hideEndpoint(world.provider(), Exported.APPLICATIONS, 1, true);
-    tenure = world.start(SUBNETS);
-    grant(world, "near", "c", "purpose: c", 4);
+    create(world, "near", "c", "purpose: c");
+    Logs logs = world.closing(new Logs());
+    tenure = world.deploy(world.tenure(SUBNETS));
+    eventually(() -> assertThat(logs.warnings()).anyMatch(line -> line.contains("retiredShards")));
+    assertThat(tenure.ready()).isFalse();
+    assertThat(world.get("near", SubnetLease.class, "c").status()).isNull();
+    kcp.startShard(1);
+    granted(world, "near", "c", subnet(4));
     assertThat(ledger(tenure)).hasSize(5);
 
     world.stop(tenure);
+    kcp.stopShard(1);
     Settings retiring = world.settings(SUBNETS).with("kcp.retiredShards", List.of(kcp.shardUrl(1)));
     tenure =
         world.start(new Tenure(world.vertx(), retiring).kubeconfig(world.operatorKubeconfig()));

@@ -1,6 +1,21 @@
 package bench;
 
+import api.Exported;
 import api.SubnetLease;
+import cli.sandbox.Admin;
+import cli.sandbox.Server;
+import io.vertx.core.http.HttpMethod;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.stream.IntStream;
+import kube.Kcp;
+import kube.Kind;
+import standin.StandIn;
+import support.KcpWorld;
+import support.OperatorProcess;
+import tools.jackson.databind.node.ObjectNode;
 
 /**
  * What idle workspaces cost on kcp, and how soon a new one is served. It runs on the stand-in, so
@@ -48,8 +63,7 @@ public final class KcpBench {
       for (int n = 0; n < Report.option("bindings", 15); n++) {
         String name = "new" + n;
         world.unboundWorkspace(name);
-        ObjectNode binding =
-            Admin.manifests(Path.of("k8s/kcp/tenant/applications.yaml")).get(0);
+        ObjectNode binding = Admin.manifests(Path.of("k8s/kcp/tenant/applications.yaml")).get(0);
         binding.withObject("/spec/reference/export").put("path", world.provider());
         long start = System.nanoTime();
         world.admin().send(HttpMethod.POST, world.collection(name, Kcp.BINDING), binding);
@@ -66,7 +80,11 @@ public final class KcpBench {
     String leases = world.collection(workspace, Kind.of(SubnetLease.class));
     world.admin().send(HttpMethod.POST, leases, world.yaml("metadata: {name: a}"));
     Instant deadline = Instant.now().plusSeconds(120);
-    while (world.admin().send(HttpMethod.GET, leases + "/a", null).at("/status/prefix").isMissingNode()) {
+    while (world
+        .admin()
+        .send(HttpMethod.GET, leases + "/a", null)
+        .at("/status/prefix")
+        .isMissingNode()) {
       if (tenure.endsWithin(Duration.ofMillis(2)) || Instant.now().isAfter(deadline)) {
         throw new IllegalStateException("no grant in " + workspace);
       }
