@@ -1,5 +1,8 @@
 package runtime;
 
+import kube.Json;
+import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static testkit.World.eventually;
 
@@ -13,6 +16,8 @@ import io.smallrye.mutiny.Uni;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -163,6 +168,55 @@ class FaultsTest {
     deleted.complete(null);
     eventually(() -> assertThat(world.find("acme", PortLease.class, "a")).isEmpty());
     assertThat(probe.runs).contains("cleaned");
+  }
+
+  @Test
+  void aChildThatAListLacksIsGoneOnlyOnceAReadSaysSo(World world) {
+    world.create("acme", PortLease.class, "a", "");
+    Probe probe = new Probe(world).reportingGone();
+    ApiProxy proxy = probe.proxied();
+    BlockingQueue<ApiProxy.Passage> watches = new LinkedBlockingQueue<>();
+    proxy.when(WATCH, watches::add);
+    CompletableFuture<String> child = new CompletableFuture<>();
+    ObjectMeta named = new ObjectMetaBuilder().withName("child").build();
+    probe.start((lease, request) -> request.apply(new PortLease(named, null, null)).invoke(made -> child.complete(made.uid())).replaceWith(Outcome.DONE));
+    String uid = child.join();
+    JsonNode owner = Json.tree(world.get("acme", PortLease.class, "a"));
+    proxy.once(LIST, passage -> passage.answer(200, "{\"metadata\":{\"resourceVersion\":\"1\"},\"items\":[" + owner + "]}"));
+    Predicate<ApiProxy.Seen> read = seen -> seen.has("/portleases/child");
+    proxy.once(read, passage -> passage.answer(500, "{}"));
+    eventually(() -> watches.poll().answer(410, "{}"));
+    world.clock().skip(Duration.ofSeconds(5));
+    eventually(() -> assertThat(proxy.seen(read)).hasSize(2));
+    assertThat(probe.runs).containsExactly("a");
+
+    world.delete("acme", PortLease.class, "child");
+    eventually(() -> watches.poll().answer(410, "{}"));
+    probe.awaitRuns("a", "gone " + uid);
+  }
+
+  @Test
+  void aMapperThatThrowsLeavesTheOneSharedWatchRunning(World world) {
+    Probe probe = new Probe(world);
+    ApiProxy proxy = probe.proxied();
+    probe.tenure.controller("second", PortLease.class).reconcile((lease, request) -> Probe.DONE);
+    probe.builder.watches(PortLease.class, (lease, workspace) -> {
+      throw new AssertionError("a bug");
+    });
+    probe.start();
+    List.of("a", "b").forEach(name -> world.create("acme", PortLease.class, name, ""));
+    probe.awaitRuns("a", "b");
+    assertThat(proxy.openWatches("portleases")).isOne();
+  }
+
+  @Test
+  void aStatusThatCannotBeWrittenIsAFailure(World world) {
+    world.create("acme", PortLease.class, "a", "");
+    CompletableFuture<Throwable> failure = new CompletableFuture<>();
+    Probe probe = new Probe(world);
+    probe.proxied().when(seen -> seen.has("/a/status"), passage -> passage.answer(405, "{}"));
+    probe.start((lease, request) -> request.applyStatus(Map.of("pool", "p")).onFailure().invoke(failure::complete).replaceWith(Outcome.DONE));
+    assertThat(failure.join()).hasMessageContaining("405");
   }
 
   @Test

@@ -1,5 +1,12 @@
 package verticles;
 
+import java.util.concurrent.atomic.AtomicReference;
+import bus.Bus;
+import bus.Caller;
+import io.vertx.core.Future;
+import bus.Grant;
+import api.Resource;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static testkit.World.eventually;
@@ -199,6 +206,42 @@ class GuestTest {
 
     vertx.eventBus().consumer("the host's own", message -> {}).completion().await();
     assertThat(asked).contains("addRegistration");
+  }
+
+  @Test
+  void aRunMayStillTakeASubnetWhileTenureStops(World world) {
+    world.create("acme", PortLease.class, "a", "");
+    CompletableFuture<Void> running = new CompletableFuture<>();
+    CompletableFuture<Void> gate = new CompletableFuture<>();
+    AtomicReference<Grant> granted = new AtomicReference<>();
+    Tenure tenure = world.tenure("controllers: [subnetlease]").clock(world.clock());
+    tenure.controller("late", PortLease.class).reconcile((lease, request) -> {
+      running.complete(null);
+      return Uni.createFrom().completionStage(gate)
+          .chain(() -> tenure.leases().subnet(request.workspace().path(), "web", "nodes"))
+          .invoke(granted::set).replaceWith(Outcome.DONE);
+    });
+    world.start(tenure);
+    running.join();
+    Future<Void> stopped = world.stopping(tenure);
+    eventually(() -> assertThat(world.clock().timers()).contains(Duration.ofSeconds(10)));
+    gate.complete(null);
+    stopped.await();
+    assertThat(granted.get().value()).startsWith("10.100.");
+  }
+
+  @Test
+  void aRunIsNotTakenForTheHostOnAnotherThread(World world) {
+    world.create("acme", PortLease.class, "a", "");
+    Bus bus = new Bus(world.vertx(), "asking", World.PATIENCE);
+    bus.open();
+    bus.consume("who", message -> bus.reply(message, Caller.of(message)));
+    CompletableFuture<Caller> caller = new CompletableFuture<>();
+    Tenure tenure = world.tenure("controllers: []");
+    tenure.controller("hops", PortLease.class).reconcile((lease, request) ->
+        DONE.emitOn(task -> new Thread(task).start()).call(() -> bus.request("who", "", Caller.class).invoke(caller::complete)));
+    world.start(tenure);
+    assertThat(caller.join()).isEqualTo(new Caller.Reconcile(Resource.GROUP, "PortLease", "a", world.path("acme"), Map.of()));
   }
 
   /** A cluster of one that agrees to everything, and notes what it is asked. */
