@@ -44,6 +44,10 @@ final class Scheduler {
   private final FairQueue<Slot> queue = new FairQueue<>();
   private final Set<Slot> running = new HashSet<>();
   private @Nullable Promise<Void> stopping;
+
+  /** A gain counts only once it is announced, which queues its objects; a loss counts at once. */
+  private Holding announced = Holding.NONE;
+
   private boolean open;
   private boolean pumping;
 
@@ -119,6 +123,7 @@ final class Scheduler {
 
   /** Cancels the runs and timers of workspaces that this replica no longer holds. */
   void keepOnly(Holding holding) {
+    announced = holding;
     meters.keepOnly(holding::holds);
     for (String workspace : List.copyOf(slots.keySet())) {
       if (!holding.holds(workspace)) {
@@ -144,7 +149,8 @@ final class Scheduler {
   }
 
   private boolean accepts(Key key) {
-    return stopping == null && (!open || share.now().holds(key.workspace()));
+    String id = key.workspace();
+    return stopping == null && (!open || (announced.holds(id) && share.now().holds(id)));
   }
 
   private @Nullable Slot find(Key key) {

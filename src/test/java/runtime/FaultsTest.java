@@ -1,8 +1,5 @@
 package runtime;
 
-import kube.Json;
-import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static testkit.World.eventually;
 
@@ -10,6 +7,7 @@ import api.PortLease;
 import api.Resource;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.model.annotation.Group;
 import io.fabric8.kubernetes.model.annotation.Version;
 import io.smallrye.mutiny.Uni;
@@ -17,13 +15,14 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.BlockingQueue;
-import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import kube.Availability;
+import kube.Json;
 import kube.Kind;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -142,7 +141,7 @@ class FaultsTest {
     eventually(() -> assertThat(sawStatus).containsExactly(false));
     String list = "{\"metadata\":{\"resourceVersion\":\"1\"},\"items\":[" + edited + "]}";
     proxy.once(LIST, passage -> passage.answer(200, list));
-    watch.join().answer(410, "{}");
+    World.resultOf(watch).answer(410, "{}");
     eventually(() -> assertThat(sawStatus).containsExactly(false, true));
   }
 
@@ -163,7 +162,7 @@ class FaultsTest {
                 : (before ? deletion : Probe.DONE)
                     .call(() -> request.applyStatus(Map.of("pool", "p")))
                     .chain(() -> deletion));
-    waiting.join();
+    World.resultOf(waiting);
     world.delete("acme", PortLease.class, "a");
     deleted.complete(null);
     eventually(() -> assertThat(world.find("acme", PortLease.class, "a")).isEmpty());
@@ -179,10 +178,19 @@ class FaultsTest {
     proxy.when(WATCH, watches::add);
     CompletableFuture<String> child = new CompletableFuture<>();
     ObjectMeta named = new ObjectMetaBuilder().withName("child").build();
-    probe.start((lease, request) -> request.apply(new PortLease(named, null, null)).invoke(made -> child.complete(made.uid())).replaceWith(Outcome.DONE));
-    String uid = child.join();
+    probe.start(
+        (lease, request) ->
+            request
+                .apply(new PortLease(named, null, null))
+                .invoke(made -> child.complete(made.uid()))
+                .replaceWith(Outcome.DONE));
+    String uid = World.resultOf(child);
     JsonNode owner = Json.tree(world.get("acme", PortLease.class, "a"));
-    proxy.once(LIST, passage -> passage.answer(200, "{\"metadata\":{\"resourceVersion\":\"1\"},\"items\":[" + owner + "]}"));
+    proxy.once(
+        LIST,
+        passage ->
+            passage.answer(
+                200, "{\"metadata\":{\"resourceVersion\":\"1\"},\"items\":[" + owner + "]}"));
     Predicate<ApiProxy.Seen> read = seen -> seen.has("/portleases/child");
     proxy.once(read, passage -> passage.answer(500, "{}"));
     eventually(() -> watches.poll().answer(410, "{}"));
@@ -200,9 +208,11 @@ class FaultsTest {
     Probe probe = new Probe(world);
     ApiProxy proxy = probe.proxied();
     probe.tenure.controller("second", PortLease.class).reconcile((lease, request) -> Probe.DONE);
-    probe.builder.watches(PortLease.class, (lease, workspace) -> {
-      throw new AssertionError("a bug");
-    });
+    probe.builder.watches(
+        PortLease.class,
+        (lease, workspace) -> {
+          throw new AssertionError("a bug");
+        });
     probe.start();
     List.of("a", "b").forEach(name -> world.create("acme", PortLease.class, name, ""));
     probe.awaitRuns("a", "b");
@@ -215,8 +225,14 @@ class FaultsTest {
     CompletableFuture<Throwable> failure = new CompletableFuture<>();
     Probe probe = new Probe(world);
     probe.proxied().when(seen -> seen.has("/a/status"), passage -> passage.answer(405, "{}"));
-    probe.start((lease, request) -> request.applyStatus(Map.of("pool", "p")).onFailure().invoke(failure::complete).replaceWith(Outcome.DONE));
-    assertThat(failure.join()).hasMessageContaining("405");
+    probe.start(
+        (lease, request) ->
+            request
+                .applyStatus(Map.of("pool", "p"))
+                .onFailure()
+                .invoke(failure::complete)
+                .replaceWith(Outcome.DONE));
+    assertThat(World.resultOf(failure)).hasMessageContaining("405");
   }
 
   @Test

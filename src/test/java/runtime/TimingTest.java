@@ -131,7 +131,7 @@ class TimingTest {
     clock.skip(ofMillis(500));
     probe.awaitRuns("a", "a");
     assertThatThrownBy(
-            () -> first.join().applyStatus(Map.of("pool", "late")).await().indefinitely())
+            () -> World.resultOf(first).applyStatus(Map.of("pool", "late")).await().indefinitely())
         .isInstanceOf(CancellationException.class);
     assertThat(world.get("acme", PortLease.class, "a").status()).isNull();
   }

@@ -122,7 +122,7 @@ class WritesTest {
                 .onFailure()
                 .invoke(refusal::complete)
                 .replaceWith(Outcome.DONE));
-    assertThat(refusal.join()).hasMessageContaining("another controller owner");
+    assertThat(World.resultOf(refusal)).hasMessageContaining("another controller owner");
     assertThat(proxy.seen(seen -> seen.isWrite() && seen.has("configmaps"))).hasSize(1);
   }
 
@@ -143,7 +143,7 @@ class WritesTest {
                     .call(() -> Probe.after(gate))
                     .call(request::apply)
                     .replaceWith(Outcome.DONE));
-    read.join();
+    World.resultOf(read);
     world.patch("acme", SubnetLease.class, "shared", "spec: {purpose: second}");
     gate.complete(null);
     eventually(

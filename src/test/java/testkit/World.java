@@ -19,8 +19,10 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import kube.Json;
 import kube.Kind;
@@ -214,6 +216,11 @@ public abstract class World implements AutoCloseable {
         .pollInterval(Duration.ofMillis(40))
         .ignoreException(NullPointerException.class)
         .untilAsserted(assertions);
+  }
+
+  /** Waits for a result, no longer than {@link #eventually} would. */
+  public static <T> T resultOf(CompletableFuture<T> future) {
+    return future.copy().orTimeout(PATIENCE.toSeconds(), TimeUnit.SECONDS).join();
   }
 
   /** Parses YAML in which {@code $root} is this world's path. */

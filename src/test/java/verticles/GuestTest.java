@@ -1,22 +1,20 @@
 package verticles;
 
-import java.util.concurrent.atomic.AtomicReference;
-import bus.Bus;
-import bus.Caller;
-import io.vertx.core.Future;
-import bus.Grant;
-import api.Resource;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static testkit.World.eventually;
 
 import api.PortLease;
+import api.Resource;
+import bus.Bus;
+import bus.Caller;
+import bus.Grant;
 import bus.Leases;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Completable;
+import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
 import io.vertx.core.eventbus.DeliveryOptions;
@@ -33,6 +31,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import kube.Key;
@@ -215,14 +214,19 @@ class GuestTest {
     CompletableFuture<Void> gate = new CompletableFuture<>();
     AtomicReference<Grant> granted = new AtomicReference<>();
     Tenure tenure = world.tenure("controllers: [subnetlease]").clock(world.clock());
-    tenure.controller("late", PortLease.class).reconcile((lease, request) -> {
-      running.complete(null);
-      return Uni.createFrom().completionStage(gate)
-          .chain(() -> tenure.leases().subnet(request.workspace().path(), "web", "nodes"))
-          .invoke(granted::set).replaceWith(Outcome.DONE);
-    });
+    tenure
+        .controller("late", PortLease.class)
+        .reconcile(
+            (lease, request) -> {
+              running.complete(null);
+              return Uni.createFrom()
+                  .completionStage(gate)
+                  .chain(() -> tenure.leases().subnet(request.workspace().path(), "web", "nodes"))
+                  .invoke(granted::set)
+                  .replaceWith(Outcome.DONE);
+            });
     world.start(tenure);
-    running.join();
+    World.resultOf(running);
     Future<Void> stopped = world.stopping(tenure);
     eventually(() -> assertThat(world.clock().timers()).contains(Duration.ofSeconds(10)));
     gate.complete(null);
@@ -238,10 +242,16 @@ class GuestTest {
     bus.consume("who", message -> bus.reply(message, Caller.of(message)));
     CompletableFuture<Caller> caller = new CompletableFuture<>();
     Tenure tenure = world.tenure("controllers: []");
-    tenure.controller("hops", PortLease.class).reconcile((lease, request) ->
-        DONE.emitOn(task -> new Thread(task).start()).call(() -> bus.request("who", "", Caller.class).invoke(caller::complete)));
+    tenure
+        .controller("hops", PortLease.class)
+        .reconcile(
+            (lease, request) ->
+                DONE.emitOn(task -> new Thread(task).start())
+                    .call(() -> bus.request("who", "", Caller.class).invoke(caller::complete)));
     world.start(tenure);
-    assertThat(caller.join()).isEqualTo(new Caller.Reconcile(Resource.GROUP, "PortLease", "a", world.path("acme"), Map.of()));
+    assertThat(World.resultOf(caller))
+        .isEqualTo(
+            new Caller.Reconcile(Resource.GROUP, "PortLease", "a", world.path("acme"), Map.of()));
   }
 
   /** A cluster of one that agrees to everything, and notes what it is asked. */
