@@ -1,5 +1,7 @@
 package runtime;
 
+import java.util.LinkedHashMap;
+
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -47,6 +49,10 @@ public final class ControllerVerticle<T extends HasMetadata> extends VerticleBas
   private @Nullable Scheduler scheduler;
   private @Nullable Cancellable pathRetry;
   private @Nullable Holding holding;
+  
+  /** Signalled keys wait here until one proves to be ours: a replica starts with no workspaces. */
+  private @Nullable Map<Key, String> early = new LinkedHashMap<>();
+
   private int pathMisses;
   private int startsPending;
   private volatile boolean ready;
@@ -90,7 +96,7 @@ public final class ControllerVerticle<T extends HasMetadata> extends VerticleBas
         .forEach(
             export -> keep(kube.provider().engagements(export).subscribe().with(this::engaged)));
     keep(share.changes().subscribe().with(this::shareChanged));
-    controller.signals.attach(context, this);
+    controller.signals.attach(context, this::signalled);
     return Future.succeededFuture();
   }
 
@@ -273,7 +279,33 @@ public final class ControllerVerticle<T extends HasMetadata> extends VerticleBas
         enqueueWorkspace(id, "workspace gained");
       }
     }
+    if (early != null && early.keySet().stream().anyMatch(key -> next.holds(key.workspace()))) {
+      releaseEarly(early);
+    }
     openIfReady();
+  }
+
+  private void signalled(Key key, String cause) {
+    if (early == null) {
+      enqueue(key, cause);
+      return;
+    }
+    early.putIfAbsent(placed(key), cause);
+    if (holding != null && holding.holds(key.workspace())) {
+      releaseEarly(early);
+    }
+  }
+
+  private void releaseEarly(Map<Key, String> keys) {
+    early = null;
+    keys.forEach(scheduler()::enqueue);
+  }
+
+  private Key placed(Key key) {
+    if (key.workspace().isEmpty()) {
+      throw new IllegalArgumentException("the key " + key + " names no workspace");
+    }
+    return kube.provider().place(controller.kind, key.workspace(), key.namespace(), key.name());
   }
 
   private void enqueueWorkspace(String id, String cause) {
@@ -295,13 +327,7 @@ public final class ControllerVerticle<T extends HasMetadata> extends VerticleBas
 
   @Override
   public void enqueue(Key key, String cause) {
-    if (key.workspace().isEmpty()) {
-      throw new IllegalArgumentException("the key " + key + " names no workspace");
-    }
-    scheduler()
-        .enqueue(
-            kube.provider().place(controller.kind, key.workspace(), key.namespace(), key.name()),
-            cause);
+    scheduler().enqueue(placed(key), cause);
   }
 
   @Override

@@ -1,5 +1,7 @@
 package runtime;
 
+import java.util.function.BiConsumer;
+
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.subscription.Cancellable;
 import io.vertx.core.Context;
@@ -57,10 +59,10 @@ final class Signals {
   }
 
   /** Delivers what has waited, and all that follows, on the context. */
-  void attach(Context context, Loop loop) {
+  void attach(Context context, BiConsumer<Key, String> queue) {
     subscribe();
-    wake = () -> Contexts.later(context, () -> drain(loop));
-    drain(loop);
+    wake = () -> Contexts.later(context, () -> drain(queue));
+    drain(queue);
   }
 
   void detach() {
@@ -78,7 +80,7 @@ final class Signals {
     }
   }
 
-  private void drain(Loop loop) {
+  private void drain(BiConsumer<Key, String> queue) {
     draining.set(false);
     for (int taken = 0; taken < BATCH; taken++) {
       Signal signal = wake == null ? null : waiting.poll();
@@ -87,7 +89,7 @@ final class Signals {
       }
       guarded(
           () ->
-              signal.keys().get().forEach(key -> guarded(() -> loop.enqueue(key, signal.cause()))));
+              signal.keys().get().forEach(key -> guarded(() -> queue.accept(key, signal.cause()))));
     }
     wake();
   }
