@@ -1,7 +1,5 @@
 package runtime;
 
-import java.util.LinkedHashMap;
-
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -15,6 +13,7 @@ import io.vertx.core.Vertx;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -49,7 +48,7 @@ public final class ControllerVerticle<T extends HasMetadata> extends VerticleBas
   private @Nullable Scheduler scheduler;
   private @Nullable Cancellable pathRetry;
   private @Nullable Holding holding;
-  
+
   /** Signalled keys wait here until one proves to be ours: a replica starts with no workspaces. */
   private @Nullable Map<Key, String> early = new LinkedHashMap<>();
 
