@@ -33,6 +33,7 @@ import kube.Workspace;
 import org.junit.jupiter.api.Test;
 import settings.Address;
 import support.OnEachProvider;
+import testkit.KubernetesWorld;
 import testkit.World;
 import tools.jackson.databind.JsonNode;
 import verticles.Tenure;
@@ -158,11 +159,13 @@ class ClusterControllerTest {
     stub(world, "{'status':{'address':'h:1'}}");
     web(world, "acme");
     web(world, "other");
+    // What is woken does not depend on the provider, so only one pays for the full crowd.
+    int clusters = world instanceof KubernetesWorld ? 1000 : 50;
     ForkJoinPool threads = new ForkJoinPool(8);
     threads
         .submit(
             () ->
-                IntStream.range(2, 1000)
+                IntStream.range(2, clusters)
                     .parallel()
                     .forEach(
                         n -> world.create("other", Cluster.class, "c" + n, "spec: {account: a}")))
@@ -172,7 +175,7 @@ class ClusterControllerTest {
     eventually(
         () ->
             assertThat(meters.get("workqueue.work.duration").timer().count())
-                .isGreaterThanOrEqualTo(1000));
+                .isGreaterThanOrEqualTo(clusters));
     shows(world, "acme", "h:1", NO_BACKEND);
     double before = enqueued();
 
