@@ -66,20 +66,3 @@ spec:
   unhealthyPodEvictionPolicy: AlwaysAllow
   selector:
     matchLabels: {app.kubernetes.io/name: tenure}
----
-# The live page names every tenant's objects and has no login, so only the home namespace and
-# namespaces labelled for it may connect.
-apiVersion: networking.k8s.io/v1
-kind: NetworkPolicy
-metadata:
-  name: tenure
-  namespace: tenure-system
-spec:
-  podSelector:
-    matchLabels: {app.kubernetes.io/name: tenure}
-  policyTypes: [Ingress]
-  ingress:
-    - from:
-        - podSelector: {}
-        - namespaceSelector:
-            matchLabels: {socialweb.computer/monitoring: "true"}

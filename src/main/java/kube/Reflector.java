@@ -37,6 +37,7 @@ final class Reflector {
   private final Keying keying;
   private final Sink sink;
   private Map<Key, Stored> objects = new HashMap<>();
+  private Allowance allowance;
   private Update.State state = new Update.State(Availability.LOADING, "");
   private @Nullable String version;
   private @Nullable Cancellable step;
@@ -50,6 +51,7 @@ final class Reflector {
     this.kind = kind;
     this.keying = keying;
     this.sink = sink;
+    allowance = new Allowance(keying, kind);
   }
 
   Map<Key, Stored> objects() {
@@ -81,7 +83,8 @@ final class Reflector {
 
   private void next() {
     if (version == null) {
-      step = kube.api().list(url, keying).subscribe().with(this::listed, this::failed);
+      Allowance fresh = new Allowance(keying, kind);
+      step = kube.api().list(url, fresh).subscribe().with(all -> listed(all, fresh), this::failed);
     } else if (following) {
       partial = Buffer.buffer(0);
       long opened = System.nanoTime();
@@ -94,13 +97,17 @@ final class Reflector {
     }
   }
 
-  private void listed(ApiClient.Listing listing) {
+  private void listed(ApiClient.Listing listing, Allowance counted) {
+    allowance = counted;
     Map<Key, Stored> before = objects;
     objects = new HashMap<>();
     List<Update> updates = new ArrayList<>();
     for (Stored item : listing.items()) {
       Stored old = before.remove(item.key());
-      boolean same = old != null && old.version().equals(item.version());
+      boolean same =
+          old != null
+              && old.version().equals(item.version())
+              && old.isWithheld() == item.isWithheld();
       Stored kept = old == null ? item : same ? old : item.following(old);
       objects.put(kept.key(), kept);
       if (!same) {
@@ -145,12 +152,13 @@ final class Reflector {
     switch (event.type()) {
       case "ADDED", "MODIFIED" -> {
         Stored old = objects.get(object.key());
-        Stored kept = old == null ? object : object.following(old);
+        allowance.release(old);
+        Stored kept = allowance.admit(old == null ? object : object.following(old));
         objects.put(kept.key(), kept);
         updates.add(new Update.Put(kept, false));
       }
       case "DELETED" -> {
-        objects.remove(object.key());
+        allowance.release(objects.remove(object.key()));
         updates.add(new Update.Removed(object));
       }
       case "ERROR" -> {

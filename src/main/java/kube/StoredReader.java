@@ -77,7 +77,9 @@ final class StoredReader {
           next = reader.next;
         } else if (field.equals("items") && parser.isExpectedStartArrayToken()) {
           while (parser.nextToken() == JsonToken.START_OBJECT) {
-            items.add(reader.object(parser));
+            // Trimmed as they come, so that a list never holds more than the cache may.
+            Stored item = reader.object(parser);
+            items.add(keying instanceof Allowance allowance ? allowance.admit(item) : item);
           }
         } else {
           parser.skipChildren();

@@ -15,6 +15,10 @@ public final class UndecodableException extends RuntimeException {
             .formatted(key, type.getSimpleName(), field(cause)));
   }
 
+  UndecodableException(Key key, String limit) {
+    super(key + " is not read: " + limit, null, false, false);
+  }
+
   private static String field(JacksonException cause) {
     return cause.getPath().stream()
         .map(step -> requireNonNullElse(step.getPropertyName(), String.valueOf(step.getIndex())))

@@ -16,6 +16,7 @@ import support.ApiProxy;
 import support.ApiProxy.Passage;
 import support.OperatorProcess;
 import testkit.KubernetesWorld;
+import testkit.World;
 
 /** Operator processes, each behind a proxy of its own, and the faults that they are put through. */
 final class FaultRun {
@@ -60,13 +61,21 @@ final class FaultRun {
   /** Goes on until so many faults have struck; one that no request met does not count. */
   Map<Fault, Integer> inflict(int count) throws IOException {
     Iterator<Fault> faults = Fault.sequence(random);
-    while (struck.values().stream().mapToInt(n -> n).sum() < count) {
+    int before = history.checker().grants();
+    while (total() < count) {
+      // Faults that fall on stalled replicas test nothing, so grants must keep pace with them.
+      int due = before + total();
+      World.eventually(() -> assertThat(history.checker().grants()).isGreaterThanOrEqualTo(due));
       inflict(faults.next(), replicas.get(random.nextInt(replicas.size())));
-      world.vertx().timer(20 + random.nextInt(200)).await();
+      world.vertx().timer(1 + random.nextInt(100)).await();
     }
     over = true;
     replicas.forEach(replica -> replica.running.await());
     return struck;
+  }
+
+  private int total() {
+    return struck.values().stream().mapToInt(n -> n).sum();
   }
 
   boolean allAlive() {

@@ -26,7 +26,7 @@ final class Traffic implements AutoCloseable {
     this.world = world;
     random = new Random(seed);
     IntStream.range(0, WORKSPACES).forEach(n -> world.workspace("w" + n));
-    acting = thread.scheduleWithFixedDelay(this::act, 0, 60, TimeUnit.MILLISECONDS);
+    acting = thread.scheduleWithFixedDelay(this::act, 0, 20, TimeUnit.MILLISECONDS);
   }
 
   private void act() {

@@ -1,0 +1,121 @@
+package verticles;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import cli.sandbox.Admin;
+import cli.sandbox.Programs;
+import cli.sandbox.Server;
+import io.fabric8.kubernetes.api.model.ConfigMap;
+import io.vertx.core.http.HttpMethod;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import kube.Kind;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import settings.Settings;
+import testkit.KubernetesWorld;
+import testkit.TenureExtension;
+import testkit.World;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** The shipped manifests, on a real API server. No kubelet runs them. */
+@ExtendWith(TenureExtension.class)
+class DeploymentTest {
+  private static final Path FOLDER = Path.of("k8s/kubernetes");
+
+  @Test
+  void theKustomizationHasEveryManifestAndTheServerAcceptsThem(KubernetesWorld world)
+      throws IOException {
+    List<ObjectNode> built = Admin.manifests(kubectl(world, "kustomize", FOLDER.toString()));
+    assertThat(built.stream().map(DeploymentTest::id))
+        .containsAll(
+            Stream.of("crds", "rbac", "deployment/deployment.yaml")
+                .flatMap(part -> Admin.manifests(FOLDER.resolve(part)).stream())
+                .map(DeploymentTest::id)
+                .toList());
+
+    String applied =
+        kubectl(world, "apply", "-k", FOLDER.toString(), "--dry-run=server", "--validate=strict");
+
+    assertThat(applied).contains("deployment.apps/tenure created", "poddisruptionbudget");
+  }
+
+  @Test
+  void thePodMeetsTheRestrictedSecurityLevel(KubernetesWorld world) {
+    world.labelWorkspace("strict", "pod-security.kubernetes.io/enforce", "restricted");
+    ObjectNode pod =
+        Admin.manifests(FOLDER.resolve("deployment/deployment.yaml"))
+            .get(0)
+            .withObject("/spec/template");
+    pod.withObject("/metadata").put("name", "tenure");
+    String pods =
+        world.collection("strict", Kind.generic("", "v1", "Pod", "pods", true)) + "?dryRun=All";
+    ObjectNode lax = pod.deepCopy();
+    lax.withObject("/spec").remove("securityContext");
+
+    World.eventually(
+        () ->
+            assertThatThrownBy(() -> world.admin().send(HttpMethod.POST, pods, lax))
+                .hasMessageContaining("violates PodSecurity"));
+    assertThat(world.admin().send(HttpMethod.POST, pods, pod).path("kind").asString())
+        .isEqualTo("Pod");
+  }
+
+  @Test
+  void theTwoConfigsRunEachControllerWhereItBelongs() {
+    List<Settings.BuiltIn> pods =
+        Settings.load(FOLDER.resolve("deployment/tenure.yaml")).controllers();
+    List<Settings.BuiltIn> host = Settings.load(FOLDER.resolve("host/tenure.yaml")).controllers();
+
+    assertThat(Stream.of(Settings.BuiltIn.values()))
+        .allMatch(each -> host.contains(each) == each.hostBound())
+        .allMatch(each -> pods.contains(each) != each.hostBound());
+  }
+
+  @Test
+  void aTenantWritesItsOwnLeasesButNoStatus(KubernetesWorld world) {
+    world.create(
+        "acme",
+        Kind.generic("rbac.authorization.k8s.io", "v1", "RoleBinding", "rolebindings", true),
+        "tenant",
+        "roleRef: {kind: ClusterRole, name: tenure-tenant}\nsubjects: [{kind: User, name: tenant}]");
+    Admin tenant = world.closing(new Admin(world.plane().kubeconfig("tenant")));
+    Kind<api.SubnetLease> kind = Kind.of(api.SubnetLease.class);
+    String own = world.collection("acme", kind);
+    world.create("acme", kind, "a", "");
+
+    World.eventually(() -> assertThat(tenant.answers(own)).isTrue());
+    tenant.send(HttpMethod.PATCH, own + "/a", world.yaml("spec: {purpose: db}"));
+    assertThatThrownBy(
+            () -> tenant.send(HttpMethod.PATCH, own + "/a/status", world.yaml("status: {}")))
+        .hasMessageContaining("403");
+    assertThat(List.of(world.collection("other", kind), world.home(Kind.of(ConfigMap.class))))
+        .noneMatch(tenant::answers);
+  }
+
+  private static String id(JsonNode manifest) {
+    return manifest.path("kind").asString() + "/" + manifest.at("/metadata/name").asString();
+  }
+
+  private static String kubectl(KubernetesWorld world, String... arguments) throws IOException {
+    List<String> command =
+        new ArrayList<>(
+            List.of(
+                Programs.find("kubectl", line -> {}).toString(),
+                "--kubeconfig=" + world.adminKubeconfig(),
+                "--cache-dir=" + world.directory().resolve("kubectl")));
+    command.addAll(List.of(arguments));
+    try (Server kubectl = Server.start(command, world.directory().resolve(arguments[0] + ".log"))) {
+      assertThat(kubectl.endsWithin(World.PATIENCE)).isTrue();
+      String output = Files.readString(kubectl.log());
+      assertThat(kubectl.exitCode()).as(output).isZero();
+      return output;
+    }
+  }
+}
