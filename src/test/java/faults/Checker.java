@@ -8,7 +8,6 @@ import java.util.List;
 import java.util.Map;
 import kube.Json;
 import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.node.ObjectNode;
 
 /** Judges every version of every SubnetLease, in order. It uses none of the operator's logic. */
 final class Checker {
@@ -27,7 +26,7 @@ final class Checker {
 
   synchronized void put(String key, JsonNode object, long revision) {
     Live before = live.remove(key);
-    JsonNode wish = ((ObjectNode) object.path("spec").deepCopy()).without("purpose");
+    JsonNode wish = object.deepCopy().withObject("/spec").without("purpose");
     long askedAt =
         before != null && before.wish().equals(wish)
             ? before.askedAt()
