@@ -16,7 +16,8 @@ import openbao.SyncReport.Result;
 final class Pruner {
   /** What an owned path is, in the order of removal. */
   private enum Sort {
-    ROLE("auth/[^/]+/(certs|role)/[^/]+|" + GuestSync.ROLES + ".+"),
+    TOKEN_ROLE(GuestSync.ROLES + ".+"),
+    LOGIN_ROLE("auth/[^/]+/(certs|role)/[^/]+"),
     PKI_ROLE("[^/]+/roles/[^/]+"),
     AUTO_TIDY("[^/]+/config/auto-tidy"),
     ENTITY(GuestSync.ENTITIES + ".+"),
@@ -72,7 +73,7 @@ final class Pruner {
     // In a mount that is not pki, the same path could name a stored secret.
     boolean inPki = typeAt(path.substring(0, path.indexOf('/'))).equals(Mount.PKI);
     return switch (Sort.of(path)) {
-      case ROLE, ENTITY, POLICY -> delete(path);
+      case TOKEN_ROLE, LOGIN_ROLE, ENTITY, POLICY -> delete(path);
       case PKI_ROLE -> inPki ? delete(path) : forget(path);
       case AUTO_TIDY ->
           inPki

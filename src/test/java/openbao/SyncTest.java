@@ -106,6 +106,7 @@ class SyncTest {
 
     server.refusals.put("DELETE auth/guest/certs/guest-vm0", 500);
     server.sync(SIGNING, List.of(), false);
+    assertThat(writes()).first().isEqualTo("DELETE identity/oidc/role/" + guests(1).get(0).name());
     assertThat(admin.get("identity/entity/name/guest-vm0").code()).isEqualTo(200);
 
     server.refusals.clear();

@@ -5,9 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import api.OpenBaoServer;
 import api.OpenBaoStatus;
 import host.PrivateFiles;
-import io.fabric8.kubernetes.api.model.ConfigMap;
 import java.nio.file.Path;
-import kube.Kind;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import testkit.KubernetesWorld;
@@ -29,12 +27,8 @@ class BackupTest {
     bao.processes().forEach(ProcessHandle::destroy);
     World.eventually(() -> assertThat(bao.processes()).isEmpty());
 
-    world.workspace("other");
-    String namespace =
-        world.collection("other", Kind.of(ConfigMap.class)).replace("/configmaps", "");
-    String id = world.admin().find(namespace).orElseThrow().at("/metadata/uid").asString();
     Path directory = BaoWorld.directory(original);
-    Path home = PrivateFiles.directory(directory.getParent().resolveSibling(id));
+    Path home = PrivateFiles.directory(bao.home("other"));
     assertThat(
             new ProcessBuilder("cp", "-Rp", directory.toString(), home.toString())
                 .start()

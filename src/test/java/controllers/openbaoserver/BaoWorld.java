@@ -7,6 +7,7 @@ import api.Condition;
 import api.GuestIdentityGrant;
 import api.OpenBaoServer;
 import api.OpenBaoStatus;
+import io.fabric8.kubernetes.api.model.ConfigMap;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -15,6 +16,7 @@ import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
+import kube.Kind;
 import openbao.BaoUser;
 import openbao.LocalServer;
 import testkit.World;
@@ -58,6 +60,15 @@ public final class BaoWorld {
         openbao: %s
         """
         .formatted(firstPort, firstPort + 39, section.setAll(world.yaml(openbao)));
+  }
+
+  /** The folder for the servers of a namespace, which is made if it does not exist. */
+  Path home(String workspace) {
+    world.workspace(workspace);
+    String namespace =
+        world.collection(workspace, Kind.of(ConfigMap.class)).replace("/configmaps", "");
+    String uid = world.admin().find(namespace).orElseThrow().at("/metadata/uid").asString();
+    return world.directory().resolve("state/openbaoservers").resolve(uid);
   }
 
   /** The live servers whose config lies in this world's own directory. */

@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 import api.OpenBaoServer;
 import api.OpenBaoStatus;
 import cli.sandbox.Server;
+import host.PrivateFiles;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -29,6 +30,7 @@ import support.OperatorProcess;
 import testkit.KubernetesWorld;
 import testkit.TenureExtension;
 import testkit.World;
+import verticles.Tenure;
 
 /** The operator is a process of its own here, and is killed outright. */
 @ExtendWith(TenureExtension.class)
@@ -37,7 +39,8 @@ class CrashTest {
   void theOperatorCanBeKilledAtEachStepAndTheServerEndsReady(KubernetesWorld world)
       throws IOException {
     BaoWorld bao = new BaoWorld(world);
-    Settings settings = world.settings(bao.config(""));
+    Settings settings =
+        world.settings(bao.config("") + "replicas: {leaseDuration: 3s, renewInterval: 500ms}");
     world.create("acme", OpenBaoServer.class, "main", "");
     Path servers = settings.stateDirectory().resolve("openbaoservers");
     List<Predicate<Set<String>>> steps =
@@ -92,7 +95,7 @@ class CrashTest {
   }
 
   @Test
-  void aServerThatIsKilledDuringInitIsInitialisedAgain(KubernetesWorld world) throws IOException {
+  void aServerThatIsKilledDuringInitEndsReady(KubernetesWorld world) throws IOException {
     BaoWorld bao = new BaoWorld(world);
     world.start(bao.config(""));
     world.create("acme", OpenBaoServer.class, "main", "");
@@ -102,7 +105,7 @@ class CrashTest {
     World.eventually(() -> assertThat(bao.processes()).hasSize(1));
     ProcessHandle process = bao.processes().get(0);
 
-    // By then Raft has written its first state, and init has not answered.
+    // By then Raft has written its first state, and init has rarely answered.
     await()
         .atMost(World.PATIENCE)
         .pollInterval(Duration.ofMillis(2))
@@ -112,6 +115,26 @@ class CrashTest {
                 Files.readString(directory.resolve("server.log"))
                     .contains("entering follower state"));
     process.destroyForcibly();
+
+    bao.ready("acme");
+    assertThat(names(directory))
+        .filteredOn(name -> name.startsWith("data.abandoned-"))
+        .hasSizeLessThan(2);
+  }
+
+  @Test
+  void storageWhoseKeysEndedWithTheOperatorIsSetAsideOnce(KubernetesWorld world)
+      throws IOException {
+    BaoWorld bao = new BaoWorld(world);
+    Path directory = bao.home("acme").resolve("main");
+    Path obstacle = PrivateFiles.directory(directory.resolve("root-token/in-the-way")).getParent();
+    Tenure first = world.start(bao.config(""));
+    world.create("acme", OpenBaoServer.class, "main", "");
+    bao.failed("acme", "main", "IOError");
+    world.stop(first);
+    PrivateFiles.delete(obstacle);
+
+    world.start(bao.config(""));
 
     bao.ready("acme");
     assertThat(names(directory)).filteredOn(name -> name.startsWith("data.abandoned-")).hasSize(1);
