@@ -60,7 +60,7 @@ function describe({ range, spans, holders, divides }) {
   if (!spans) return `${range} free`;
   const lines = holders.map(({ value, state, workspace, lease, cluster, purpose }) => [
     `${value} ${words(state)}`, workspace, lease || (state === 'HELD' && 'host-side'),
-    cluster && `cluster ${cluster}`, purpose && `for ${purpose}`,
+    cluster && `cluster ${cluster}`, purpose && purpose !== lease && `for ${purpose}`,
   ].filter(Boolean).join(' · '));
   const more = spans > holders.length ? [`and ${count(spans - holders.length)} more`] : [];
   return [...lines, ...more, ...(divides ? [`Select to zoom into ${range}`] : [])].join('\n');

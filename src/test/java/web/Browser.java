@@ -44,7 +44,7 @@ final class Browser implements AutoCloseable {
                 "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
                 // On a pipe the browser ends with its driver, even a killed one.
                 "--remote-debugging-pipe",
-                "--window-size=1360,1260",
+                "--window-size=1360,1290",
                 "--user-data-dir=" + directory.resolve("chromium")));
     if (System.getProperty("user.name").equals("root")) {
       flags.add("--no-sandbox");

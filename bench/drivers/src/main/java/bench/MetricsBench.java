@@ -74,12 +74,12 @@ public final class MetricsBench {
             "bench");
     String classpath =
         jar + File.pathSeparator + Files.readString(Path.of("target/classpath")).strip();
-    Path archive = directory.resolve("classes.jsa");
-    coldCpu(classpath, "-XX:ArchiveClassesAtExit=" + archive, PARTS.size() - 1);
     Report.table(
         "A cold JVM that only reports " + COLD_LEASES + " leases", "Parts", "CPU ms", "Above none");
     double none = 0;
     for (int parts = 0; parts < PARTS.size(); parts++) {
+      Path archive = directory.resolve(parts + ".jsa");
+      coldCpu(classpath, "-XX:ArchiveClassesAtExit=" + archive, parts);
       Samples cpu = new Samples();
       for (int run = 0; run < 3 * Report.runs(); run++) {
         cpu.add(coldCpu(classpath, "-XX:SharedArchiveFile=" + archive, parts));
@@ -121,8 +121,9 @@ public final class MetricsBench {
       ((ch.qos.logback.classic.Logger) LoggerFactory.getLogger("ROOT"))
           .setLevel(ch.qos.logback.classic.Level.WARN);
       Settings settings = Settings.defaults().with("http.listen", "127.0.0.1:0");
-      Vertx vertx =
-          parts > 0 ? Standalone.vertx() : Vertx.vertx(new VertxOptions().setEventLoopPoolSize(1));
+      VertxOptions bare = new VertxOptions().setEventLoopPoolSize(1);
+      bare.getFileSystemOptions().setClassPathResolvingEnabled(false);
+      Vertx vertx = parts > 0 ? Standalone.vertx() : Vertx.vertx(bare);
       vertx.createHttpClient();
       Bus bus = new Bus(vertx, "tenure", Duration.ofMinutes(1));
       bus.open();
@@ -188,13 +189,10 @@ public final class MetricsBench {
   private static void hooks(Meters meters, ControllerMeters controller) {
     Samples cost = new Samples();
     for (int run = 0; run <= Report.runs(); run++) {
-      long began = ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime();
+      long began = threadCpu();
       IntStream.range(0, MANY_LEASES).forEach(lease -> report(meters, controller, lease, 10_000));
       if (run > 0) {
-        cost.add(
-            (ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime() - began)
-                / 1e3
-                / MANY_LEASES);
+        cost.add((threadCpu() - began) / 1e3 / MANY_LEASES);
       }
     }
     check(controller.load().runs() == (Report.runs() + 1L) * MANY_LEASES, "runs were not counted");
@@ -217,13 +215,17 @@ public final class MetricsBench {
         new WebVerticle(
             Settings.defaults().with("http.listen", "127.0.0.1:0"), meters, bus, Map.of());
     AtomicLong longest = new AtomicLong();
+    AtomicLong busiest = new AtomicLong();
     Deployable watched =
         context -> {
+          AtomicLong lastCpu = new AtomicLong(threadCpu());
           AtomicLong last = new AtomicLong(System.nanoTime());
           vertx.setPeriodic(
               1,
               id -> {
                 controller.queued(0);
+                long cpu = threadCpu();
+                busiest.accumulateAndGet(cpu - lastCpu.getAndSet(cpu), Math::max);
                 long now = System.nanoTime();
                 longest.accumulateAndGet(now - last.getAndSet(now), Math::max);
               });
@@ -237,7 +239,8 @@ public final class MetricsBench {
         "Routes at " + MANY_LEASES + " leases, first request included",
         "Route",
         "Answer ms",
-        "Longest hold of the loop, ms");
+        "Longest hold of the loop, ms",
+        "Without waits and collections");
     for (List<String> route :
         List.of(
             List.of("/metrics", "workqueue_depth"),
@@ -247,12 +250,13 @@ public final class MetricsBench {
       Samples answer = new Samples();
       vertx.timer(20).await();
       longest.set(0);
+      busiest.set(0);
       for (int run = 0; run < 3 * Report.runs(); run++) {
         long began = System.nanoTime();
         check(site.text(route.get(0)).contains(route.get(1)), route + " gave a wrong answer");
         answer.add(Report.secondsSince(began) * 1e3);
       }
-      Report.row(route.get(0), answer, longest.get() / 1e6);
+      Report.row(route.get(0), answer, longest.get() / 1e6, busiest.get() / 1e6);
     }
   }
 
@@ -267,6 +271,10 @@ public final class MetricsBench {
     }
     return new PoolReport(
         LeaseKind.SUBNET, "default", all.toString(), all.first(), all.last(), 8, 0, spans);
+  }
+
+  private static long threadCpu() {
+    return ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime();
   }
 
   private static void check(boolean holds, String otherwise) {
