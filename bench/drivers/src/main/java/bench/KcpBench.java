@@ -28,6 +28,7 @@ public final class KcpBench {
 
   public static void main(String[] arguments) throws Exception {
     int many = Report.option("workspaces", 10_000);
+    StandIn kcp = StandIn.get();
     Report.table(
         "Idle workspaces on the kcp stand-in, each binding one export",
         "Workspaces",
@@ -36,15 +37,14 @@ public final class KcpBench {
         "Threads",
         "Live heap, MB",
         "New binding to first grant, ms");
-    double few = measure(FEW);
-    double perWorkspace = (measure(many) - few) * 1e6 / (many - FEW);
+    double few = measure(kcp, FEW);
+    double perWorkspace = (measure(kcp, many) - few) * 1e6 / (many - FEW);
     System.out.println("\nHeap per idle workspace: " + Report.number(perWorkspace) + " bytes");
     System.exit(0);
   }
 
   /** Prints a row, and returns the live heap. */
-  private static double measure(int count) throws Exception {
-    StandIn kcp = StandIn.get();
+  private static double measure(StandIn kcp, int count) throws Exception {
     try (KcpWorld world = KcpWorld.onStandIn()) {
       world.workspace("org");
       List<String> names = IntStream.range(0, count).mapToObj(n -> "w" + n).toList();
