@@ -36,7 +36,9 @@ final class Checker {
     String old = before == null ? "" : before.value();
     long grantedAt = before == null ? 0 : before.grantedAt();
     if (!value.equals(old)) {
-      if (!old.isEmpty() && (value.isEmpty() || askedAt <= grantedAt)) {
+      // A grant can first be shown under a later edit that it does not meet, which then moves it.
+      boolean asked = askedAt > grantedAt || !old.endsWith(wish.path("prefixLength").asString(""));
+      if (!old.isEmpty() && (value.isEmpty() || !asked)) {
         violations.add("changed at %d: %s from %s to '%s'".formatted(revision, key, old, value));
       }
       live.forEach(
