@@ -64,6 +64,10 @@ final class Operator implements Wiring {
   private final List<Controller<?>> newControllers = new ArrayList<>();
   private final List<String> partIds = new ArrayList<>();
   private final List<String> controllerIds = new ArrayList<>();
+  
+  /** Keeps each worker's thread until the watches, which may still hand it tasks, have closed. */
+  private final List<WorkerExecutor> pools = new ArrayList<>();
+
   private final WebVerticle web;
   private Future<?> deployed = Future.succeededFuture();
   private @Nullable Cancellable awaitingHost;
@@ -127,6 +131,7 @@ final class Operator implements Wiring {
         .transform(any -> Future.join(partIds.stream().map(vertx()::undeploy).toList()))
         .transform(any -> membership.leave())
         .transform(any -> kube.close())
+.transform(any -> Future.join(pools.stream().map(WorkerExecutor::close).toList()))
         .andThen(
             any -> {
               vertx().eventBus().removeOutboundInterceptor(callerLabels);
@@ -159,9 +164,9 @@ final class Operator implements Wiring {
     for (Part part : newParts) {
       DeploymentOptions options = new DeploymentOptions().setThreadingModel(part.model());
       if (part.model() == ThreadingModel.WORKER) {
-        options
-            .setWorkerPoolName(name + "-" + part.verticle().getClass().getSimpleName())
-            .setWorkerPoolSize(1);
+        String pool = name + "-" + part.verticle().getClass().getSimpleName();
+        options.setWorkerPoolName(pool).setWorkerPoolSize(1);
+        pools.add(vertx().createSharedWorkerExecutor(pool, 1));
       }
       deployed =
           deployed.compose(any -> deployApart(part.verticle(), options).onSuccess(partIds::add));
