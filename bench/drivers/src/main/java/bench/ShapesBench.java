@@ -2,6 +2,7 @@ package bench;
 
 import alloc.LeaseKind;
 import api.PortLease;
+import api.SubnetLease;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
