@@ -79,6 +79,11 @@ final class Calls implements Request {
   }
 
   @Override
+  public void note(String reason, String message) {
+    run.execute(() -> run.note(reason, message));
+  }
+
+  @Override
   public View cache() {
     return new View(sources, provider, export -> workspace.id());
   }

@@ -72,4 +72,7 @@ public interface Request {
 
   /** Tells the tenant of a refusal, in a rate-limited Event, and shows it in the run's history. */
   void notice(String reason, String message);
+
+  /** Shows a refusal only in the run's history, for one that the tenant has been told of before. */
+  void note(String reason, String message);
 }

@@ -289,8 +289,12 @@ final class Run<T extends HasMetadata> {
     object = version;
   }
 
-  void notice(String reason, String message) {
+  void note(String reason, String message) {
     detail = reason + ": " + message;
+  }
+
+  void notice(String reason, String message) {
+    note(reason, message);
     tell(reason, message);
   }
 

@@ -64,7 +64,7 @@ final class Operator implements Wiring {
   private final List<Controller<?>> newControllers = new ArrayList<>();
   private final List<String> partIds = new ArrayList<>();
   private final List<String> controllerIds = new ArrayList<>();
-  
+
   /** Keeps each worker's thread until the watches, which may still hand it tasks, have closed. */
   private final List<WorkerExecutor> pools = new ArrayList<>();
 
@@ -131,7 +131,7 @@ final class Operator implements Wiring {
         .transform(any -> Future.join(partIds.stream().map(vertx()::undeploy).toList()))
         .transform(any -> membership.leave())
         .transform(any -> kube.close())
-.transform(any -> Future.join(pools.stream().map(WorkerExecutor::close).toList()))
+        .transform(any -> Future.join(pools.stream().map(WorkerExecutor::close).toList()))
         .andThen(
             any -> {
               vertx().eventBus().removeOutboundInterceptor(callerLabels);

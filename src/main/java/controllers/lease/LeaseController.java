@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 import alloc.Answer;
 import alloc.Entry;
 import alloc.LeaseKind;
+import alloc.Refusal;
+import api.Condition;
 import api.Exported;
 import api.Resource;
 import bus.Grant;
@@ -99,13 +101,28 @@ public final class LeaseController {
               LeaseStatus.granted(lease, grant.value(), Grant.of(kind, grant), request.now()))
           .replaceWith(granted.moved() ? new Outcome.Backoff(Duration.ofMillis(1)) : Outcome.DONE);
     } else if (served.answer() instanceof Answer.Refused refused) {
-      request.notice(refused.refusal().reason().toString(), refused.refusal().message());
+      tell(lease, refused.refusal(), request);
 
       return request
           .applyStatus(LeaseStatus.refused(lease, refused, request.now()))
           .replaceWith(served.watched() ? Outcome.DONE : ASK_AGAIN);
     }
     return Uni.createFrom().item(Outcome.DONE);
+  }
+
+  /** A refusal that status shows already gets no second Event, so that a restart writes nothing. */
+  private static void tell(LeaseObject lease, Refusal refusal, Request request) {
+    String reason = refusal.reason().toString();
+    if (Condition.find(lease.conditions(), Condition.READY)
+        .filter(
+            shown ->
+                reason.equals(shown.reason())
+                    && shown.observedGeneration() == lease.resource().generation())
+        .isPresent()) {
+      request.note(reason, refusal.message());
+    } else {
+      request.notice(reason, refusal.message());
+    }
   }
 
   private Uni<?> gone(Optional<String> uid, Request request) {

@@ -174,6 +174,19 @@ class LeaseFaultTest {
   }
 
   @Test
+  void aRefusedLeaseCostsARestartNoWrite() {
+    create(world, "acme", "bad", "prefix: banana");
+    world.start(tenure);
+    pending(world, "acme", "bad", "InvalidPrefix");
+    eventually(() -> assertThat(proxy.seen(seen -> seen.has("/events"))).hasSize(1));
+    world.stop(tenure);
+    world.start(tenure);
+    grant(world, "acme", "good", "", 0);
+
+    assertThat(proxy.seen(seen -> seen.has("/events") || seen.has("/bad/status"))).hasSize(2);
+  }
+
+  @Test
   void aBurstCostsLittleMoreThanOneWritePerLeaseAndARestartNone() {
     IntStream.range(0, 600).parallel().forEach(n -> create(world, "w" + n % 3, "l" + n, ""));
     world.start(tenure);
