@@ -69,6 +69,9 @@ public final class Allocator {
   /** Mirrors whose values are to cool, as soon as there are pages to say so in. */
   private final List<Ask> strayMirrors = new ArrayList<>();
 
+  /** The latest confirmed ask of each lease that is moving. */
+  private final Map<String, Ask> confirmed = new HashMap<>();
+
   private Map<Long, Instant> reservationsSince = Map.of();
   private Instant now = Instant.EPOCH;
   private boolean alone = true;
@@ -99,13 +102,43 @@ public final class Allocator {
     return answer;
   }
 
-  /** Frees all that an object's uid or a host key holds, claims or waits for. */
-  public void release(String holderId, Instant time) {
+  /**
+   * The same for a lease that was just read from the server. Only such an ask moves a lease or
+   * frees what it has moved from: a cache may be behind another replica's move.
+   */
+  public Answer askConfirmed(Ask ask, Instant time) {
+    catchUp(time);
+    List<Entry> held = heldBy(ask);
+    Entry kept = keeper(held, ask, Want.of(kind, ask));
+    for (Entry entry : held) {
+      if (entry.equals(book.recorded(entry))
+          && !entry.equals(kept)
+          && !entry.value().toString().equals(ask.shown())) {
+        free(entry);
+      }
+    }
+    confirmed.put(ask.holderId(), ask);
+    Answer answer = decide(ask);
+    catchUp(time);
+    return answer;
+  }
+
+  /**
+   * Frees all that an object's uid or a host key holds, claims or waits for, and returns its
+   * records.
+   */
+  public List<Entry> release(String holderId, Instant time) {
     now = time;
     forget(holderId);
+    confirmed.remove(holderId);
     dropClaim(holderId);
-    inventory.heldBy(holderId).forEach(this::free);
+    recovery
+        .endTakeOver(holderId)
+        .ifPresent(former -> inventory.heldBy(former).forEach(this::free));
+    List<Entry> freed = inventory.heldBy(holderId);
+    freed.forEach(this::free);
     catchUp(time);
+    return freed;
   }
 
   /** Whether a holder still has a grant that counts, or a record on the way to or from counting. */
@@ -113,14 +146,19 @@ public final class Allocator {
     return !inventory.heldBy(holderId).isEmpty();
   }
 
-  /** Whether a holder's records are held up by a page that cannot be written. */
-  public boolean isStuck(String holderId) {
-    return inventory.heldBy(holderId).stream().anyMatch(book::isFailing);
+  /** Whether a record that was freed has left the ledger. */
+  public boolean isGone(Entry entry) {
+    return !inventory.heldBy(entry.holderId()).contains(entry);
   }
 
-  /** Whether a refused object found its workspace's part of the waiting list full. */
-  public boolean turnedAway(Holder holder) {
-    return waiting.get(holder.uid()) == null && waiting.isFull(holder.workspace());
+  /**
+   * Whether an object with this answer will not be woken, because its page or the waiting list is
+   * full.
+   */
+  public boolean turnedAway(Holder holder, Answer answer) {
+    return answer instanceof Refused refused
+        && (refused.refusal().equals(LEDGER_FULL)
+            || (waiting.get(holder.uid()) == null && waiting.isFull(holder.workspace())));
   }
 
   /** Whether a claim of this uid is withheld for another replica. */
@@ -142,6 +180,7 @@ public final class Allocator {
     recovery.takeOver(census);
     for (String uid : census.absent()) {
       forget(uid);
+      confirmed.remove(uid);
       inventory.heldBy(uid).forEach(this::free);
     }
     recovery.admitClaims(census, ledgerLost);
@@ -165,6 +204,7 @@ public final class Allocator {
         forget(ask.holderId());
       }
     }
+    confirmed.values().removeIf(ask -> !holds.test(requireNonNull(ask.holder()).workspace()));
     claims.disown(holds);
   }
 
@@ -258,7 +298,7 @@ public final class Allocator {
     boolean news =
         answer instanceof Refused refused
             ? !refused.refusal().equals(told)
-            : answer instanceof Granted;
+            : !(answer instanceof Answer.Committing);
     if (news) {
       events.answered(ask, answer);
     }
@@ -268,8 +308,8 @@ public final class Allocator {
     String id = ask.holderId();
     forget(id);
     Want want = Want.of(kind, ask);
-    List<Entry> held =
-        inventory.heldBy(id).stream().filter(entry -> !book.isDoomed(entry)).toList();
+    recovery.resumeTakeOver(ask);
+    List<Entry> held = heldBy(ask);
     Entry kept = keeper(held, ask, want);
     for (Entry entry : held) {
       if (!entry.equals(book.recorded(entry))) {
@@ -279,10 +319,8 @@ public final class Allocator {
     if (ask.holder() == null && kept != null) {
       return new Granted(kept, false);
     }
-    boolean shown = held.size() > 1 && kept != null && kept.value().toString().equals(ask.shown());
-    if (shown) {
-      // Only now can nobody see the old value under this lease any more.
-      held.stream().filter(entry -> !entry.equals(kept)).forEach(this::free);
+    if (held.size() > 1 && !ask.equals(confirmed.get(id))) {
+      return Answer.UNCONFIRMED;
     }
     Claims.Claim claim = claims.of(id);
     if (claim != null) {
@@ -297,12 +335,15 @@ public final class Allocator {
         && (!kept.key().equals(ask.key()) || !Objects.equals(kept.holder(), ask.holder()))) {
       return rename(ask, kept);
     } else if (kept != null && meets(want, kept)) {
-      return new Granted(kept, held.size() > 1 && !shown);
+      confirmed.remove(id);
+      return new Granted(kept, held.size() > 1);
     } else if (ask.deleting()) {
       return new Refused(
           new Refusal(Reason.ALLOCATE_FAILED, "the lease is being deleted"), kept, null);
+    } else if (kept != null && !ask.equals(confirmed.get(id))) {
+      return Answer.UNCONFIRMED;
     }
-    Chooser.Choice choice = chooser.choose(ask, want, shown ? List.of(requireNonNull(kept)) : held);
+    Chooser.Choice choice = chooser.choose(ask, want, held);
     if (choice instanceof Chooser.Chosen chosen) {
       return grant(ask, chosen.pool(), chosen.value(), kept);
     }
@@ -360,6 +401,12 @@ public final class Allocator {
     return answer instanceof Refused refused
         ? new Refused(refused.refusal(), null, claim.value())
         : answer;
+  }
+
+  private List<Entry> heldBy(Ask ask) {
+    return inventory.heldBy(ask.holderId()).stream()
+        .filter(entry -> !book.isDoomed(entry))
+        .toList();
   }
 
   private Answer rename(Ask ask, Entry kept) {
@@ -476,6 +523,7 @@ public final class Allocator {
       events.changed(before, after);
       if (after != null) {
         wake(after);
+        recovery.endTakeOver(after.holderId());
         if (withholds(after.holderId())) {
           dropClaim(after.holderId());
         }

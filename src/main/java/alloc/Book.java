@@ -217,7 +217,7 @@ public final class Book {
   }
 
   /** Whether a page that this record needs could not be written at the last try. */
-  boolean isFailing(Entry entry) {
+  public boolean isFailing(Entry entry) {
     return (entry.sealed() && sealSheet(entry).failing)
         || sheetsOf(entry.value()).stream().anyMatch(sheet -> sheet.failing);
   }
@@ -229,6 +229,16 @@ public final class Book {
     Sheet sheet = sheet(Geometry.sealPage(sealPage));
     sheet.unseen.removeIf(id -> lines.containsKey(id) || !sheet.seals.containsValue(id));
     return !sheet.unseen.isEmpty();
+  }
+
+  /** The page that says whether a host key has a grant. */
+  public static String sealPageOf(String hostKey) {
+    return Geometry.sealPage(Geometry.sealPageFor(hostKey));
+  }
+
+  /** Whether that page names records that have not been seen yet. */
+  public boolean lagsBehind(String hostKey) {
+    return lagsBehind(Geometry.sealPageFor(hostKey));
   }
 
   /** Whether some record that is not on its way out has this host key's seal. */

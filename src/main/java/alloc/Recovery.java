@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
@@ -19,6 +20,9 @@ final class Recovery {
   private final Book book;
   private final Chooser chooser;
   private final Claims claims;
+
+  /** By heir, the records whose take-over is not stored yet. */
+  private final Map<String, Entry> predecessors = new HashMap<>();
 
   Recovery(LeaseKind kind, Inventory inventory, Book book, Chooser chooser, Claims claims) {
     this.kind = kind;
@@ -42,9 +46,25 @@ final class Recovery {
           && inventory.heldBy(ask.holderId()).isEmpty()
           && mayInherit(requireNonNull(ask.holder()), requireNonNull(orphan.holder()))
           && meets(ask, orphan.value(), orphan.pool())) {
+        predecessors.put(ask.holderId(), orphan);
         book.put(orphan.heldAs(ask));
       }
     }
+  }
+
+  /** Drafts a take-over again that another replica's write of the page has undone. */
+  void resumeTakeOver(Ask ask) {
+    Entry orphan = predecessors.get(ask.holderId());
+    if (orphan != null
+        && inventory.heldBy(orphan.holderId()).contains(orphan)
+        && !book.isDoomed(orphan)) {
+      book.put(orphan.heldAs(ask));
+    }
+  }
+
+  /** Forgets a take-over that has been stored or whose heir is gone, and returns the former uid. */
+  Optional<String> endTakeOver(String heir) {
+    return Optional.ofNullable(predecessors.remove(heir)).map(Entry::holderId);
   }
 
   /**

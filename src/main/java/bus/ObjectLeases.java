@@ -12,8 +12,11 @@ public final class ObjectLeases {
   /** The topic of {@link Serve} and {@link Gone}. */
   public static final String REQUESTS = "leases.objects";
 
-  /** Answer a lease. The reply is a {@link Served}. */
-  public record Serve(LeaseKind kind, Ask ask) {}
+  /**
+   * Answer a lease, which is confirmed if it was just read from the server. The reply is a {@link
+   * Served}.
+   */
+  public record Serve(LeaseKind kind, Ask ask, boolean confirmed) {}
 
   /**
    * The allocator's answer.
@@ -37,8 +40,8 @@ public final class ObjectLeases {
     return kind == LeaseKind.SUBNET ? "subnets.wakeups" : "ports.wakeups";
   }
 
-  public Uni<Served> serve(LeaseKind kind, Ask ask) {
-    return bus.request(REQUESTS, new Serve(kind, ask), Served.class);
+  public Uni<Served> serve(LeaseKind kind, Ask ask, boolean confirmed) {
+    return bus.request(REQUESTS, new Serve(kind, ask, confirmed), Served.class);
   }
 
   public Uni<Gone> gone(LeaseKind kind, String uid) {

@@ -36,6 +36,7 @@ public final class ApiClient {
   private static final String JSON = "application/json";
   private static final String MERGE_PATCH = "application/merge-patch+json";
   private static final int PAGE_SIZE = 500;
+  private static final int SMALL_PAGE_SIZE = 25;
   private static final int MAX_RETRIES = 4;
   private static final int MAX_WAITING = 20_000;
   private static final Pattern UNRESERVED = Pattern.compile("[\\w.-]+");
@@ -166,8 +167,12 @@ public final class ApiClient {
   }
 
   private Uni<Listing> listFrom(String collection, String next, List<Stored> items, Keying keying) {
-    String query = "limit=" + PAGE_SIZE + (next.isEmpty() ? "" : "&continue=" + escape(next));
-    return send(HttpMethod.GET, withQuery(collection, query), null)
+    String query = (next.isEmpty() ? "" : "continue=" + escape(next) + "&") + "limit=";
+    return send(HttpMethod.GET, withQuery(collection, query + PAGE_SIZE), null)
+        // One tenant's huge objects must not fail the list for everyone.
+        .onFailure(failure -> ApiException.hasCode(failure, Exchange.TOO_LARGE))
+        .recoverWithUni(
+            () -> send(HttpMethod.GET, withQuery(collection, query + SMALL_PAGE_SIZE), null))
         .chain(
             body -> {
               StoredReader.ListPage page = StoredReader.page(body, keying);

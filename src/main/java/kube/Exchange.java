@@ -1,5 +1,6 @@
 package kube;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import io.vertx.core.Future;
@@ -20,7 +21,10 @@ import settings.Durations;
 
 /** One HTTP request under one deadline. Confined to the context that starts it. */
 final class Exchange {
-  private static final int MAX_BODY = 256 << 20;
+  /** The code of the failure for an answer past {@link #MAX_BODY}. */
+  static final int TOO_LARGE = 413;
+
+  private static final int MAX_BODY = 48 << 20;
   private static final long CANCEL = 8;
 
   private final Vertx vertx;
@@ -81,7 +85,8 @@ final class Exchange {
             if (good && sink != null) {
               sink.accept(chunk);
             } else if (body.appendBuffer(chunk).length() > MAX_BODY) {
-              throw new IllegalStateException("an answer of more than 256 MiB");
+              throw ApiException.refused(
+                  TOO_LARGE, "an answer of more than 48 MiB".getBytes(UTF_8), null);
             }
           } catch (RuntimeException e) {
             fail(e);

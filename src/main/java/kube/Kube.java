@@ -132,6 +132,16 @@ public final class Kube {
     }
   }
 
+  /** Reports a write to the home namespace that failed. */
+  public void reportHome(Throwable failure) {
+    report(
+        ApiException.hasCode(failure, 404)
+            ? "the home namespace "
+                + settings.homeNamespace()
+                + " does not exist; run `tenure install`"
+            : ApiException.advice(failure));
+  }
+
   public Future<Void> close() {
     closed = true;
     provider.close();

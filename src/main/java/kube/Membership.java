@@ -247,7 +247,7 @@ public final class Membership {
     }
     failures = result.succeeded() ? 0 : failures + 1;
     if (failures > 2) {
-      kube.report(ApiException.advice(result.cause()));
+      kube.reportHome(result.cause());
     }
     Duration pause =
         result.failed()

@@ -113,7 +113,8 @@ public final class Desk {
     return serving;
   }
 
-  public void serve(Message<?> request, Ask ask) {
+  public void serve(Message<?> request, ObjectLeases.Serve serve) {
+    Ask ask = serve.ask();
     Holder holder = requireNonNull(ask.holder());
     Instant deadline = Instant.now().plus(OBJECT_PATIENCE);
     park(
@@ -124,9 +125,10 @@ public final class Desk {
           if (!isOpen(holder.workspace()) || !firstCommitDone) {
             return false;
           }
-          Answer answer = session.serve(ask);
+          Answer answer = session.serve(ask, serve.confirmed());
           bus.reply(
-              request, new ObjectLeases.Served(answer, !session.allocator.turnedAway(holder)));
+              request,
+              new ObjectLeases.Served(answer, !session.allocator.turnedAway(holder, answer)));
           return true;
         },
         () -> {

@@ -3,6 +3,8 @@ package ledger;
 import alloc.Allocator;
 import alloc.Answer;
 import alloc.Ask;
+import alloc.Book;
+import alloc.Entry;
 import alloc.LeaseKey;
 import alloc.LeaseKind;
 import alloc.Reason;
@@ -13,33 +15,48 @@ import bus.HostRequest;
 import io.vertx.core.eventbus.Message;
 import java.time.Instant;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.Set;
+import kube.Holding;
+import kube.Share;
 
 /** Answers the host's acquires and releases, one at a time per key and each once it is durable. */
 final class HostCounter {
   private static final Refusal UNREACHABLE =
-      new Refusal(Reason.ALLOCATE_FAILED, "the ledger cannot be written; the release is retried");
+      new Refusal(Reason.ALLOCATE_FAILED, "the ledger cannot be reached; try again");
 
   private final Bus bus;
   private final LeaseKind kind;
+  private final Share share;
   private final Allocator allocator;
+  private final PageStore store;
+  private final Runnable onRead;
 
   /** The first of each line has been put to the allocator. */
   private final Map<String, Queue<Message<HostRequest>>> lines = new HashMap<>();
 
   private final Map<String, Answer> answers = new LinkedHashMap<>();
-  private final Set<String> releasing = new HashSet<>();
+  private final Map<String, List<Entry>> releasing = new HashMap<>();
 
-  HostCounter(Bus bus, LeaseKind kind, Allocator allocator) {
-    this.bus = bus;
-    this.kind = kind;
+  /** By seal page, keys that wait for it to be read: another replica may just have changed them. */
+  private final Map<String, List<String>> unread = new HashMap<>();
+
+  /** Keys whose seal page has been read, and that wait for the book to show all that it names. */
+  private final Set<String> read = new LinkedHashSet<>();
+
+  HostCounter(Desk.Setup setup, Allocator allocator, PageStore store, Runnable onRead) {
+    bus = setup.bus();
+    kind = setup.kind();
+    share = setup.share();
     this.allocator = allocator;
+    this.store = store;
+    this.onRead = onRead;
   }
 
   static void refuse(Bus bus, Message<?> request, String why) {
@@ -51,7 +68,7 @@ final class HostCounter {
         lines.computeIfAbsent(key.toString(), id -> new ArrayDeque<>(1));
     line.add(request);
     if (line.size() == 1) {
-      begin(key.toString(), request.body());
+      begin(key.toString());
     }
   }
 
@@ -65,17 +82,29 @@ final class HostCounter {
     Map<String, HostRequest.Reply> replies = new LinkedHashMap<>();
     do {
       replies.clear();
-      answers.forEach((key, answer) -> replies.put(key, replyTo(answer)));
-      answers.clear();
-      for (String key : List.copyOf(releasing)) {
-        if (!allocator.holds(key) || allocator.isStuck(key)) {
-          releasing.remove(key);
-          replies.put(
-              key, new HostRequest.Reply(List.of(), allocator.holds(key) ? UNREACHABLE : null));
+      for (String key : List.copyOf(read)) {
+        if (!store.isBusy(Book.sealPageOf(key)) && !allocator.book().lagsBehind(key)) {
+          read.remove(key);
+          decide(key);
+        } else if (store.isFailing(Book.sealPageOf(key))) {
+          read.remove(key);
+          answers.put(key, new Answer.Refused(UNREACHABLE, null, null));
         }
       }
+      answers.forEach((key, answer) -> replies.put(key, replyTo(answer)));
+      answers.clear();
+      releasing.forEach(
+          (key, entries) -> {
+            boolean gone = entries.stream().allMatch(allocator::isGone);
+            if (gone || entries.stream().anyMatch(allocator.book()::isFailing)) {
+              replies.put(key, new HostRequest.Reply(List.of(), gone ? null : UNREACHABLE));
+            }
+          });
+      replies.keySet().forEach(releasing::remove);
       replies.forEach(this::finish);
     } while (!replies.isEmpty());
+    unread.forEach(this::readSeals);
+    unread.clear();
   }
 
   boolean isIdle() {
@@ -87,15 +116,42 @@ final class HostCounter {
     lines.clear();
   }
 
-  private void begin(String key, HostRequest request) {
-    if (request instanceof HostRequest.Acquire acquire) {
+  private void begin(String key) {
+    Holding holding = share.now();
+    if (holding.replicas() == 1 && holding.holds("")) {
+      decide(key);
+    } else {
+      unread.computeIfAbsent(Book.sealPageOf(key), page -> new ArrayList<>()).add(key);
+    }
+  }
+
+  private void readSeals(String page, List<String> keys) {
+    store
+        .read(page)
+        .subscribe()
+        .with(
+            done -> {
+              read.addAll(keys);
+              onRead.run();
+            },
+            failure -> {
+              keys.forEach(key -> answers.put(key, new Answer.Refused(UNREACHABLE, null, null)));
+              onRead.run();
+            });
+  }
+
+  private void decide(String key) {
+    Queue<Message<HostRequest>> line = lines.get(key);
+    if (line == null) {
+      return;
+    }
+    if (line.element().body() instanceof HostRequest.Acquire acquire) {
       Answer answer = allocator.ask(Ask.byHost(acquire.key(), acquire.wish()), Instant.now());
       if (!(answer instanceof Answer.Committing)) {
         answers.put(key, answer);
       }
     } else {
-      allocator.release(key, Instant.now());
-      releasing.add(key);
+      releasing.put(key, allocator.release(key, Instant.now()));
     }
   }
 
@@ -108,7 +164,7 @@ final class HostCounter {
     if (line.isEmpty()) {
       lines.remove(key);
     } else {
-      begin(key, line.element().body());
+      begin(key);
     }
   }
 

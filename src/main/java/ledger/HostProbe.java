@@ -67,7 +67,7 @@ final class HostProbe implements HostUse {
     try (NetworkChannel trial = tcp ? SocketChannel.open(family) : DatagramChannel.open(family)) {
       trial.setOption(StandardSocketOptions.SO_REUSEADDR, false).bind(address);
       return true;
-    } catch (IOException inUse) {
+    } catch (IOException | UnsupportedOperationException unusable) {
       return false;
     }
   }

@@ -1,5 +1,7 @@
 package ledger;
 
+import static java.util.Objects.requireNonNullElse;
+
 import alloc.Book;
 import alloc.LedgerException;
 import alloc.Page;
@@ -8,6 +10,7 @@ import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.Cancellable;
 import io.vertx.core.http.HttpMethod;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -49,8 +52,8 @@ final class PageStore {
   /** Pages with a write out, or resting after a failed one. */
   private final Set<String> busy = new HashSet<>();
 
-  /** The latest event of each page that could not be looked at when it came. */
-  private final Map<String, Update> postponed = new HashMap<>();
+  /** Each page's events and reads that could not be looked at when they came. */
+  private final Map<String, List<Update>> postponed = new HashMap<>();
 
   /** The version that the book has of each page, so that it is not parsed twice. */
   private final Map<String, String> versions = new HashMap<>();
@@ -97,6 +100,24 @@ final class PageStore {
         .replaceWithVoid();
   }
 
+  /** Reads one page consistently. If it is being written, the book takes it once that has ended. */
+  Uni<Void> read(String page) {
+    return kube.api()
+        .get(collection, format.objectName(page), Keying.VERBATIM)
+        .invoke(
+            found ->
+                found.ifPresent(stored -> guarded(() -> observe(new Update.Put(stored, true)))))
+        .replaceWithVoid();
+  }
+
+  boolean isBusy(String page) {
+    return busy.contains(page);
+  }
+
+  boolean isFailing(String page) {
+    return failures.containsKey(page);
+  }
+
   /** Writes the pages that have changed, and says whether there were any. */
   boolean flush() {
     List<Book.Write> due =
@@ -133,7 +154,7 @@ final class PageStore {
     }
     String page = format.pageName(object.key().name());
     if (!loaded || busy.contains(page)) {
-      postponed.put(page, update);
+      postponed.computeIfAbsent(page, name -> new ArrayList<>(2)).add(update);
       return;
     }
     if (!echoes.remove(object.version()) && !object.version().equals(versions.get(page))) {
@@ -202,10 +223,7 @@ final class PageStore {
     if (closed) {
       return;
     }
-    kube.report(
-        ApiException.hasCode(failure, 404)
-            ? "the home namespace does not exist; run `tenure install`, or set homeNamespace"
-            : "the ledger cannot be written: " + ApiException.advice(failure));
+    kube.reportHome(failure);
     book.failed(page);
     listener.writeFailed();
     Duration asked = failure instanceof ApiException refused ? refused.retryAfter() : Duration.ZERO;
@@ -216,14 +234,7 @@ final class PageStore {
 
   private void resume(String page) {
     busy.remove(page);
-    Update latest = postponed.remove(page);
-    if (latest != null) {
-      observe(latest);
-    }
-    if (busy.isEmpty() && echoes.size() > 10_000) {
-      // Echoes that a later event replaced while their page was busy.
-      echoes.clear();
-    }
+    requireNonNullElse(postponed.remove(page), List.<Update>of()).forEach(this::observe);
   }
 
   private void adopt(Runnable reading) {

@@ -10,6 +10,8 @@ import alloc.LedgerException;
 import alloc.Pool;
 import io.vertx.core.Context;
 import java.time.Instant;
+import java.util.HashSet;
+import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
@@ -38,6 +40,10 @@ final class Session implements Allocator.Events, PageStore.Listener {
   private final HostProbe probe = new HostProbe();
   private final Runnable onProgress;
   private final Consumer<LedgerException> onBroken;
+
+  /** Holders whose change has just been published, and who need no wake-up besides. */
+  private final Set<String> justChanged = new HashSet<>();
+
   private long burstUntil = System.nanoTime();
   private long flushedAt = System.nanoTime();
   private boolean flushSoon;
@@ -58,7 +64,7 @@ final class Session implements Allocator.Events, PageStore.Listener {
     SplittableRandom ids = new SplittableRandom(UUID.randomUUID().getLeastSignificantBits());
     allocator = new Allocator(kind, Pool.of(kind, setup.settings()), probe, ids::nextLong, this);
     store = new PageStore(setup.kube(), new PageFormat(kind), allocator.book(), meters, this);
-    hosts = new HostCounter(setup.bus(), kind, allocator);
+    hosts = new HostCounter(setup, allocator, store, this::commit);
     sweeper =
         new Sweeper(
             kind,
@@ -70,10 +76,11 @@ final class Session implements Allocator.Events, PageStore.Listener {
             this::pagesChanged);
   }
 
-  Answer serve(Ask ask) {
+  Answer serve(Ask ask, boolean confirmed) {
     sweeper.admitLate(ask);
     boolean writing = !allocator.book().idle();
-    Answer answer = allocator.ask(ask, Instant.now());
+    Answer answer =
+        confirmed ? allocator.askConfirmed(ask, Instant.now()) : allocator.ask(ask, Instant.now());
     if (writing && answer instanceof Answer.Committing) {
       burstUntil = System.nanoTime() + BURST_NANOS;
     }
@@ -144,6 +151,7 @@ final class Session implements Allocator.Events, PageStore.Listener {
     }
     if (after != null) {
       setup.publish(after, false);
+      justChanged.add(after.holderId());
       Holder holder = after.holder();
       if (holder != null && store.isAdopting() && setup.share().now().holds(holder.workspace())) {
         // Another replica's late write, for an object whose deletion may have passed already.
@@ -156,7 +164,7 @@ final class Session implements Allocator.Events, PageStore.Listener {
   public void answered(Ask ask, Answer answer) {
     if (ask.holder() == null) {
       hosts.answered(ask.holderId(), answer);
-    } else if (!(answer instanceof Answer.Granted)) {
+    } else if (!(answer instanceof Answer.Granted && justChanged.contains(ask.holderId()))) {
       setup.wake(ask.holder());
     }
   }
@@ -164,6 +172,7 @@ final class Session implements Allocator.Events, PageStore.Listener {
   @Override
   public void pagesChanged() {
     allocator.pagesChanged(Instant.now());
+    justChanged.clear();
     commit();
     onProgress.run();
   }

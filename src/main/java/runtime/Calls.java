@@ -84,6 +84,14 @@ final class Calls implements Request {
   }
 
   @Override
+  public Uni<Boolean> isCurrent() {
+    return guarded(
+        () ->
+            fetch(controller.kind, key())
+                .map(found -> found.isPresent() && found.get().version().equals(self().version())));
+  }
+
+  @Override
   public View cache() {
     return new View(sources, provider, export -> workspace.id());
   }

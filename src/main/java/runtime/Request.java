@@ -40,6 +40,9 @@ public interface Request {
   /** Every object of a kind in the workspace, from where {@link #get} would read it. */
   <R extends HasMetadata> Uni<List<R>> list(Class<R> type);
 
+  /** Asks the server whether the reconciled object is still as this run last read or wrote it. */
+  Uni<Boolean> isCurrent();
+
   /** The workspace's watched objects, without waiting. Use it on the controller's event loop. */
   View cache();
 

@@ -57,7 +57,7 @@ final class AllocatorVerticle extends VerticleBase {
 
   private void serveObject(Message<Object> request) {
     if (request.body() instanceof ObjectLeases.Serve serve) {
-      requireNonNull(desks.get(serve.kind())).serve(request, serve.ask());
+      requireNonNull(desks.get(serve.kind())).serve(request, serve);
     } else if (request.body() instanceof ObjectLeases.Gone gone) {
       requireNonNull(desks.get(gone.kind())).gone(gone.uid());
       bus.reply(request, gone);

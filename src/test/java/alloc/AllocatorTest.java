@@ -279,8 +279,47 @@ class AllocatorTest {
     flood.forEach(replica::ask);
     lease("b/x");
 
-    assertThat(flood).filteredOn(ask -> replica.allocator.turnedAway(ask.holder())).hasSize(1);
-    assertThat(replica.allocator.turnedAway(asks.get("b/x").holder())).isFalse();
+    assertThat(flood)
+        .filteredOn(
+            ask -> replica.allocator.turnedAway(ask.holder(), replica.answers.get(ask.holderId())))
+        .hasSize(1);
+    Ask other = asks.get("b/x");
+    assertThat(replica.allocator.turnedAway(other.holder(), replica.ask(other))).isFalse();
+  }
+
+  @Test
+  void aLeaseThatIsEditedInALoopNeverHoldsMoreThanTwoValues() {
+    start("");
+    Ask first = ask("a/x", Wish.ANY, "");
+    for (int n = 0; n < 20; n++) {
+      replica.ask(
+          new Ask(
+              first.key(),
+              first.holder(),
+              Wish.ANY.exactly("10.100." + n + ".0/24"),
+              "",
+              START,
+              "",
+              false));
+      replica.quiesce();
+    }
+    assertThat(ledger.grants()).hasSize(2);
+  }
+
+  @Test
+  void aTakeOverSurvivesAnotherReplicasWriteOfThePage() {
+    start("coolDown: 0s");
+    Stream.of("a/first", "a/x").forEach(this::lease);
+    Replica other = new Replica(ledger, LeaseKind.SUBNET, "", HostUse.NONE, 99, START);
+    Ask heir = ask("a/x", Wish.ANY, "");
+    replica.allocator.settle(
+        new Census(List.of(heir), List.of(), List.of(), Set.of(asks.put("a/x", heir).holderId())),
+        START);
+    other.ask(ask("b/y", Wish.ANY, ""));
+    other.quiesce();
+
+    assertThat(valueOf("a/x")).isEqualTo("10.100.1.0/24");
+    assertThat(ledger.grants()).hasSize(3);
   }
 
   @Test

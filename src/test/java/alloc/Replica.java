@@ -34,6 +34,9 @@ final class Replica implements Allocator.Events {
 
   Answer ask(Ask ask) {
     Answer answer = allocator.ask(ask, now);
+    if (answer instanceof Answer.Unconfirmed) {
+      answer = allocator.askConfirmed(ask, now);
+    }
     answers.put(ask.holderId(), answer);
     return answer;
   }

@@ -87,8 +87,12 @@ public final class LeaseController {
         return request.delete(lease.resource()).replaceWith(Outcome.DONE);
       }
     }
+    return serve(lease, request, false);
+  }
+
+  private Uni<Outcome> serve(LeaseObject lease, Request request, boolean confirmed) {
     return allocator
-        .serve(kind, lease.ask(request.workspace()))
+        .serve(kind, lease.ask(request.workspace()), confirmed)
         .chain(served -> show(lease, served, request));
   }
 
@@ -106,6 +110,13 @@ public final class LeaseController {
       return request
           .applyStatus(LeaseStatus.refused(lease, refused, request.now()))
           .replaceWith(served.watched() ? Outcome.DONE : ASK_AGAIN);
+    } else if (served.answer() instanceof Answer.Unconfirmed) {
+      // If the lease has changed, the watch is about to say so.
+      return request
+          .isCurrent()
+          .chain(
+              current ->
+                  current ? serve(lease, request, true) : Uni.createFrom().item(Outcome.DONE));
     }
     return Uni.createFrom().item(Outcome.DONE);
   }

@@ -11,7 +11,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static testkit.World.eventually;
 
+import alloc.LeaseKey;
+import alloc.LeaseKind;
+import alloc.Wish;
 import api.SubnetLease;
+import bus.Grant;
+import bus.Leases;
 import io.vertx.core.http.HttpMethod;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -28,6 +33,7 @@ import support.ApiProxy.Passage;
 import support.ApiProxy.Seen;
 import testkit.KubernetesWorld;
 import testkit.TenureExtension;
+import testkit.World;
 import verticles.Tenure;
 
 /** Leases while calls fail, answers are lost and watches lag. */
@@ -184,6 +190,30 @@ class LeaseFaultTest {
     grant(world, "acme", "good", "", 0);
 
     assertThat(proxy.seen(seen -> seen.has("/events") || seen.has("/bad/status"))).hasSize(2);
+  }
+
+  @Test
+  void aReplicaWhoseWatchLagsStillKnowsWhatAnotherAcquiredOrReleased() {
+    Leases other = world.start(SUBNETS).leases();
+    proxy.when(seen -> seen.isWatch() && seen.has("/configmaps"), passage -> {});
+    LeaseKey key = other.subnet("", "web", "x").await().indefinitely().key();
+    Leases lagging = world.start(tenure).leases();
+    other.release(LeaseKind.SUBNET, key).await().indefinitely();
+
+    Grant again = lagging.acquire(LeaseKind.SUBNET, key, Wish.ANY).await().atMost(World.PATIENCE);
+    eventually(
+        () ->
+            assertThat(other.list(LeaseKind.SUBNET).await().indefinitely()).containsExactly(again));
+  }
+
+  @Test
+  void aListPageThatIsTooLargeIsReadInSmallerOnes() {
+    create(world, "acme", "a", "");
+    String huge = " ".repeat(49 << 20);
+    proxy.when(LEASE_LIST.and(seen -> seen.has("limit=500")), passage -> passage.answer(200, huge));
+    world.start(tenure);
+
+    granted(world, "acme", "a", subnet(0));
   }
 
   @Test
