@@ -2,7 +2,7 @@
 apiVersion: "apis.kcp.io/v1alpha1"
 kind: "APIResourceSchema"
 metadata:
-  name: "hb35cdad806547912.openbaoservers.socialweb.computer"
+  name: "h54ee7ba42f00ce5b.openbaoservers.socialweb.computer"
 spec:
   group: "socialweb.computer"
   names:
@@ -110,7 +110,7 @@ spec:
                   items:
                     properties:
                       jwt:
-                        description: "The issuer of a jwt mount."
+                        description: "The issuer, which a jwt mount requires."
                         properties:
                           boundIssuer:
                             description: "The iss that tokens must have. Default: discoveryURL."
@@ -360,7 +360,7 @@ spec:
                         description: "The longest lease. Default for pki: 8760h."
                         type: "string"
                       maxVersions:
-                        description: "Versions kept of each entry, for kv-v2. Default 3."
+                        description: "Versions kept of each entry, for kv-v2. A new mount gets 3."
                         format: "int64"
                         type: "integer"
                       path:

@@ -12,6 +12,6 @@ spec:
       crd: {}
   - group: "socialweb.computer"
     name: "openbaoservers"
-    schema: "hb35cdad806547912.openbaoservers.socialweb.computer"
+    schema: "h54ee7ba42f00ce5b.openbaoservers.socialweb.computer"
     storage:
       crd: {}

@@ -111,7 +111,7 @@ spec:
                     items:
                       properties:
                         jwt:
-                          description: "The issuer of a jwt mount."
+                          description: "The issuer, which a jwt mount requires."
                           properties:
                             boundIssuer:
                               description: "The iss that tokens must have. Default: discoveryURL."
@@ -361,7 +361,7 @@ spec:
                           description: "The longest lease. Default for pki: 8760h."
                           type: "string"
                         maxVersions:
-                          description: "Versions kept of each entry, for kv-v2. Default 3."
+                          description: "Versions kept of each entry, for kv-v2. A new mount gets 3."
                           format: "int64"
                           type: "integer"
                         path:

@@ -29,14 +29,14 @@ public record OpenBaoDeclared(
       @JsonPropertyDescription("kv, kv-v2 or pki.") @Nullable String type,
       @JsonPropertyDescription("The longest lease. Default for pki: 8760h.")
           @Nullable String maxLeaseTTL,
-      @JsonPropertyDescription("Versions kept of each entry, for kv-v2. Default 3.")
+      @JsonPropertyDescription("Versions kept of each entry, for kv-v2. A new mount gets 3.")
           @Nullable Long maxVersions) {}
 
   /** A login method. */
   public record AuthMount(
       @JsonPropertyDescription("Where it is mounted, below auth/.") @Nullable String path,
       @JsonPropertyDescription("cert, jwt or approle.") @Nullable String type,
-      @JsonPropertyDescription("The issuer of a jwt mount.") @Nullable Jwt jwt) {}
+      @JsonPropertyDescription("The issuer, which a jwt mount requires.") @Nullable Jwt jwt) {}
 
   /** A JWT issuer. */
   public record Jwt(

@@ -63,6 +63,9 @@ public final class Declarations {
   final List<Listing> listings = new ArrayList<>();
   final @Nullable Signing signing;
 
+  /** The paths of the kv configs among the items that the spec itself does not ask for. */
+  final Set<String> defaults = new HashSet<>();
+
   private final List<Client> clients = new ArrayList<>();
   private final Map<String, Long> counts = new TreeMap<>();
   private final Set<String> policyNames = new HashSet<>(Set.of("default"));
@@ -75,7 +78,7 @@ public final class Declarations {
         .forEachEntry((name, value) -> counts.put(name, value.isArray() ? value.size() : 1L));
     mounts.put(CORE_MOUNT.at(), CORE_MOUNT);
     items.put(CORE_POLICY.path(), CORE_POLICY);
-    keepVersions(KV_MOUNT, DEFAULT_VERSIONS);
+    keepDefaultVersions(KV_MOUNT);
     List<Field> policies = declared.get("policies").entries();
     for (Field policy : policies) {
       Field name = policy.get("name");
@@ -117,8 +120,11 @@ public final class Declarations {
     Field versions = mount.get("maxVersions");
     versions.check(!versions.isSet() || type.equals(Mount.KV_V2), "is only for kv-v2");
     String at = declare(mount, "", type);
-    if (type.equals(Mount.KV_V2)) {
-      keepVersions(at, versions.or(DEFAULT_VERSIONS).number(1, 10_000));
+    if (versions.isSet()) {
+      keepVersions(at, versions.number(1, 10_000));
+      defaults.remove(at + "/config");
+    } else if (type.equals(Mount.KV_V2)) {
+      keepDefaultVersions(at);
     }
     mounts.put(
         at,
@@ -130,6 +136,8 @@ public final class Declarations {
     String at = declare(mount, Mount.AUTH, type);
     mounts.put(at, new Mount(at, type, 0));
     Field jwt = mount.get("jwt");
+    // A mount's issuer cannot be unset, so without this the last one would stay trusted.
+    jwt.check(jwt.isSet() || !type.equals("jwt"), "is required");
     if (jwt.isSet()) {
       jwt.check(type.equals("jwt"), "is only for a mount of type jwt");
       Field url = jwt.get("discoveryURL").required();
@@ -158,6 +166,11 @@ public final class Declarations {
     return at;
   }
 
+  private void keepDefaultVersions(String at) {
+    keepVersions(at, DEFAULT_VERSIONS);
+    defaults.add(at + "/config");
+  }
+
   private void keepVersions(String at, long versions) {
     mounts.put(at, new Mount(at, Mount.KV_V2, 0));
     items.put(at + "/config", Item.of(at + "/config", Map.of("max_versions", versions), at));
@@ -175,7 +188,7 @@ public final class Declarations {
           !at.equals(KV_MOUNT) && clients.stream().noneMatch(other -> at.equals(other.kvMount)),
           "must be this client's alone");
       if (!mounts.containsKey(at)) {
-        keepVersions(at, DEFAULT_VERSIONS);
+        keepDefaultVersions(at);
       }
       String rules =
           Policies.rule(at + "/data/*", "create", "read", "update", "patch", "delete")

@@ -72,6 +72,15 @@ public record GuestRole(String entity, String name, String audience, String temp
 
   /** The folder of the guest's certificate, within the server's directory. */
   public String folder() {
+    return folderOf(entity);
+  }
+
+  static String folderOf(String entity) {
     return "guests/" + entity;
+  }
+
+  /** The entity to which the role of this name belongs. */
+  public static String entityOf(String role) {
+    return role.substring(0, Math.max(0, role.lastIndexOf('-')));
   }
 }

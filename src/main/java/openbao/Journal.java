@@ -58,4 +58,9 @@ public final class Journal {
   public @Nullable String syncedAt;
   public @Nullable Long syncedGeneration;
   public @Nullable String lastTidy;
+
+  /** Whether a guest's certificate, which is the last of it to be pruned, may still exist. */
+  public boolean hasGuest(String entity) {
+    return owned.containsKey(FILES + GuestRole.folderOf(entity));
+  }
 }

@@ -30,6 +30,7 @@ import tools.jackson.databind.node.ObjectNode;
 public final class Keeper {
   private static final String MARKER = "init.pending";
   private static final String ROOT_TOKEN = "root-token";
+  private static final String EMPTY = ServerFiles.DATA + "/uninitialised";
   private static final int KEYS_VERSION = 1;
 
   private final ServerFiles files;
@@ -57,9 +58,7 @@ public final class Keeper {
         .chain(
             hasKeys -> {
               if (hasKeys && !initialized) {
-                throw new ServerException(
-                    ServerException.STORAGE_MISSING,
-                    "there are unseal keys, but the storage is empty; restore it from a backup");
+                throw storageMissing();
               }
               return hasKeys
                   ? Uni.createFrom().item(true)
@@ -69,6 +68,20 @@ public final class Keeper {
                           marked ->
                               initialized ? keysLost(plan, marked) : init(client, plan, marked));
             });
+  }
+
+  /** Refuses Raft storage that the stored keys cannot belong to. This blocks. */
+  static void checkStorage(ServerFiles files) throws IOException {
+    if (!files.has(ServerFiles.KEYS)) {
+      Files.deleteIfExists(files.resolve(EMPTY));
+    } else if (files.has(EMPTY) || ServerFiles.entries(files.resolve(ServerFiles.DATA)) == 0) {
+      throw storageMissing();
+    }
+  }
+
+  /** Marks the Raft files that a server made for itself, so that they never pass for a backup. */
+  public Uni<Path> markEmpty() {
+    return files.io(() -> files.write(EMPTY, new byte[0]));
   }
 
   /** Renames the storage of a stopped server, which is never deleted. */
@@ -223,6 +236,12 @@ public final class Keeper {
       throw keysMissing("has an unknown format or too few shares");
     }
     return shares.valueStream().limit(needed).map(share -> share.asString("")).toList();
+  }
+
+  private static ServerException storageMissing() {
+    return new ServerException(
+        ServerException.STORAGE_MISSING,
+        "there are unseal keys, but the storage is empty; replace it with a backup");
   }
 
   private static ServerException keysMissing(String problem) {

@@ -95,6 +95,7 @@ public record Launch(HostProcess.Spec process, Endpoint endpoint) {
           .put("tls_require_and_verify_client_cert", true);
     }
     if (plan.postgresUrl() == null) {
+      Keeper.checkStorage(files);
       config
           .withObject("/storage/raft")
           .put("path", PrivateFiles.directory(files.resolve(ServerFiles.DATA)).toString())

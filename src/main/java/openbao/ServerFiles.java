@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import kube.Contexts;
 import kube.Json;
 import tools.jackson.core.JacksonException;
@@ -55,6 +56,20 @@ public final class ServerFiles {
     return Contexts.uni(() -> worker.executeBlocking(work, false))
         .onFailure(e -> e instanceof IOException || e instanceof UncheckedIOException)
         .transform(e -> new ServerException(ServerException.IO_ERROR, e.toString()));
+  }
+
+  /** Whether this directory exists, or its workspace has fewer than so many. This blocks. */
+  public boolean fitsAmong(long most) throws IOException {
+    return Files.exists(directory) || entries(requireNonNull(directory.getParent())) < most;
+  }
+
+  static long entries(Path folder) throws IOException {
+    if (!Files.exists(folder)) {
+      return 0;
+    }
+    try (Stream<Path> all = Files.list(folder)) {
+      return all.count();
+    }
   }
 
   /** Reads the journal; a directory without one gives an empty journal. This blocks. */

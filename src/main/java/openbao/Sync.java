@@ -94,7 +94,18 @@ public final class Sync {
                             declared.clients().stream().map(c -> Journal.FILES + c.folder()),
                             guests.paths().stream())
                         .flatMap(paths -> paths)))
-        .call(() -> each(items, item -> once(item.path(), item, () -> ensure(item))))
+        .call(
+            () ->
+                each(
+                    items,
+                    item ->
+                        once(
+                            item.path(),
+                            item,
+                            () ->
+                                declared.defaults.contains(item.path())
+                                    ? ensureDefault(item)
+                                    : ensure(item))))
         .call(guests::apply)
         .invoke(() -> verified.keySet().removeIf(keeps.negate()))
         .call(() -> new Pruner(this).removeAllBut(keeps))
@@ -152,6 +163,24 @@ public final class Sync {
                                   .invoke(() -> journal.owned.put(item.path(), digest))
                                   .replaceWith(new Result("", sameBody)));
             });
+  }
+
+  /** A lower limit destroys versions, so the default is only for Tenure's mounts that have none. */
+  private Uni<Result> ensureDefault(Item config) {
+    if (!isUnblocked(config)) {
+      return ensure(config);
+    }
+    boolean ours =
+        config.needs().stream()
+            .map(Mount::endpoint)
+            .allMatch(path -> journal.owned.containsKey(path));
+    return session
+        .get(config.path())
+        .chain(
+            stored ->
+                ours && stored.path("max_versions").asLong(0) == 0
+                    ? write(config.path(), config.body())
+                    : Uni.createFrom().item(Result.IN_PLACE));
   }
 
   Uni<Result> write(String path, Object body) {

@@ -74,6 +74,7 @@ class AdmissionTest {
           secretMounts: [{path: a, type: kv, maxVersions: 2}] | InvalidSpec | secretMounts[0].maxVersions
           authMounts: [{path: guest, type: cert}] | InvalidSpec | authMounts[0].path is reserved
           authMounts: [{path: j, type: jwt, jwt: {discoveryURL: 'https://other.example'}}] | NotAllowed | authMounts[0].jwt.discoveryURL
+          authMounts: [{path: j, type: jwt}] | InvalidSpec | authMounts[0].jwt is required
           policies: [{name: guest-a, hcl: x}] | InvalidSpec | policies[0].name is reserved
           policies: [{name: a}] | InvalidSpec | policies[0] needs
           policies: [{name: a, hcl: '# nothing'}] | InvalidSpec | policies[0] is empty

@@ -43,6 +43,12 @@ class KeeperTest {
           .hasMessageStartingWith("StorageMissing");
       assertThat(files.read(ServerFiles.KEYS)).isEqualTo(keys);
 
+      // Storage that was found empty is not started on again.
+      Path mark = server.run(server.keeper::markEmpty);
+      assertThatThrownBy(() -> Keeper.checkStorage(files)).hasMessageStartingWith("StorageMissing");
+      Files.delete(mark);
+      Keeper.checkStorage(files);
+
       // An unseal was left half done, with a share that the next attempt sends again.
       server.user().post("sys/unseal", Map.of("key", server.keeper.readShares().get(0)));
       server.unseal();

@@ -145,7 +145,10 @@ public final class LocalServer implements AutoCloseable {
 
   /** One sync, which is a full one or skips what is verified. */
   SyncReport sync(String spec, @Nullable List<GuestRole> roles, boolean full) throws IOException {
-    Declarations declared = plan(spec).declared();
+    return sync(plan(spec).declared(), roles, full);
+  }
+
+  SyncReport sync(Declarations declared, @Nullable List<GuestRole> roles, boolean full) {
     SyncReport report = new SyncReport();
     if (full) {
       verified.clear();

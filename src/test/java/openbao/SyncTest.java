@@ -3,6 +3,7 @@ package openbao;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import cli.sandbox.Admin;
 import io.smallrye.mutiny.Uni;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -54,7 +55,7 @@ class SyncTest {
         {clients: [{name: app, kvMount: app, policies: [reader, default]}],
          declared: {
           secretMounts: [{path: ca, type: pki}, {path: old, type: kv, maxLeaseTTL: 1h}],
-          authMounts: [{path: approle, type: approle}, {path: jwt, type: jwt}],
+          authMounts: [{path: approle, type: approle}, {path: jwt, type: jwt, jwt: {discoveryURL: unused}}],
           policies: [{name: reader, rules: [{path: 'old/%accessor:cert%/*', capabilities: [read]}]}],
           certRoles: [{name: c, commonNames: [b, a], caFromPKI: ca, noDefaultPolicy: true}],
           jwtRoles: [{name: j, boundAudiences: [x], boundSubject: s},
@@ -66,10 +67,14 @@ class SyncTest {
                       allowedDomains: [example.com], allowIPSANs: true, ttl: 1h, maxTTL: '7200'}],
           pkiTidy: [{mount: ca}],
           identityOIDC: {key: guests}}}""";
-    inSync(spec, guests(3));
+    Field parsed = new Field("spec", Admin.manifests("spec: " + spec).get(0).path("spec"));
+    Declarations declared = new Declarations(parsed, false, List.of("unused"));
+    // There is no issuer here for the server to fetch from.
+    declared.items.remove("auth/jwt/config");
+    assertThat(server.sync(declared, guests(3), true).reason()).isEqualTo("InSync");
     assertThat(admin.read("sys/policies/acl/reader", "/data/policy")).contains("old/auth_cert_");
 
-    inSync(spec, guests(3));
+    assertThat(server.sync(declared, guests(3), true).reason()).isEqualTo("InSync");
     assertThat(writes()).isEmpty();
   }
 
@@ -124,6 +129,23 @@ class SyncTest {
     server.refusals.put("GET secret/config", 500);
     assertThat(server.sync("{}", List.of(), true).reason()).isEqualTo("SyncFailed");
     assertThat(writes()).isEmpty();
+  }
+
+  @Test
+  void onlyAnExplicitLimitLowersTheVersionsThatAreKept() throws IOException {
+    String spec =
+        "{declared: {secretMounts: [{path: made, type: kv-v2 %s}, {path: hand, type: kv-v2}]}}";
+    admin.post("sys/mounts/hand", Map.of("type", "kv-v2"));
+    inSync(spec.formatted(""), List.of());
+    assertThat(admin.read("made/config", "/data/max_versions")).isEqualTo("3");
+    assertThat(admin.read("hand/config", "/data/max_versions")).isEqualTo("0");
+
+    inSync(spec.formatted(", maxVersions: 100"), List.of());
+    inSync(spec.formatted(""), List.of());
+    assertThat(admin.read("made/config", "/data/max_versions")).isEqualTo("100");
+
+    inSync(spec.formatted(", maxVersions: 3"), List.of());
+    assertThat(admin.read("made/config", "/data/max_versions")).isEqualTo("3");
   }
 
   @Test

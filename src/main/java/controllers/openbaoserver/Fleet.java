@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import alloc.LeaseKey;
 import alloc.LeaseKind;
 import bus.GrantEvent;
+import bus.ProcessGrant;
 import bus.Supervisor;
 import controllers.Wiring;
 import io.smallrye.mutiny.Multi;
@@ -212,25 +213,57 @@ final class Fleet {
 
   /** Retires what no pass will meet: servers deleted, or shut out, while the operator was down. */
   private void sweep() {
+    dismissStrays()
+        .chain(supervisor::grants)
+        .map(all -> all.stream().filter(this::isUnknown).toList())
+        .call(unknown -> unknown.isEmpty() ? Uni.createFrom().voidItem() : withdrawOrphans(unknown))
+        .subscribe()
+        .with(
+            done -> {},
+            e -> LOG.warn("The sweep of OpenBao servers will be repeated: {}", e.toString()));
+  }
+
+  /** Whether this is the process of a server whose journal was lost or cannot be read. */
+  private boolean isUnknown(ProcessGrant grant) {
+    return OpenBaoServerController.serverOf(grant.process().workspace(), grant.process().name())
+        .stream()
+        .anyMatch(key -> find(key) == null);
+  }
+
+  private Uni<Void> withdrawOrphans(List<ProcessGrant> unknown) {
+    return requireNonNull(loop)
+        .liveUids()
+        .onItem()
+        .transformToMulti(
+            live ->
+                Multi.createFrom()
+                    .iterable(unknown)
+                    .filter(grant -> live.isPresent() && !live.get().contains(grant.ownerUid())))
+        .filter(this::isUnknown)
+        .onItem()
+        .transformToUniAndMerge(grant -> supervisor.withdraw(grant.process()))
+        .onItem()
+        .ignoreAsUni();
+  }
+
+  private Uni<Void> dismissStrays() {
     List<Managed> unseen =
         workspaces.values().stream()
             .flatMap(servers -> servers.values().stream())
             .filter(server -> !server.seen)
             .toList();
     if (unseen.isEmpty()) {
-      return;
+      return Uni.createFrom().voidItem();
     }
-    requireNonNull(loop)
+    return requireNonNull(loop)
         .liveUids()
         .onItem()
         .transformToMulti(
             live -> Multi.createFrom().iterable(unseen).filter(server -> isStray(server, live)))
         .onItem()
         .transformToUniAndMerge(this::dismiss)
-        .subscribe()
-        .with(
-            done -> {},
-            e -> LOG.warn("The sweep of OpenBao servers will be repeated: {}", e.toString()));
+        .onItem()
+        .ignoreAsUni();
   }
 
   private boolean isStray(Managed server, Optional<Set<String>> live) {

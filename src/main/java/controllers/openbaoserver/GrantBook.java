@@ -17,6 +17,7 @@ import kube.Stored;
 import kube.UndecodableException;
 import kube.Update;
 import openbao.GuestRole;
+import openbao.Journal;
 import openbao.ServerException;
 import org.jspecify.annotations.Nullable;
 
@@ -79,11 +80,26 @@ final class GrantBook {
     return changed;
   }
 
+  /** The guests that are not pruned yet, though every grant that held a role of theirs is gone. */
+  Set<String> revoked(String workspace, Journal journal) {
+    Map<String, String> entities = new HashMap<>();
+    in(workspace).forEach(entry -> entities.put(entry.uid, entry.role.entity()));
+    Set<String> held = new HashSet<>();
+    Set<String> revoked = new HashSet<>();
+    journal.holders.forEach(
+        (role, uid) -> {
+          String entity = GuestRole.entityOf(role);
+          (entity.equals(entities.get(uid)) ? held : revoked).add(entity);
+        });
+    revoked.removeIf(entity -> held.contains(entity) || !journal.hasGuest(entity));
+    return revoked;
+  }
+
   /**
    * Gives each role to one grant: its recorded holder, else the oldest. The others are told why
-   * not.
+   * not. A revoked guest gets none, and keeps its record so that a failed pruning is repeated.
    */
-  List<Entry> settle(String workspace, Map<String, String> holders) {
+  List<Entry> settle(String workspace, Map<String, String> holders, Set<String> revoked) {
     Comparator<Entry> precedence =
         Comparator.<Entry, Boolean>comparing(
                 entry -> !entry.uid.equals(holders.get(entry.role.name())))
@@ -92,7 +108,9 @@ final class GrantBook {
     Map<String, Entry> winners = new HashMap<>();
     for (Entry entry : in(workspace).stream().sorted(precedence).toList()) {
       Entry holder = winners.get(entry.role.name());
-      if (holder != null) {
+      if (revoked.contains(entry.role.entity())) {
+        tell(entry, GrantEvent.PENDING, "the guest's earlier certificate is being revoked", false);
+      } else if (holder != null) {
         tell(
             entry,
             GrantEvent.ROLE_CONFLICT,
@@ -104,7 +122,7 @@ final class GrantBook {
         winners.put(entry.role.name(), entry);
       }
     }
-    holders.clear();
+    holders.keySet().removeIf(role -> !revoked.contains(GuestRole.entityOf(role)));
     winners.forEach((role, entry) -> holders.put(role, entry.uid));
     return List.copyOf(winners.values());
   }

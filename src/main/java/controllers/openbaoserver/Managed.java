@@ -40,6 +40,9 @@ final class Managed {
 
   @Nullable ServerException refusal;
 
+  /** Why the process stays stopped for the rest of the round. */
+  @Nullable ServerException halted;
+
   /** Null when the files are to be looked at again. */
   @Nullable Launch launch;
 
@@ -71,7 +74,11 @@ final class Managed {
   }
 
   ProcessName process() {
-    return new ProcessName(key.workspace(), Launch.childName(key.name()));
+    return process(key);
+  }
+
+  static ProcessName process(Key server) {
+    return new ProcessName(server.workspace(), Launch.childName(server.name()));
   }
 
   /** Has everything checked anew: the spec against the host, the files, and every object. */
@@ -80,6 +87,7 @@ final class Managed {
     roundEnds = ends;
     plan = null;
     refusal = null;
+    halted = null;
     launch = null;
     syncAll();
   }

@@ -33,6 +33,7 @@ import settings.Settings;
 /** Reconciles OpenBaoServer objects: decides which may run, and hands each to a {@link Pass}. */
 public final class OpenBaoServerController {
   private static final int WORKERS = 256;
+  private static final long DIRECTORIES_PER_SERVER = 8;
   private static final Duration PASS_TIMEOUT = Duration.ofMinutes(10);
 
   private final Fleet fleet;
@@ -69,7 +70,7 @@ public final class OpenBaoServerController {
     builder.reconcile(controller::reconcile);
   }
 
-  private static List<Key> serverOf(String workspace, String child) {
+  static List<Key> serverOf(String workspace, String child) {
     String prefix = Launch.childName("");
     return child.startsWith(prefix)
         ? List.of(Key.of(workspace, child.substring(prefix.length())))
@@ -85,11 +86,13 @@ public final class OpenBaoServerController {
 
   private Uni<Void> remove(Request request) {
     Managed server = fleet.find(request.key());
-    if (server == null) {
-      return Child.delete(request, null);
-    }
-    String childUid = server.journal.childUid;
-    return fleet.dismiss(server).chain(() -> Child.delete(request, childUid));
+    String childUid = server == null ? null : server.journal.childUid;
+    // A process may run that no journal tells of, if that was lost or cannot be read.
+    return fleet
+        .supervisor
+        .stop(Managed.process(request.key()))
+        .call(() -> server == null ? Uni.createFrom().voidItem() : fleet.dismiss(server))
+        .chain(() -> Child.delete(request, childUid));
   }
 
   private Uni<Outcome> reconcile(OpenBaoServer object, Request request) {
@@ -162,6 +165,24 @@ public final class OpenBaoServerController {
         .anyMatch(other -> other.uid().equals(object.uid()));
   }
 
+  /** Directories outlive their servers, so fresh names could otherwise fill the disk. */
+  private Uni<Boolean> checkDirectories(Managed server) {
+    long most = DIRECTORIES_PER_SERVER * fleet.settings.maxServers();
+    return server
+        .files
+        .io(() -> server.files.fitsAmong(most))
+        .invoke(
+            fits -> {
+              if (!fits) {
+                throw new ServerException(
+                    ServerException.NOT_ALLOWED,
+                    "a workspace keeps at most "
+                        + most
+                        + " server directories; reuse an earlier name");
+              }
+            });
+  }
+
   private Uni<Void> choosePlan(OpenBaoServer object, Workspace workspace, Managed server) {
     Journal.Claim last = server.journal.claim;
     Journal.Claim next =
@@ -177,6 +198,7 @@ public final class OpenBaoServerController {
         claim ->
             server.files.io(() -> fleet.admission.read(workspace, object.name(), claim.spec()));
     return read.apply(next)
+        .call(() -> checkDirectories(server))
         .call(
             () -> {
               server.journal.claim = next;

@@ -79,6 +79,8 @@ final class Pass {
             })
         .onFailure(e -> e instanceof NotYetException || e instanceof BaoException)
         .recoverWithItem(this::waitFor)
+        .onFailure(e -> isStorageMissing(e) && server.halted == null)
+        .call(failure -> halt((ServerException) failure))
         .onFailure(ServerException.class)
         .recoverWithItem(
             failure -> {
@@ -93,6 +95,21 @@ final class Pass {
                         List.of(
                             Collections.max(List.of(delay, POLL)),
                             fleet.settings.probeInterval()))));
+  }
+
+  private static boolean isStorageMissing(Throwable failure) {
+    return failure instanceof ServerException e && e.code().equals(ServerException.STORAGE_MISSING);
+  }
+
+  /** A server on empty storage would take the init of anyone who has a certificate. */
+  private Uni<Void> halt(ServerException cause) {
+    boolean ranOnRaft = observed.health != null && plan.postgresUrl() == null;
+    observed.process = null;
+    return fleet
+        .supervisor
+        .stop(server.process())
+        .call(() -> ranOnRaft ? server.keeper.markEmpty() : Uni.createFrom().voidItem())
+        .invoke(() -> server.halted = cause);
   }
 
   /** Looks again after a tenth of the time waited so far, roughly. */
@@ -118,7 +135,9 @@ final class Pass {
   }
 
   private Uni<Launch> prepare() {
-    if (server.launch != null) {
+    if (server.halted != null) {
+      return Uni.createFrom().failure(server.halted);
+    } else if (server.launch != null) {
       return Uni.createFrom().item(server.launch);
     }
     boolean bootstrapped = journal.bootstrapped;

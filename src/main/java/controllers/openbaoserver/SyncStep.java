@@ -42,6 +42,7 @@ final class SyncStep {
   private final Request request;
   private final String workspace;
   private final SyncReport report = new SyncReport();
+  private Set<String> revoked = Set.of();
 
   SyncStep(Fleet fleet, Managed server, Blueprint plan, Request request) {
     this.fleet = fleet;
@@ -70,7 +71,8 @@ final class SyncStep {
         .onTermination()
         .invoke(
             (grants, failure, cancelled) -> {
-              if (failure != null || cancelled) {
+              // A new grant may have been waiting for its guest to be pruned.
+              if (failure != null || cancelled || !revoked.stream().allMatch(journal::hasGuest)) {
                 server.syncSoon();
               }
             })
@@ -99,7 +101,8 @@ final class SyncStep {
                 report.unread("the grants cannot be listed, so guests stay as they are");
                 return Optional.empty();
               }
-              return Optional.of(fleet.grants.settle(workspace, journal.holders));
+              revoked = fleet.grants.revoked(workspace, journal);
+              return Optional.of(fleet.grants.settle(workspace, journal.holders, revoked));
             });
   }
 

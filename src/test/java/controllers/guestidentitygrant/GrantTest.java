@@ -130,6 +130,22 @@ class GrantTest {
     eventually(() -> assertThat(admin.get("identity/oidc/role/" + role).code()).isEqualTo(404));
   }
 
+  @Test
+  void aGrantThatWasReplacedBetweenTwoSyncsEndsTheOldCertificate() {
+    BaoUser guest = login(applied("again"), "again");
+    world.stop(tenure);
+    world.delete("acme", GuestIdentityGrant.class, "again");
+    bao.grant("acme", "again", "again", "");
+
+    startOperator();
+
+    GuestIdentityGrant.Status grant = bao.granted("acme", "again", "Applied");
+    assertThat(guest.get("auth/token/lookup-self").code()).isEqualTo(403);
+    assertThat(guest.tryLogin("guest", "guest-again").code()).isBetween(400, 500);
+    assertThat(login(grant, "again").get("identity/oidc/token/" + grant.role()).code())
+        .isEqualTo(200);
+  }
+
   @ParameterizedTest
   @ValueSource(ints = {500, 404})
   void whileGrantsCannotBeListedGuestsStayAndTheRestIsSynced(int code) {
@@ -138,7 +154,7 @@ class GrantTest {
     world.stop(tenure);
     Runnable mend =
         proxy.when(seen -> seen.has("guestidentitygrants"), passage -> passage.answer(code, "{}"));
-    admin.post("secret/config", Map.of("max_versions", 9));
+    admin.post("secret/config", Map.of("max_versions", 0));
 
     tenure = world.deploy(operator());
 

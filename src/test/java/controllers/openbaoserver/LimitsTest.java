@@ -6,6 +6,9 @@ import static testkit.World.eventually;
 import alloc.LeaseKind;
 import api.HostProcess;
 import api.OpenBaoServer;
+import host.PrivateFiles;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -69,6 +72,42 @@ class LimitsTest {
     world.delete("acme", OpenBaoServer.class, "z");
 
     bao.failed("acme", "a", "ProcessFailed");
+  }
+
+  @Test
+  void pastTheCapOnDirectoriesOnlyAnEarlierNameIsServed(KubernetesWorld world) throws IOException {
+    BaoWorld bao = new BaoWorld(world);
+    for (int n = 0; n < 8; n++) {
+      PrivateFiles.directory(bao.home("acme").resolve("old" + n));
+    }
+    world.start(bao.config("{executable: /bin/false, maxServers: 1}"));
+    world.create("acme", OpenBaoServer.class, "fresh", "");
+    bao.failed("acme", "fresh", "NotAllowed: a workspace keeps at most 8");
+    assertThat(bao.home("acme").resolve("fresh")).doesNotExist();
+
+    world.delete("acme", OpenBaoServer.class, "fresh");
+    world.create("acme", OpenBaoServer.class, "old0", "spec: {restartPolicy: Never}");
+    bao.failed("acme", "old0", "ProcessFailed");
+  }
+
+  @Test
+  void aDeletedServerIsStoppedEvenWithoutItsJournal(KubernetesWorld world) throws IOException {
+    BaoWorld bao = new BaoWorld(world);
+    Tenure first = world.start(bao.config(""));
+    world.create("acme", OpenBaoServer.class, "main", "");
+    world.create("other", OpenBaoServer.class, "main", "");
+    eventually(() -> assertThat(bao.processes()).hasSize(2));
+    world.stop(first);
+    Files.delete(bao.home("acme").resolve("main/state.json"));
+    Files.writeString(bao.home("other").resolve("main/state.json"), "{");
+    world.delete("acme", OpenBaoServer.class, "main");
+
+    world.start(bao.config(""));
+    bao.failed("other", "main", "IOError");
+    eventually(() -> assertThat(bao.processes()).hasSize(1));
+    world.delete("other", OpenBaoServer.class, "main");
+
+    eventually(() -> assertThat(bao.processes()).isEmpty());
   }
 
   @Test

@@ -235,12 +235,12 @@ class RunningServerTest {
     PrivateFiles.directory(data);
     bao.kill(server);
 
-    OpenBaoStatus failed = bao.failed("acme", "main", "StorageMissing");
+    bao.failed("acme", "main", "StorageMissing");
+    assertThat(bao.processes()).isEmpty();
     assertThat(BaoWorld.read(server.refs().unsealKeys())).isEqualTo(keys);
 
     Files.move(data, world.directory().resolve("empty"));
     Files.move(away, data, StandardCopyOption.REPLACE_EXISTING);
-    bao.kill(failed);
   }
 
   @Test
