@@ -30,6 +30,8 @@ public final class Main {
   private Main() {}
 
   public static void main(String[] arguments) {
+    // Unconfigured, the log back end would print debug lines into every command's output.
+    new LogOptions().apply();
     System.exit(commandLine().execute(arguments));
   }
 
