@@ -78,14 +78,12 @@ public final class Sandbox implements AutoCloseable {
 
       out.accept("Starting the front and the operator, with only the operator's own roles");
       deploy(
-          vertx,
-          new Front(
-              new Address("127.0.0.1", Server.freePort()),
-              socket,
-              directory.resolve("front.json")));
+          vertx, new Front(new Address("127.0.0.1", 0), socket, directory.resolve("front.json")));
       new FrontClient(vertx, socket).set(URI.create(admin.api().server()).getAuthority()).await();
       started.push(() -> RecordedProcesses.stopAll(settings.stateDirectory(), PROCESS_GRACE));
-      deploy(vertx, new Tenure(vertx, settings).kubeconfig(plane.operatorKubeconfig()));
+      Tenure tenure = new Tenure(vertx, settings).kubeconfig(plane.operatorKubeconfig());
+      deploy(vertx, tenure);
+      admin.waitUntil("the operator", tenure::ready);
       new Tour(examples, out)
           .show(
               kubectl,

@@ -94,8 +94,14 @@ final class Tour {
   }
 
   private boolean isDone(Stop stop, Example example) {
-    return !List.of("", "false")
-        .contains(status(example).at(stop.done()).asString("").toLowerCase(Locale.ROOT));
+    JsonNode status = status(example);
+    // What an earlier start left in a server's status names a process that has ended.
+    boolean stale =
+        status.at("/runtime/pid").isNumber()
+            && ProcessHandle.of(status.at("/runtime/pid").asLong()).isEmpty();
+    return !stale
+        && !List.of("", "false")
+            .contains(status.at(stop.done()).asString("").toLowerCase(Locale.ROOT));
   }
 
   private JsonNode status(Example example) {
