@@ -35,7 +35,7 @@ public final class LeaseController {
   private static final Outcome ASK_AGAIN = new Outcome.After(Duration.ofMinutes(5));
 
   /** Enough writes in flight to keep an API server busy. */
-  private static final int WORKERS = 32;
+  private static final int WORKERS = 64;
 
   private final LeaseKind kind;
   private final ObjectLeases allocator;

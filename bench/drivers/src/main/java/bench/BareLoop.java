@@ -19,7 +19,7 @@ import kube.Stored;
  * The limit: a process that lists the leases, sends each the status that Tenure would, and no more.
  */
 final class BareLoop {
-  private static final int IN_FLIGHT = 32;
+  private static final int IN_FLIGHT = 64;
 
   private BareLoop() {}
 

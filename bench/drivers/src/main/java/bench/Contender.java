@@ -27,7 +27,7 @@ enum Contender {
   private static final String FLAGS =
       System.getProperty(
           "bench.peerFlags",
-          "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Xms64m -Xmn32m -Xmx4g -XX:-UsePerfData -Xlog:cds*=off");
+          "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Xms96m -Xmn64m -Xmx4g -XX:-UsePerfData -Xlog:cds*=off");
 
   private static final Set<Contender> TRAINED = EnumSet.noneOf(Contender.class);
 

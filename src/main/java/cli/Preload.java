@@ -1,0 +1,24 @@
+package cli;
+
+import api.SubnetLease;
+import io.fabric8.kubernetes.client.internal.KubeConfigUtils;
+import io.vertx.core.net.OpenSSLEngineOptions;
+import kube.Json;
+
+/** Start-up is one chain of steps, so a second core initialises the slow libraries ahead of it. */
+final class Preload {
+  private Preload() {}
+
+  static void start() {
+    Thread thread = new Thread(Preload::initialise, "tenure-preload");
+    thread.setDaemon(true);
+    thread.start();
+  }
+
+  private static void initialise() {
+    KubeConfigUtils.parseConfigFromString("kind: Config");
+    OpenSSLEngineOptions.isAvailable();
+    Json.MAPPER.readerFor(SubnetLease.class);
+    Json.MAPPER.writerFor(SubnetLease.Status.class);
+  }
+}
