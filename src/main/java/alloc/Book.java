@@ -111,7 +111,7 @@ public final class Book {
 
   /** Returns the changed pages that are not being written and that the test lets through. */
   public List<Write> flush(int most, Predicate<String> mayWrite) {
-    advance();
+    doomed.values().removeIf(this::retire);
     List<Write> writes = new ArrayList<>();
     for (Iterator<Sheet> each = dirty.iterator(); each.hasNext() && writes.size() < most; ) {
       Sheet sheet = each.next();
@@ -147,7 +147,7 @@ public final class Book {
     if (name.equals(Geometry.ROOT)) {
       coverPools();
     }
-    advance();
+    advance(page);
   }
 
   /** The write met another version, which is this one; or null if there is no such page. */
@@ -311,9 +311,12 @@ public final class Book {
     }
   }
 
-  /** Takes each grant that needs several writes its next step. */
-  private void advance() {
-    for (Entry entry : sealing.values()) {
+  /** Takes each grant that needs several writes its next step, now that this page is stored. */
+  private void advance(Page stored) {
+    for (Entry entry : stored.entries().values()) {
+      if (!sealing.containsKey(entry.id())) {
+        continue;
+      }
       Sheet seals = sealSheet(entry);
       if (!entry.id().equals(seals.seals.get(entry.sealKey()))
           && sheetsOf(entry.value()).stream()
@@ -379,7 +382,7 @@ public final class Book {
         listener.aborted(entry);
       }
     }
-    advance();
+    advance(page);
   }
 
   private void checkFiling(Page page) {
