@@ -31,11 +31,11 @@ final class Caches {
   private final Provider provider;
   private final Tree tree;
   private final Interests interests;
-  private final Digested<Network> networks =
-      new Digested<>(Kind.of(MarketNetwork.class), Network::of);
-  private final Digested<Optional<Core>> processes =
-      new Digested<>(Kind.of(HostProcess.class), Core::of);
-  private final List<Digested<Part>> components = new ArrayList<>();
+  private final DigestedKind<Network> networks =
+      new DigestedKind<>(Kind.of(MarketNetwork.class), Network::of);
+  private final DigestedKind<Optional<Core>> processes =
+      new DigestedKind<>(Kind.of(HostProcess.class), Core::of);
+  private final List<DigestedKind<Part>> components = new ArrayList<>();
 
   Caches(ChildApplicationSettings settings, Provider provider, Tree tree, Interests interests) {
     this.settings = settings;
@@ -45,7 +45,7 @@ final class Caches {
     for (Class<? extends Component> type : Component.KINDS) {
       Kind<?> kind = Kind.of(type);
       components.add(
-          new Digested<>(
+          new DigestedKind<>(
               kind,
               object ->
                   Part.of(
@@ -71,7 +71,7 @@ final class Caches {
         processes
             .watch(workspace -> interests.in(workspace, Topic.Cores::new))
             .in(Exported.HOST_PROCESSES));
-    for (Digested<Part> kind : components) {
+    for (DigestedKind<Part> kind : components) {
       watches.add(kind.watch(workspace -> interests.in(workspace, Topic.Components::new)));
     }
     return watches;
@@ -103,7 +103,7 @@ final class Caches {
             .orElse(networks.isForbidden() ? Listing.UNREADABLE : Listing.NO_NETWORK);
     String wanted = target.wantedPath(own.path(), entry);
     List<String> forbidden =
-        components.stream().filter(Digested::isForbidden).map(Digested::name).toList();
+        components.stream().filter(DigestedKind::isForbidden).map(DigestedKind::name).toList();
     if (!own.verified()) {
       return new Observation.Found(
           listing,

@@ -1,5 +1,6 @@
 package controllers.childapplication;
 
+import api.Advice;
 import api.ChildApplication;
 import api.ChildApplication.Status;
 import api.Condition;
@@ -61,10 +62,7 @@ record Decision(Reason reason, Status status) {
     } else if (found.listing() == Listing.STOPPED) {
       return new Rung(Reason.STOPPED, network + " has stopped the app");
     } else if (found.child() == Child.UNKNOWN) {
-      return new Rung(
-          Reason.WAITING_FOR_WORKSPACE,
-          "this workspace's path is not verified; let the operator read the Workspaces of each"
-              + " ancestor, by accepting the export's claim there");
+      return new Rung(Reason.WAITING_FOR_WORKSPACE, Advice.UNVERIFIED_PATH);
     } else if (found.child() == Child.MISSING) {
       return new Rung(
           Reason.WAITING_FOR_WORKSPACE, workspace + " does not exist or cannot be seen");

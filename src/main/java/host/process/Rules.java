@@ -1,5 +1,6 @@
 package host.process;
 
+import api.Advice;
 import api.HostProcess;
 import java.util.List;
 import java.util.Optional;
@@ -55,8 +56,7 @@ public final class Rules {
   /** A tenant is told nothing of other workspaces' rules. */
   private String explain(Workspace workspace, Program program) {
     if (!workspace.verified()) {
-      return "the workspace's path is not verified; accept the APIBinding's claim on workspaces"
-          + " in each workspace above it, or let the operator read Workspaces there";
+      return Advice.UNVERIFIED_PATH;
     }
     return about(workspace, program).stream()
         .flatMap(each -> mismatch(each, program).stream())

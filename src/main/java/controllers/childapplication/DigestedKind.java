@@ -21,7 +21,7 @@ import tools.jackson.databind.JsonNode;
  * That happens on first use and only once, so a network of thousands of applications is not parsed
  * for each of them, and objects that no application reads are never parsed.
  */
-final class Digested<D> {
+final class DigestedKind<D> {
   private final Kind<?> kind;
   private final Function<JsonNode, D> digest;
 
@@ -30,7 +30,7 @@ final class Digested<D> {
 
   private Availability availability = Availability.LOADING;
 
-  Digested(Kind<?> kind, Function<JsonNode, D> digest) {
+  DigestedKind(Kind<?> kind, Function<JsonNode, D> digest) {
     this.kind = kind;
     this.digest = digest;
   }
