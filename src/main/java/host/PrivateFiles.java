@@ -14,6 +14,7 @@ import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Comparator;
+import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 
@@ -63,6 +64,16 @@ public final class PrivateFiles {
       }
     }
     sync(parentOf(root));
+  }
+
+  /** A directory's entries; a missing one has none. */
+  public static List<Path> list(Path directory) throws IOException {
+    if (Files.notExists(directory)) {
+      return List.of();
+    }
+    try (Stream<Path> entries = Files.list(directory)) {
+      return entries.toList();
+    }
   }
 
   /** Makes a directory's creations, renames and removals durable. */

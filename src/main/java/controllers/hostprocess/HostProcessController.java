@@ -30,7 +30,7 @@ public final class HostProcessController {
   private final Rules rules;
   private final Orders orders;
   private final int longestLine;
-  private final Lines lines = new Lines();
+  private final WaitingLines lines = new WaitingLines();
 
   private HostProcessController(Settings settings, Orders orders) {
     this.orders = orders;

@@ -23,6 +23,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
+import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import kube.Json;
@@ -31,10 +32,10 @@ import kube.Json;
 @SuppressWarnings("FutureReturnValueIgnored") // Nothing is left to do when a close fails.
 final class ControlSocket extends SimpleChannelInboundHandler<ByteBuf> {
   private final Function<byte[], Future<Protocol.Answer>> front;
-  private final java.util.concurrent.Future<?> deadline;
+  private final ScheduledFuture<?> deadline;
 
   private ControlSocket(
-      Function<byte[], Future<Protocol.Answer>> front, java.util.concurrent.Future<?> deadline) {
+      Function<byte[], Future<Protocol.Answer>> front, ScheduledFuture<?> deadline) {
     this.front = front;
     this.deadline = deadline;
   }

@@ -2,13 +2,13 @@ package host.front;
 
 import static java.util.Objects.requireNonNullElse;
 
+import api.Condition;
 import host.PrivateFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.HashMap;
 import java.util.Map;
 import kube.Json;
@@ -79,8 +79,7 @@ record State(
   }
 
   State switchedTo(String next, Instant now) {
-    String time = now.truncatedTo(ChronoUnit.SECONDS).toString();
-    return new State(version, address, next, generation + 1, time, holds);
+    return new State(version, address, next, generation + 1, Condition.timestamp(now), holds);
   }
 
   State holding(String name, long port) {

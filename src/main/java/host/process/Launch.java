@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.StringJoiner;
 import java.util.UUID;
 
 /**
@@ -23,6 +24,7 @@ import java.util.UUID;
  */
 final class Launch {
   private static final String GATE = "read -r recorded && exec \"$@\"";
+  private static final String CARRIED = "TENURE_CARRIES_";
   private static final List<String> INHERITED = List.of("PATH", "LANG", "TZ");
 
   /** Makes a process's identity durable. If it fails, the program never runs. */
@@ -43,12 +45,13 @@ final class Launch {
     OutputFiles output = OutputFiles.of(directory, program);
     output.prepare();
     String invocation = UUID.randomUUID().toString().replace("-", "");
-    Process process =
-        new ProcessBuilder(chain(program, workDir, invocation))
+    ProcessBuilder builder =
+        new ProcessBuilder()
             .directory(workDir.toFile())
             .redirectOutput(Redirect.appendTo(output.stdout().toFile()))
-            .redirectError(Redirect.appendTo(output.stderr().toFile()))
-            .start();
+            .redirectError(Redirect.appendTo(output.stderr().toFile()));
+    String assignments = carry(environment(program, workDir, invocation), builder.environment());
+    Process process = builder.command(chain(program, assignments)).start();
     try (OutputStream gate = process.getOutputStream()) {
       long ticks =
           Proc.stat(process.pid())
@@ -68,16 +71,34 @@ final class Launch {
     return process;
   }
 
-  private static List<String> chain(Program program, Path workDir, String invocation) {
+  private static Map<String, String> environment(Program program, Path workDir, String invocation) {
     Map<String, String> environment = new LinkedHashMap<>(System.getenv());
     environment.keySet().retainAll(INHERITED);
     environment.put("HOME", workDir.toString());
     environment.put("INVOCATION_ID", invocation);
     environment.putAll(program.env());
+    return environment;
+  }
+
+  /**
+   * Every user of the host can read a command line, so values travel in the chain's environment,
+   * under names that mean nothing to its links. Returns what makes {@code env -S} rename them.
+   */
+  private static String carry(Map<String, String> wanted, Map<String, String> ofChain) {
+    ofChain.keySet().retainAll(INHERITED);
+    StringJoiner assignments = new StringJoiner(" ");
+    wanted.forEach(
+        (name, value) -> {
+          ofChain.put(CARRIED + name, value);
+          assignments.add(name + "=${" + CARRIED + name + "}");
+        });
+    return assignments.toString();
+  }
+
+  private static List<String> chain(Program program, String assignments) {
     List<String> command = new ArrayList<>(List.of("setsid", "/bin/sh", "-c", GATE, "sh"));
     command.addAll(List.of("prlimit", "--data=" + program.memoryMax(), "--core=0", "--"));
-    command.addAll(List.of("env", "-i", "--default-signal"));
-    environment.forEach((name, value) -> command.add(name + "=" + value));
+    command.addAll(List.of("env", "-i", "--default-signal", "-S", assignments));
     command.add(program.exec());
     command.addAll(program.argv());
     return command;

@@ -1,7 +1,9 @@
 package host.process;
 
 import api.HostProcess.Listener;
+import host.PrivateFiles;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -50,11 +52,11 @@ final class Listeners {
 
   private static List<String> socketsOf(long pid) {
     try {
-      return StateFiles.list(Proc.of(pid).resolve("fd")).stream()
+      return PrivateFiles.list(Proc.of(pid).resolve("fd")).stream()
           .map(Listeners::target)
           .filter(target -> target.startsWith("socket:"))
           .toList();
-    } catch (IOException | java.io.UncheckedIOException endedOrHidden) {
+    } catch (IOException | UncheckedIOException endedOrHidden) {
       return List.of();
     }
   }

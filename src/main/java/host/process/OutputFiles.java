@@ -28,7 +28,7 @@ record OutputFiles(Path logs, Path stdout, Path stderr, long capBytes) {
   void prepare() throws IOException {
     // Otherwise a new name for each start would fill the disk.
     List<Path> kept = List.of(stdout, stderr, older(stdout), older(stderr));
-    for (Path file : StateFiles.list(PrivateFiles.directory(logs))) {
+    for (Path file : PrivateFiles.list(PrivateFiles.directory(logs))) {
       if (!kept.contains(file)) {
         PrivateFiles.delete(file);
       }

@@ -39,7 +39,7 @@ record ProcessRecord(
 
   ProcessRecord ended(Result result, String reason) {
     return new ProcessRecord(
-        object, started, null, stopAskedAt, result, Ends.succeeded(result) ? null : reason);
+        object, started, null, stopAskedAt, result, ExitCodes.succeeded(result) ? null : reason);
   }
 
   /** Whether the last run ended by itself, and its policy leaves it at that. */

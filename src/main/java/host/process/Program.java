@@ -36,6 +36,6 @@ record Program(
 
   boolean restartsAfter(HostProcess.Result end) {
     return restartPolicy.equals("Always")
-        || (restartPolicy.equals("OnFailure") && !Ends.succeeded(end));
+        || (restartPolicy.equals("OnFailure") && !ExitCodes.succeeded(end));
   }
 }

@@ -46,7 +46,7 @@ final class StateFiles {
 
   Found records() throws IOException {
     Found found = new Found(new ArrayList<>(), new HashSet<>(), new HashSet<>());
-    for (Path directory : list(processes)) {
+    for (Path directory : PrivateFiles.list(processes)) {
       String uid = directory.getFileName().toString();
       Path file = directory.resolve(RECORD);
       if (Files.notExists(file)) {
@@ -74,7 +74,7 @@ final class StateFiles {
 
   List<ProcessGrant> grants() throws IOException {
     List<ProcessGrant> found = new ArrayList<>();
-    for (Path file : list(grants)) {
+    for (Path file : PrivateFiles.list(grants)) {
       try {
         if (file.toString().endsWith(".json")) {
           found.add(read(file, ProcessGrant.class, "/process/name", "/ownerUid"));
@@ -92,15 +92,6 @@ final class StateFiles {
 
   void deleteGrant(ProcessName process) throws IOException {
     PrivateFiles.delete(grantFile(process));
-  }
-
-  static List<Path> list(Path directory) throws IOException {
-    if (Files.notExists(directory)) {
-      return List.of();
-    }
-    try (Stream<Path> entries = Files.list(directory)) {
-      return entries.toList();
-    }
   }
 
   /** Neither name can contain an underscore. */

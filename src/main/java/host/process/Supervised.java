@@ -220,10 +220,11 @@ final class Supervised {
       return new Summary(
           HostProcess.STARTING,
           "BackOff",
-          Ends.describe(last) + "; restarting after " + seconds + "s");
+          ExitCodes.describe(last) + "; restarting after " + seconds + "s");
     } else if (last != null && !isDue(wanted == null ? record.started() : wanted)) {
       return Summary.of(
-          Ends.succeeded(last) ? HostProcess.STOPPED : HostProcess.LOST, Ends.describe(last));
+          ExitCodes.succeeded(last) ? HostProcess.STOPPED : HostProcess.LOST,
+          ExitCodes.describe(last));
     }
     return Summary.of(HostProcess.PENDING, "an earlier process of this name is still stopping");
   }
@@ -271,11 +272,11 @@ final class Supervised {
       seenAlive = true;
       return;
     } else if (seenAlive) {
-      attempt(() -> Groups.killRest(runtime));
+      attempt(() -> ProcessGroups.killRest(runtime));
     }
     Instant now = Instant.now();
-    Result result = Ends.of(child == null ? null : Long.valueOf(child.exitValue()), now);
-    LOG.info("HostProcess {}, pid {}, {}", name(), runtime.pid(), Ends.describe(result));
+    Result result = ExitCodes.of(child == null ? null : Long.valueOf(child.exitValue()), now);
+    LOG.info("HostProcess {}, pid {}, {}", name(), runtime.pid(), ExitCodes.describe(result));
     record = record.ended(result, child == null ? fate.lostReason : "UnitFailed");
     child = null;
     seenAlive = false;
@@ -303,10 +304,10 @@ final class Supervised {
     if (runtime == null || askedAt == null) {
       return;
     } else if (graceOver) {
-      Groups.signal(runtime, "KILL");
+      ProcessGroups.signal(runtime, "KILL");
     } else if (grace == null) {
       // A resumed stop signals again: the operator may have died between record and signal.
-      Groups.signal(runtime, record.program().stopSignal());
+      ProcessGroups.signal(runtime, record.program().stopSignal());
       Duration left =
           Duration.ofSeconds(record.program().graceSeconds())
               .minusMillis(Math.max(0, Instant.now().toEpochMilli() - askedAt));

@@ -14,6 +14,7 @@ import host.process.Script;
 import io.smallrye.mutiny.Uni;
 import java.io.IOException;
 import java.util.List;
+import org.awaitility.Awaitility;
 import support.OnEachProvider;
 import testkit.World;
 import verticles.Tenure;
@@ -111,7 +112,7 @@ class GrantTest {
             new Tenure(world.vertx(), world.settings(Stage.NO_RULES), name)
                 .kubeconfig(world.operatorKubeconfig()));
     // Host-bound parts start a moment after Tenure is ready.
-    org.awaitility.Awaitility.await()
+    Awaitility.await()
         .atMost(World.PATIENCE)
         .ignoreExceptions()
         .until(() -> get(supervisor(world, name).grants()) != null);

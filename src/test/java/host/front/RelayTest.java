@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static testkit.World.eventually;
 
 import java.io.IOException;
+import java.io.OutputStream;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
@@ -17,6 +18,7 @@ import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.FutureTask;
@@ -91,8 +93,7 @@ class RelayTest {
       assertThat(sent).as("more than the kernel's buffers can hold").isLessThan(200 << 20);
     }
     client.shutdownOutput();
-    assertThat(server.getInputStream().transferTo(java.io.OutputStream.nullOutputStream()))
-        .isEqualTo(sent);
+    assertThat(server.getInputStream().transferTo(OutputStream.nullOutputStream())).isEqualTo(sent);
   }
 
   @Test
@@ -179,7 +180,7 @@ class RelayTest {
     new Thread(received).start();
     from.getOutputStream().write(bytes);
     from.shutdownOutput();
-    assertThat(java.util.Arrays.mismatch(received.get(), bytes)).isEqualTo(-1);
+    assertThat(Arrays.mismatch(received.get(), bytes)).isEqualTo(-1);
   }
 
   /** Fills a listener's backlog, after which the kernel ignores whoever connects. */

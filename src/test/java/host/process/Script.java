@@ -3,7 +3,9 @@ package host.process;
 import static org.assertj.core.api.Assertions.assertThat;
 import static testkit.World.eventually;
 
+import host.PrivateFiles;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -54,9 +56,8 @@ public final class Script {
 
   /** Sets the code that the tag exits with, or answers requests with. */
   public void code(String tag, int code) throws IOException {
-    host.PrivateFiles.write(
-        file(tag + ".code"),
-        Integer.toString(code).getBytes(java.nio.charset.StandardCharsets.UTF_8));
+    PrivateFiles.write(
+        file(tag + ".code"), Integer.toString(code).getBytes(StandardCharsets.UTF_8));
   }
 
   public List<Long> starts(String tag) throws IOException {

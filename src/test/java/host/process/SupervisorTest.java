@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static testkit.World.eventually;
 
+import api.HostProcess;
 import bus.Bus;
 import bus.ProcessGrant;
 import bus.ProcessName;
@@ -21,7 +22,9 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
+import kube.Json;
 import kube.Workspace;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -103,6 +106,35 @@ class SupervisorTest {
         .isEqualTo("StartFailed: spec.exec is not an executable file");
     Files.move(away, script.path());
     script.awaitStart("a", 1);
+  }
+
+  @Test
+  void theEnvironmentArrivesWholeAndIsOnNoCommandLine() throws Exception {
+    String odd = "s3cret ${HOME} \\n \\c #'\"\n\tend ";
+    Map<String, Object> spec =
+        Map.of(
+            "exec", "/usr/bin/env",
+            "argv", List.of("-0"),
+            "env",
+                List.of(
+                    Map.of("name", "ODD", "value", odd),
+                    Map.of("name", "EMPTY"),
+                    Map.of("name", "PATH", "value", "/nowhere")));
+    Program program = Specs.check(Json.MAPPER.convertValue(spec, HostProcess.Spec.class), false);
+    Launch.Recorder look =
+        held ->
+            eventually(
+                () ->
+                    assertThat(Proc.of(held.pid()).resolve("cmdline"))
+                        .content()
+                        .contains("ODD")
+                        .doesNotContain("s3cret"));
+
+    assertThat(Launch.start(program, state, look).waitFor()).isZero();
+
+    assertThat(Files.readString(state.resolve("log/stdout.log")).split("\0"))
+        .contains("ODD=" + odd, "EMPTY=", "PATH=/nowhere")
+        .noneMatch(variable -> variable.startsWith("TENURE_"));
   }
 
   @Test

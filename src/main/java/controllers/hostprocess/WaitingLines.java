@@ -11,7 +11,7 @@ import java.util.TreeSet;
  * Each workspace's objects that a rule allows, oldest first. Only the front of a line is ever read,
  * so a tenant's thousandth object costs no more than its fifth.
  */
-final class Lines {
+final class WaitingLines {
   private final Map<String, NavigableSet<Subject>> byWorkspace = new HashMap<>();
 
   void set(Subject subject, boolean allowed) {

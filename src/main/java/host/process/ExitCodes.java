@@ -6,12 +6,12 @@ import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /** Reads exit codes as a shell does. */
-final class Ends {
+final class ExitCodes {
   private static final String SUCCESS = "success";
   private static final int SIGNAL_BASE = 128;
   private static final int LAST_SIGNAL = 64;
 
-  private Ends() {}
+  private ExitCodes() {}
 
   /** The code is null for a process that was not this JVM's child. */
   static Result of(@Nullable Long code, Instant now) {

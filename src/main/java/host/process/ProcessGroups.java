@@ -6,13 +6,13 @@ import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
 
 /** The only place that sends signals, each after an identity check. It blocks. */
-final class Groups {
+final class ProcessGroups {
   private static final String TO_GROUP = "kill -s \"$1\" -- \"-$2\"";
 
   /** Just after a start, setsid may not have made the group yet. */
   private static final String TO_GROUP_OR_LEADER = TO_GROUP + " || kill -s \"$1\" \"$2\"";
 
-  private Groups() {}
+  private ProcessGroups() {}
 
   /** Signals a process and its group, if it is ours. The signal is named without its SIG. */
   static void signal(Instance process, String signal) throws IOException {
