@@ -2,8 +2,10 @@ package openbao;
 
 import static java.util.Objects.requireNonNull;
 
+import inet.ipaddr.HostName;
 import inet.ipaddr.IPAddress;
 import inet.ipaddr.IPAddressString;
+import io.vertx.core.net.HostAndPort;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
@@ -13,7 +15,6 @@ import java.security.GeneralSecurityException;
 import java.security.MessageDigest;
 import java.time.Duration;
 import java.util.HexFormat;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import kube.Workspace;
 import org.jspecify.annotations.Nullable;
@@ -26,8 +27,6 @@ import tools.jackson.databind.JsonNode;
 /** Holds specs against the operator's config. Safe from any thread. */
 public final class Admission {
   private static final int MAX_NAME = 48;
-  private static final Pattern LISTEN =
-      Pattern.compile("(?:[\\d.]{7,15}|\\[[\\p{XDigit}:.]{2,45}]):\\d{1,5}");
 
   private final Settings settings;
   private final OpenBaoSettings config;
@@ -120,13 +119,13 @@ public final class Admission {
   }
 
   private Address listen(Field field, boolean trusted) {
-    String text = field.matching(LISTEN, "an IP and a port, such as 127.0.0.1:0");
-    int colon = text.lastIndexOf(':');
-    IPAddress ip =
-        new IPAddressString(text.substring(0, colon).replaceAll("[\\[\\]]", "")).getAddress();
-    int port = Integer.parseInt(text.substring(colon + 1));
-    field.check(ip != null && port <= 65535, "must be an IP and a port, such as 127.0.0.1:0");
+    HostAndPort given = HostAndPort.parseAuthority(field.text(), -1);
+    IPAddress ip = given == null ? null : new HostName(given.host()).asAddress();
+    field.check(
+        ip != null && !ip.isMultiple() && requireNonNull(given).port() >= 0,
+        "must be an IP and a port, such as 127.0.0.1:0");
     String host = requireNonNull(ip).toCanonicalString();
+    int port = requireNonNull(given).port();
     field.permit(
         trusted || (host.equals(Blueprint.LOOPBACK) && port == 0),
         "must be 127.0.0.1:0 unless the workspace is trusted");

@@ -35,6 +35,7 @@ import org.bouncycastle.cert.X509CertificateHolder;
 import org.bouncycastle.cert.X509v3CertificateBuilder;
 import org.bouncycastle.cert.jcajce.JcaX509ExtensionUtils;
 import org.bouncycastle.openssl.PEMParser;
+import org.bouncycastle.openssl.jcajce.JcaPEMKeyConverter;
 import org.bouncycastle.openssl.jcajce.JcaPEMWriter;
 import org.bouncycastle.openssl.jcajce.JcaPKCS8Generator;
 import org.bouncycastle.operator.OperatorCreationException;
@@ -77,7 +78,9 @@ final class Authority {
           pair.getPrivate());
     }
     root = read(certificate(ServerFiles.AUTHORITY), X509CertificateHolder.class);
-    signer = privateKey(read(key(ServerFiles.AUTHORITY), PrivateKeyInfo.class));
+    signer =
+        new JcaPEMKeyConverter()
+            .getPrivateKey(read(key(ServerFiles.AUTHORITY), PrivateKeyInfo.class));
   }
 
   static String certificate(String folder) {
@@ -191,14 +194,6 @@ final class Authority {
       }
       return type.cast(object);
     }
-  }
-
-  private static PrivateKey privateKey(PrivateKeyInfo key) throws IOException {
-    byte[] encoded = key.getEncoded();
-    return crypto(
-        () ->
-            java.security.KeyFactory.getInstance("EC")
-                .generatePrivate(new java.security.spec.PKCS8EncodedKeySpec(encoded)));
   }
 
   private static SubjectPublicKeyInfo publicKey(KeyPair pair) {

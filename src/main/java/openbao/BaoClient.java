@@ -3,16 +3,17 @@ package openbao;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.smallrye.mutiny.Uni;
+import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpClientAgent;
+import io.vertx.core.http.HttpClientOptions;
+import io.vertx.core.http.HttpClientRequest;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.PoolOptions;
+import io.vertx.core.http.RequestOptions;
 import io.vertx.core.net.PemKeyCertOptions;
 import io.vertx.core.net.PemTrustOptions;
-import io.vertx.ext.web.client.HttpRequest;
-import io.vertx.ext.web.client.HttpResponse;
-import io.vertx.ext.web.client.WebClient;
-import io.vertx.ext.web.client.WebClientOptions;
 import java.net.URLEncoder;
 import java.time.Duration;
 import java.util.stream.Collectors;
@@ -31,16 +32,17 @@ public final class BaoClient implements AutoCloseable {
   /** The answer of {@code sys/seal-status}. */
   public record Health(boolean initialized, boolean sealed, String version) {}
 
+  private record Reply(int code, Buffer body) {}
+
   private final Vertx vertx;
-  private final WebClient web;
+  private final HttpClientAgent http;
   private final OpenBaoSettings settings;
 
   public BaoClient(Vertx vertx, Launch.Endpoint endpoint, OpenBaoSettings settings) {
     this.vertx = vertx;
     this.settings = settings;
-    WebClientOptions options =
-        new WebClientOptions()
-            .setFollowRedirects(false)
+    HttpClientOptions options =
+        new HttpClientOptions()
             .setDefaultHost(endpoint.address().host())
             .setDefaultPort(endpoint.address().port())
             .setSsl(true)
@@ -49,7 +51,7 @@ public final class BaoClient implements AutoCloseable {
                 new PemKeyCertOptions()
                     .setCertValue(Buffer.buffer(endpoint.certificate()))
                     .setKeyValue(Buffer.buffer(endpoint.key())));
-    web = WebClient.create(vertx, options, new PoolOptions().setHttp1MaxSize(CONNECTIONS));
+    http = vertx.createHttpClient(options, new PoolOptions().setHttp1MaxSize(CONNECTIONS));
   }
 
   /** Makes text one segment of a path, or one value of a query. */
@@ -71,48 +73,50 @@ public final class BaoClient implements AutoCloseable {
   Uni<JsonNode> send(HttpMethod method, String path, String token, @Nullable Object body) {
     boolean slow = path.equals("sys/init") || path.equals("sys/unseal");
     Duration deadline = slow ? settings.initTimeout() : settings.requestTimeout();
-    return Contexts.uni(
-            () -> {
-              HttpRequest<Buffer> request =
-                  web.request(method, "/v1/" + path).timeout(deadline.toMillis());
-              if (!token.isEmpty()) {
-                request.putHeader("X-Vault-Token", token);
-              }
-              return body == null
-                  ? request.send()
-                  : request.sendBuffer(Buffer.buffer(Json.bytes(body)));
-            })
+    RequestOptions options =
+        new RequestOptions()
+            .setMethod(method)
+            .setURI("/v1/" + path)
+            .setTimeout(deadline.toMillis());
+    if (!token.isEmpty()) {
+      options.putHeader("X-Vault-Token", token);
+    }
+    return Contexts.uni(() -> http.request(options).compose(request -> exchange(request, body)))
         .onFailure()
         .transform(e -> new BaoException(method, path, 0, String.valueOf(e.getMessage())))
-        .map(response -> answer(method, path, response));
+        .map(reply -> answer(method, path, reply));
   }
 
   Uni<Void> pause(Duration time) {
     return Contexts.delay(vertx, time);
   }
 
-  private static JsonNode answer(HttpMethod method, String path, HttpResponse<Buffer> response) {
+  private static Future<Reply> exchange(HttpClientRequest request, @Nullable Object body) {
+    return (body == null ? request.send() : request.send(Buffer.buffer(Json.bytes(body))))
+        .compose(response -> response.body().map(bytes -> new Reply(response.statusCode(), bytes)));
+  }
+
+  private static JsonNode answer(HttpMethod method, String path, Reply reply) {
     JsonNode json;
     try {
-      Buffer body = response.body();
-      json = body == null ? Json.object() : Json.MAPPER.readTree(body.getBytes());
+      json = Json.MAPPER.readTree(reply.body().getBytes());
     } catch (JacksonException e) {
       // The parser's message would quote the body, which may hold a token.
-      throw new BaoException(method, path, response.statusCode(), "the answer is not JSON");
+      throw new BaoException(method, path, reply.code(), "the answer is not JSON");
     }
-    if (response.statusCode() / 100 != 2) {
+    if (reply.code() / 100 != 2) {
       String errors =
           json.path("errors")
               .valueStream()
               .map(error -> error.asString(""))
               .collect(Collectors.joining("; "));
-      throw new BaoException(method, path, response.statusCode(), errors);
+      throw new BaoException(method, path, reply.code(), errors);
     }
     return json;
   }
 
   @Override
   public void close() {
-    web.close();
+    http.close();
   }
 }

@@ -74,7 +74,7 @@ public final class Keeper {
   static void checkStorage(ServerFiles files) throws IOException {
     if (!files.has(ServerFiles.KEYS)) {
       Files.deleteIfExists(files.resolve(EMPTY));
-    } else if (files.has(EMPTY) || ServerFiles.entries(files.resolve(ServerFiles.DATA)) == 0) {
+    } else if (files.has(EMPTY) || PrivateFiles.list(files.resolve(ServerFiles.DATA)).isEmpty()) {
       throw storageMissing();
     }
   }

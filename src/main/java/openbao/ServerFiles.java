@@ -8,10 +8,10 @@ import io.vertx.core.WorkerExecutor;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.concurrent.Callable;
-import java.util.stream.Stream;
 import kube.Contexts;
 import kube.Json;
 import tools.jackson.core.JacksonException;
@@ -60,16 +60,8 @@ public final class ServerFiles {
 
   /** Whether this directory exists, or its workspace has fewer than so many. This blocks. */
   public boolean fitsAmong(long most) throws IOException {
-    return Files.exists(directory) || entries(requireNonNull(directory.getParent())) < most;
-  }
-
-  static long entries(Path folder) throws IOException {
-    if (!Files.exists(folder)) {
-      return 0;
-    }
-    try (Stream<Path> all = Files.list(folder)) {
-      return all.count();
-    }
+    return Files.exists(directory)
+        || PrivateFiles.list(requireNonNull(directory.getParent())).size() < most;
   }
 
   /** Reads the journal; a directory without one gives an empty journal. This blocks. */
@@ -115,7 +107,7 @@ public final class ServerFiles {
   }
 
   boolean has(String relative) {
-    return Files.exists(resolve(relative), java.nio.file.LinkOption.NOFOLLOW_LINKS);
+    return Files.exists(resolve(relative), LinkOption.NOFOLLOW_LINKS);
   }
 
   String read(String relative) throws IOException {

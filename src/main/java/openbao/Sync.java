@@ -33,6 +33,7 @@ public final class Sync {
   final ServerFiles files;
   final Journal journal;
   final SyncReport report;
+  final Instant now;
 
   /** The mounts that the server has, by {@link Mount#at}. */
   final Map<String, JsonNode> listed = new HashMap<>();
@@ -57,6 +58,7 @@ public final class Sync {
     this.journal = journal;
     this.verified = verified;
     this.report = report;
+    this.now = now;
     authority = files.io(() -> new Authority(files, now)).memoize().indefinitely();
   }
 
@@ -74,42 +76,37 @@ public final class Sync {
     }
     List<Item> items = new ArrayList<>(declared.items.values());
     items.add(0, Declarations.CORE_ROLE.trusting(Journal.FILES + ServerFiles.AUTHORITY));
-    Set<String> wanted = new HashSet<>(guests.paths());
+    List<String> others = new ArrayList<>(guests.paths());
+    declared.clients().forEach(client -> others.add(Journal.FILES + client.folder()));
+    Set<String> wanted = new HashSet<>(others);
     mounts.forEach(mount -> wanted.add(Mount.endpoint(mount.at())));
     items.forEach(item -> wanted.add(item.path()));
-    declared.clients().forEach(client -> wanted.add(Journal.FILES + client.folder()));
     Predicate<String> keeps =
         path -> wanted.contains(path) || (roles == null && GuestSync.covers(path));
+    return placeMounts(mounts)
+        .call(() -> own(Stream.concat(unblockedPaths(items), others.stream())))
+        .call(() -> each(items, item -> place(item, declared.defaults.contains(item.path()))))
+        .call(guests::apply)
+        .invoke(() -> verified.keySet().removeIf(keeps.negate()))
+        .call(() -> new Pruner(this).removeAllBut(keeps))
+        .call(() -> each(declared.listings, listing -> attempt(() -> count(listing))));
+  }
+
+  private Uni<Void> placeMounts(List<Mount> mounts) {
     return listMounts()
         .call(() -> own(missing(mounts).map(mount -> Mount.endpoint(mount.at()))))
         .call(() -> each(mounts, mount -> attempt(() -> ensure(mount))))
         .call(
             () ->
-                missing(mounts).findAny().isPresent() ? listMounts() : Uni.createFrom().voidItem())
-        .call(
-            () ->
-                own(
-                    Stream.of(
-                            items.stream().filter(this::isUnblocked).map(Item::path),
-                            declared.clients().stream().map(c -> Journal.FILES + c.folder()),
-                            guests.paths().stream())
-                        .flatMap(paths -> paths)))
-        .call(
-            () ->
-                each(
-                    items,
-                    item ->
-                        once(
-                            item.path(),
-                            item,
-                            () ->
-                                declared.defaults.contains(item.path())
-                                    ? ensureDefault(item)
-                                    : ensure(item))))
-        .call(guests::apply)
-        .invoke(() -> verified.keySet().removeIf(keeps.negate()))
-        .call(() -> new Pruner(this).removeAllBut(keeps))
-        .call(() -> each(declared.listings, listing -> attempt(() -> count(listing))));
+                missing(mounts).findAny().isPresent() ? listMounts() : Uni.createFrom().voidItem());
+  }
+
+  private Uni<Result> place(Item item, boolean isDefault) {
+    return once(item.path(), item, () -> isDefault ? ensureDefault(item) : ensure(item));
+  }
+
+  private Stream<String> unblockedPaths(List<Item> items) {
+    return items.stream().filter(this::isUnblocked).map(Item::path);
   }
 
   /** Does the work unless the same was verified under this path since the last full pass. */
@@ -226,9 +223,8 @@ public final class Sync {
 
   /** Records paths before they are created, so that a crash leaves nothing that is never pruned. */
   private Uni<Void> own(Stream<String> paths) {
-    int before = journal.owned.size();
     paths.forEach(path -> journal.owned.putIfAbsent(path, ""));
-    return journal.owned.size() == before ? Uni.createFrom().voidItem() : files.save(journal);
+    return files.save(journal);
   }
 
   private Stream<Mount> missing(List<Mount> mounts) {
@@ -269,20 +265,11 @@ public final class Sync {
     }
     return placed
         .call(
-            () -> mount.type().equals(Mount.PKI) ? ensureRoot(mount) : Uni.createFrom().voidItem())
+            () ->
+                mount.type().equals(Mount.PKI)
+                    ? new PkiRoot(this, mount).ensure()
+                    : Uni.createFrom().voidItem())
         .invoke(() -> usable.add(mount.at()));
-  }
-
-  private Uni<Result> ensureRoot(Mount pki) {
-    Map<String, String> root =
-        Map.of("common_name", "socialweb.local", "ttl", pki.maxLease() + "s");
-    return session
-        .list(pki.at() + "/issuers")
-        .chain(
-            issuers ->
-                issuers.isEmpty()
-                    ? write(pki.at() + "/root/generate/internal", root)
-                    : Uni.createFrom().item(Result.IN_PLACE));
   }
 
   /** Only names are listed: no stored secret is ever read. */

@@ -37,6 +37,9 @@ class AdmissionTest {
           listen: '0.0.0.0:0' | NotAllowed: spec.listen
           listen: '127.0.0.1:8200' | NotAllowed: spec.listen
           listen: 'localhost:0' | InvalidSpec: spec.listen
+          listen: '127.0.0.1' | InvalidSpec: spec.listen
+          listen: '127.0.0.1:65536' | InvalidSpec: spec.listen
+          listen: '127.0.0.*:0' | InvalidSpec: spec.listen
           listen: '999.0.0.1:0' | InvalidSpec: spec.listen
           storage: {postgres: {socketDir: $host/allowed, user: u, database: d}} | NotAllowed: spec.storage.postgres.socketDir
           asset: {name: bao, sha256: abc} | NotAllowed: spec.asset

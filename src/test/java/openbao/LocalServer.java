@@ -48,6 +48,9 @@ public final class LocalServer implements AutoCloseable {
   /** Statuses that the proxy gives by itself, by a request's method and path. */
   final Map<String, Integer> refusals = new ConcurrentHashMap<>();
 
+  /** How far a sync's clock is ahead of the server's. */
+  Duration clockAhead = Duration.ZERO;
+
   private final Vertx vertx = LoopGuard.newVertx();
   private final Context context = vertx.getOrCreateContext();
   private final Map<String, Object> verified = new HashMap<>();
@@ -159,7 +162,13 @@ public final class LocalServer implements AutoCloseable {
             Session.run(
                 client,
                 session ->
-                    new Sync(session, files, journal, verified, report, Instant.now())
+                    new Sync(
+                            session,
+                            files,
+                            journal,
+                            verified,
+                            report,
+                            Instant.now().plus(clockAhead))
                         .run(declared, roles)));
     return report;
   }

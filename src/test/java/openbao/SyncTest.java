@@ -4,9 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import cli.sandbox.Admin;
+import host.PrivateFiles;
 import io.smallrye.mutiny.Uni;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.cert.X509Certificate;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -45,6 +49,7 @@ class SyncTest {
   @BeforeEach
   void declareNothing() throws IOException {
     server.refusals.clear();
+    server.clockAhead = Duration.ZERO;
     inSync("{}", List.of());
   }
 
@@ -265,6 +270,62 @@ class SyncTest {
       assertThat(mounts.has("secret/")).isTrue();
     } finally {
       admin.post(role, Map.of("token_policies", Declarations.CORE));
+    }
+  }
+
+  @Test
+  void aRootPastHalfItsLifeIsRenewedAndEarlierCertificatesStayValid() throws Exception {
+    String spec =
+        """
+        {declared: {secretMounts: [{path: aging, type: pki}],
+          certRoles: [{name: aging, commonNames: [a], caFromPKI: aging}],
+          pkiRoles: [{name: any, mount: aging, allowAnyName: true, keyType: ec}]}}""";
+    inSync(spec, List.of());
+    String first = admin.read("aging/cert/ca", "/data/certificate");
+    String leaf =
+        admin.post("aging/issue/any", Map.of("common_name", "a")).text("/data/certificate");
+
+    server.clockAhead = Duration.ofDays(182);
+    inSync(spec, List.of());
+    assertThat(writes()).isEmpty();
+    server.clockAhead = Duration.ofDays(183);
+    inSync(spec, List.of());
+
+    String second = admin.read("aging/cert/ca", "/data/certificate");
+    assertThat(second).isNotEqualTo(first);
+    assertThat(admin.read("auth/cert/certs/aging", "/data/certificate")).isEqualTo(second);
+    X509Certificate root = PkiRoot.parse(second);
+    assertThat(root.getPublicKey()).isEqualTo(PkiRoot.parse(first).getPublicKey());
+    assertThat(root.getSubjectX500Principal())
+        .isEqualTo(PkiRoot.parse(leaf).getIssuerX500Principal());
+    PkiRoot.parse(leaf).verify(root.getPublicKey());
+  }
+
+  @Test
+  void anAdministratorsIssuerIsNotRenewed() throws IOException {
+    admin.post("sys/mounts/theirs", Map.of("type", "pki"));
+    admin.post("theirs/root/generate/internal", Map.of("common_name", "theirs", "key_type", "ec"));
+    server.clockAhead = Duration.ofDays(400);
+
+    inSync("{declared: {secretMounts: [{path: theirs, type: pki}]}}", List.of());
+
+    assertThat(writes()).containsExactly("POST sys/mounts/theirs/tune");
+  }
+
+  @Test
+  void nothingIsCreatedWhileTheJournalCannotRecordIt() throws IOException {
+    inSync(SIGNING, List.of());
+    Path journal = server.files.resolve("state.json");
+    Files.delete(journal);
+    Files.createDirectories(journal.resolve("in-the-way"));
+    try {
+      for (int pass = 0; pass < 2; pass++) {
+        assertThatThrownBy(() -> server.sync(SIGNING, guests(1), true))
+            .hasMessageStartingWith("IOError");
+        assertThat(writes()).isEmpty();
+      }
+    } finally {
+      PrivateFiles.delete(journal);
     }
   }
 

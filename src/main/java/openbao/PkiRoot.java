@@ -1,0 +1,85 @@
+package openbao;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.smallrye.mutiny.Uni;
+import java.io.ByteArrayInputStream;
+import java.security.cert.CertificateException;
+import java.security.cert.CertificateFactory;
+import java.security.cert.X509Certificate;
+import java.time.Duration;
+import java.util.Map;
+import kube.Json;
+import openbao.SyncReport.Result;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * The part of a {@link Sync} that gives a pki mount a root and renews it. The new root has the old
+ * one's name and key, so each verifies what the other issued.
+ */
+final class PkiRoot {
+  private static final String COMMON_NAME = "socialweb.local";
+
+  /** Earlier roots stay, so a short lease must not add one in each pass. */
+  private static final Duration LEAST_AGE = Duration.ofDays(1);
+
+  private final Sync sync;
+  private final Mount pki;
+
+  PkiRoot(Sync sync, Mount pki) {
+    this.sync = sync;
+    this.pki = pki;
+  }
+
+  Uni<Result> ensure() {
+    return sync.session
+        .list(pki.at() + "/issuers")
+        .chain(
+            issuers ->
+                issuers.isEmpty()
+                    ? sync.write(pki.at() + "/root/generate/internal", request())
+                    : renewIfDue());
+  }
+
+  /** A failure is reported, and does not hold up the roles: the old root still serves. */
+  private Uni<Result> renewIfDue() {
+    return sync.attempt(
+        () ->
+            sync.session
+                .get(pki.at() + "/issuer/default")
+                .chain(
+                    issuer ->
+                        isDue(parse(issuer.path("certificate").asString("")))
+                            ? renew(issuer.path("key_id").asString(""))
+                            : Uni.createFrom().item(Result.IN_PLACE)));
+  }
+
+  /** An issuer that an administrator brought in is theirs to renew. */
+  private boolean isDue(X509Certificate root) {
+    return root.getSubjectX500Principal().getName().equals("CN=" + COMMON_NAME)
+        && root.getSubjectX500Principal().equals(root.getIssuerX500Principal())
+        && sync.now.minus(LEAST_AGE).isAfter(root.getNotBefore().toInstant())
+        && sync.now.plusSeconds(pki.maxLease() / 2).isAfter(root.getNotAfter().toInstant());
+  }
+
+  private Uni<Result> renew(String key) {
+    return sync.session
+        .write(pki.at() + "/root/generate/existing", request().put("key_ref", key))
+        .map(answer -> Map.of("default", answer.at("/data/issuer_id").asString("")))
+        .chain(choice -> sync.write(pki.at() + "/config/issuers", choice));
+  }
+
+  private ObjectNode request() {
+    return Json.object().put("common_name", COMMON_NAME).put("ttl", pki.maxLease() + "s");
+  }
+
+  static X509Certificate parse(String pem) {
+    try {
+      return (X509Certificate)
+          CertificateFactory.getInstance("X.509")
+              .generateCertificate(new ByteArrayInputStream(pem.getBytes(UTF_8)));
+    } catch (CertificateException e) {
+      throw new IllegalStateException("a pki mount's issuer is not a certificate", e);
+    }
+  }
+}
