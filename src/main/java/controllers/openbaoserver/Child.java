@@ -10,7 +10,9 @@ import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.api.model.OwnerReference;
 import io.smallrye.mutiny.Uni;
+import java.util.List;
 import java.util.Optional;
+import kube.Key;
 import kube.Kind;
 import openbao.Launch;
 import openbao.ServerException;
@@ -23,6 +25,14 @@ final class Child {
 
   private Child() {}
 
+  /** The server whose child would have this name, if any. */
+  static List<Key> serverOf(String workspace, String child) {
+    String prefix = Launch.childName("");
+    return child.startsWith(prefix)
+        ? List.of(Key.of(workspace, child.substring(prefix.length())))
+        : List.of();
+  }
+
   /** Deletes the child of the request's server, known by its owner or by its recorded uid. */
   static Uni<Void> delete(Request request, @Nullable String uid) {
     return find(request)
@@ -33,7 +43,11 @@ final class Child {
 
   /** Gives the grant and puts the child in place. It answers with the supervisor's own view. */
   static Uni<ProcessState> ensure(
-      Supervisor supervisor, Managed server, String uid, HostProcess.Spec spec, Request request) {
+      Supervisor supervisor,
+      ManagedServer server,
+      String uid,
+      HostProcess.Spec spec,
+      Request request) {
     Optional<HostProcess> present = find(request);
     Optional<String> owner = present.flatMap(Child::controller).map(OwnerReference::getUid);
     if (present.isPresent()) {

@@ -3,13 +3,10 @@ package controllers.openbaoserver;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import alloc.LeaseKey;
 import alloc.LeaseKind;
 import bus.GrantEvent;
-import bus.ProcessGrant;
 import bus.Supervisor;
 import controllers.Wiring;
-import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Future;
 import java.io.IOException;
@@ -27,7 +24,6 @@ import java.util.Set;
 import java.util.stream.Stream;
 import kube.Contexts;
 import kube.Key;
-import kube.Workspace;
 import openbao.Admission;
 import openbao.Journal;
 import openbao.ServerException;
@@ -42,8 +38,8 @@ import tools.jackson.core.JacksonException;
 /** Every server on this host: finds them at start, ranks them, and takes them out of service. */
 final class Fleet {
   private static final Logger LOG = LoggerFactory.getLogger(Fleet.class);
-  private static final Comparator<Managed> BY_AGE =
-      Comparator.<Managed, String>comparing(
+  private static final Comparator<ManagedServer> BY_AGE =
+      Comparator.<ManagedServer, String>comparing(
               server -> requireNonNull(server.journal.claim).created())
           .thenComparing(server -> server.key.name());
 
@@ -54,7 +50,7 @@ final class Fleet {
   final GrantBook grants;
 
   private final Path root;
-  private final Map<String, Map<String, Managed>> workspaces = new HashMap<>();
+  private final Map<String, Map<String, ManagedServer>> workspaces = new HashMap<>();
   private final Set<Key> sealed = new HashSet<>();
   private @Nullable Loop loop;
 
@@ -72,27 +68,23 @@ final class Fleet {
     loop = started;
     wiring.meters().sealedServers(0);
     return Contexts.uni(() -> wiring.worker().executeBlocking(this::loadClaimed, false))
-        .invoke(
-            claimed -> {
-              claimed.forEach(this::add);
-              started.vertx().setPeriodic(1, settings.syncInterval().toMillis(), id -> sweep());
-            })
+        .invoke(claimed -> claimed.forEach(this::add))
         .replaceWithVoid();
   }
 
-  @Nullable Managed find(Key key) {
+  @Nullable ManagedServer find(Key key) {
     return workspaces.getOrDefault(key.workspace(), Map.of()).get(key.name());
   }
 
   /** The memory of the server with this key and uid, once an earlier one is out of service. */
-  Uni<Managed> open(Key key, String uid, String incarnation) {
+  Uni<ManagedServer> open(Key key, String uid, String incarnation) {
     Path directory = root.resolve(incarnation).resolve(key.name());
-    Managed known = find(key);
+    ManagedServer known = find(key);
     if (known == null) {
       ServerFiles files = new ServerFiles(directory, wiring.worker());
       return files
           .io(files::load)
-          .invoke(journal -> add(new Managed(key, files, journal)))
+          .invoke(journal -> add(new ManagedServer(key, files, journal)))
           .chain(() -> open(key, uid, incarnation));
     }
     Journal.Claim claim = known.journal.claim;
@@ -106,12 +98,12 @@ final class Fleet {
   }
 
   /** The servers of a workspace that are in service, oldest first. */
-  List<Managed> claimed(String workspace) {
+  List<ManagedServer> claimed(String workspace) {
     return in(workspace).stream().filter(s -> s.journal.claim != null).sorted(BY_AGE).toList();
   }
 
   /** The oldest server whose spec in force has a signing key. */
-  Optional<Managed> identityServer(String workspace) {
+  Optional<ManagedServer> identityServer(String workspace) {
     return claimed(workspace).stream()
         .filter(server -> requireNonNull(server.journal.claim).signsForGuests())
         .findFirst();
@@ -119,8 +111,9 @@ final class Fleet {
 
   /** The server that must answer for a workspace's changed grants, if it has any server. */
   List<Key> grantsChanged(String workspace) {
-    Optional<Managed> server = identityServer(workspace).or(() -> in(workspace).stream().findAny());
-    server.ifPresent(Managed::syncSoon);
+    Optional<ManagedServer> server =
+        identityServer(workspace).or(() -> in(workspace).stream().findAny());
+    server.ifPresent(ManagedServer::syncSoon);
     return server.map(found -> found.key).stream().toList();
   }
 
@@ -130,7 +123,7 @@ final class Fleet {
 
   /** Wakes a workspace's servers, whose limit or identity server may have changed. */
   void ranksChanged(String workspace) {
-    for (Managed server : in(workspace)) {
+    for (ManagedServer server : in(workspace)) {
       server.syncSoon();
       requireNonNull(loop).enqueue(server.key, "another server changed");
     }
@@ -142,12 +135,12 @@ final class Fleet {
     }
   }
 
-  static LeaseKey lease(Managed server, String path, String use) {
-    return new LeaseKey(path, "", server.process().name() + "-" + use);
+  List<ManagedServer> all() {
+    return workspaces.values().stream().flatMap(servers -> servers.values().stream()).toList();
   }
 
   /** Takes a server out of service and forgets it. Its directory stays. */
-  Uni<Void> dismiss(Managed server) {
+  Uni<Void> dismiss(ManagedServer server) {
     String workspace = server.key.workspace();
     return retire(server)
         .invoke(
@@ -167,7 +160,7 @@ final class Fleet {
   /**
    * Stops the process and then gives the ports back. Callers at the same time share one attempt.
    */
-  Uni<Void> retire(Managed server) {
+  Uni<Void> retire(ManagedServer server) {
     return Contexts.uni(
         () -> {
           Journal.Claim claim = server.journal.claim;
@@ -180,12 +173,12 @@ final class Fleet {
         });
   }
 
-  private Uni<Void> giveBack(Managed server, Journal.Claim claim) {
+  private Uni<Void> giveBack(ManagedServer server, Journal.Claim claim) {
     server.disconnect();
     return supervisor
         .stop(server.process())
-        .call(() -> release(server, claim.path(), "api"))
-        .call(() -> release(server, claim.path(), "cluster"))
+        .call(() -> release(server, claim.path(), Port.API))
+        .call(() -> release(server, claim.path(), Port.CLUSTER))
         .invoke(
             () -> {
               server.journal.claim = null;
@@ -199,7 +192,7 @@ final class Fleet {
   }
 
   /** Leases go by path, so a namesake in a new workspace of the old path may hold them by now. */
-  private Uni<Void> release(Managed server, String path, String use) {
+  private Uni<Void> release(ManagedServer server, String path, Port port) {
     boolean inherited =
         workspaces.values().stream()
             .map(servers -> servers.get(server.key.name()))
@@ -208,87 +201,21 @@ final class Fleet {
             .anyMatch(claim -> claim != null && claim.path().equals(path));
     return inherited
         ? Uni.createFrom().voidItem()
-        : wiring.leases().release(LeaseKind.PORT, lease(server, path, use));
+        : wiring.leases().release(LeaseKind.PORT, port.keyOf(server, path));
   }
 
-  /** Retires what no pass will meet: servers deleted, or shut out, while the operator was down. */
-  private void sweep() {
-    dismissStrays()
-        .chain(supervisor::grants)
-        .map(all -> all.stream().filter(this::isUnknown).toList())
-        .call(unknown -> unknown.isEmpty() ? Uni.createFrom().voidItem() : withdrawOrphans(unknown))
-        .subscribe()
-        .with(
-            done -> {},
-            e -> LOG.warn("The sweep of OpenBao servers will be repeated: {}", e.toString()));
-  }
-
-  /** Whether this is the process of a server whose journal was lost or cannot be read. */
-  private boolean isUnknown(ProcessGrant grant) {
-    return OpenBaoServerController.serverOf(grant.process().workspace(), grant.process().name())
-        .stream()
-        .anyMatch(key -> find(key) == null);
-  }
-
-  private Uni<Void> withdrawOrphans(List<ProcessGrant> unknown) {
-    return requireNonNull(loop)
-        .liveUids()
-        .onItem()
-        .transformToMulti(
-            live ->
-                Multi.createFrom()
-                    .iterable(unknown)
-                    .filter(grant -> live.isPresent() && !live.get().contains(grant.ownerUid())))
-        .filter(this::isUnknown)
-        .onItem()
-        .transformToUniAndMerge(grant -> supervisor.withdraw(grant.process()))
-        .onItem()
-        .ignoreAsUni();
-  }
-
-  private Uni<Void> dismissStrays() {
-    List<Managed> unseen =
-        workspaces.values().stream()
-            .flatMap(servers -> servers.values().stream())
-            .filter(server -> !server.seen)
-            .toList();
-    if (unseen.isEmpty()) {
-      return Uni.createFrom().voidItem();
-    }
-    return requireNonNull(loop)
-        .liveUids()
-        .onItem()
-        .transformToMulti(
-            live -> Multi.createFrom().iterable(unseen).filter(server -> isStray(server, live)))
-        .onItem()
-        .transformToUniAndMerge(this::dismiss)
-        .onItem()
-        .ignoreAsUni();
-  }
-
-  private boolean isStray(Managed server, Optional<Set<String>> live) {
-    Journal.Claim claim = server.journal.claim;
-    if (server.seen || claim == null) {
-      return !server.seen;
-    }
-    Workspace workspace = new Workspace(claim.workspace(), claim.path(), true);
-    return !admission.allows(workspace)
-        || !wiring.kube().inScope(workspace)
-        || live.filter(uids -> !uids.contains(claim.uid())).isPresent();
-  }
-
-  private Collection<Managed> in(String workspace) {
+  private Collection<ManagedServer> in(String workspace) {
     return workspaces.getOrDefault(workspace, Map.of()).values();
   }
 
-  private void add(Managed server) {
+  private void add(ManagedServer server) {
     workspaces
         .computeIfAbsent(server.key.workspace(), id -> new HashMap<>())
         .put(server.key.name(), server);
   }
 
-  private List<Managed> loadClaimed() throws IOException {
-    List<Managed> claimed = new ArrayList<>();
+  private List<ManagedServer> loadClaimed() throws IOException {
+    List<ManagedServer> claimed = new ArrayList<>();
     if (!Files.isDirectory(root)) {
       return claimed;
     }
@@ -300,7 +227,7 @@ final class Fleet {
           Journal journal = files.load();
           if (journal.claim != null) {
             Key key = Key.of(journal.claim.workspace(), directory.getFileName().toString());
-            claimed.add(new Managed(key, files, journal));
+            claimed.add(new ManagedServer(key, files, journal));
           }
         } catch (IOException | ServerException | JacksonException e) {
           LOG.warn("Cannot read the OpenBao server in {}: {}", directory, e.getMessage());

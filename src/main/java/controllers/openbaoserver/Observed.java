@@ -38,7 +38,7 @@ final class Observed {
   BaoClient.@Nullable Health health;
 
   private final OpenBaoServer object;
-  private @Nullable Managed server;
+  private @Nullable ManagedServer server;
   private String phase = PENDING;
   private String message = "";
 
@@ -47,7 +47,7 @@ final class Observed {
   }
 
   /** Adds what is remembered of a server that has a spec in force. */
-  Observed of(Managed managed) {
+  Observed of(ManagedServer managed) {
     server = managed;
     return this;
   }
@@ -72,7 +72,7 @@ final class Observed {
   }
 
   OpenBaoStatus status(Instant now) {
-    Optional<Managed> managed = Optional.ofNullable(server);
+    Optional<ManagedServer> managed = Optional.ofNullable(server);
     Optional<Journal> journal = managed.map(known -> known.journal);
     Optional<Launch.Endpoint> endpoint = managed.map(known -> known.endpoint);
     Optional<BaoClient.Health> probed = Optional.ofNullable(health);
@@ -167,7 +167,7 @@ final class Observed {
         Declarations.KV_MOUNT);
   }
 
-  private static @Nullable List<OpenBaoStatus.ClientAccess> clients(Managed server) {
+  private static @Nullable List<OpenBaoStatus.ClientAccess> clients(ManagedServer server) {
     return shown(
         requireNonNull(server.plan).declared().clients().stream()
             .map(
@@ -182,7 +182,7 @@ final class Observed {
                         server.files.reference(client.folder(), ServerFiles.KEY))));
   }
 
-  private static OpenBaoStatus.@Nullable SyncState sync(Managed server) {
+  private static OpenBaoStatus.@Nullable SyncState sync(ManagedServer server) {
     Map<String, Long> counts = requireNonNull(server.plan).declared().counts();
     return server.report == null
         ? null
@@ -196,14 +196,14 @@ final class Observed {
             server.journal.syncedAt);
   }
 
-  private static OpenBaoStatus.TidyState tidy(Managed server) {
+  private static OpenBaoStatus.TidyState tidy(ManagedServer server) {
     return new OpenBaoStatus.TidyState(
         server.journal.lastTidy,
         Durations.format(requireNonNull(server.plan).tidyInterval()),
         server.tidyProblem);
   }
 
-  private static @Nullable List<String> warnings(Managed server) {
+  private static @Nullable List<String> warnings(ManagedServer server) {
     Stream<String> kept = server.report == null ? Stream.of() : server.report.warnings.stream();
     return shown(Stream.concat(requireNonNull(server.plan).warnings().stream(), kept).sorted());
   }

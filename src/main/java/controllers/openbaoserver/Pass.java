@@ -48,14 +48,14 @@ final class Pass {
   }
 
   private final Fleet fleet;
-  private final Managed server;
+  private final ManagedServer server;
   private final Journal journal;
   private final Blueprint plan;
   private final OpenBaoServer object;
   private final Request request;
   private final Observed observed;
 
-  Pass(Fleet fleet, Managed server, OpenBaoServer object, Request request) {
+  Pass(Fleet fleet, ManagedServer server, OpenBaoServer object, Request request) {
     this.fleet = fleet;
     this.server = server;
     this.object = object;
@@ -88,13 +88,12 @@ final class Pass {
               return SyncStep.RETRY.delay(++server.waits);
             })
         .call(this::report)
-        .map(
-            delay ->
-                new Outcome.After(
-                    Collections.min(
-                        List.of(
-                            Collections.max(List.of(delay, POLL)),
-                            fleet.settings.probeInterval()))));
+        .map(this::lookAgainAfter);
+  }
+
+  private Outcome lookAgainAfter(Duration wanted) {
+    Duration delay = Collections.max(List.of(wanted, POLL));
+    return new Outcome.After(Collections.min(List.of(delay, fleet.settings.probeInterval())));
   }
 
   private static boolean isStorageMissing(Throwable failure) {
@@ -120,7 +119,7 @@ final class Pass {
 
   private Uni<Void> report() {
     String workspace = server.key.workspace();
-    Optional<Managed> identity = fleet.identityServer(workspace);
+    Optional<ManagedServer> identity = fleet.identityServer(workspace);
     if (identity.isEmpty()) {
       fleet.grants.tellPending(workspace, GrantEvent.NO_SERVER);
     } else if (identity.get().equals(server) && !observed.phase().equals(Observed.READY)) {
@@ -142,8 +141,8 @@ final class Pass {
     }
     boolean bootstrapped = journal.bootstrapped;
     Instant now = request.now();
-    return (plan.port() == 0 ? port("api") : Uni.createFrom().item(plan.port()))
-        .chain(api -> port("cluster").map(cluster -> new Launch.Ports(api, cluster)))
+    return (plan.port() == 0 ? lease(Port.API) : Uni.createFrom().item(plan.port()))
+        .chain(api -> lease(Port.CLUSTER).map(cluster -> new Launch.Ports(api, cluster)))
         .chain(
             ports ->
                 server.files.io(
@@ -162,8 +161,8 @@ final class Pass {
             });
   }
 
-  private Uni<Integer> port(String use) {
-    LeaseKey key = Fleet.lease(server, request.workspace().path(), use);
+  private Uni<Integer> lease(Port port) {
+    LeaseKey key = port.keyOf(server, request.workspace().path());
     return fleet
         .wiring
         .leases()

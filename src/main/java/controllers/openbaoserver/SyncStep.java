@@ -36,7 +36,7 @@ final class SyncStep {
   private static final Duration TIDY_RETRY = Duration.ofMinutes(1);
 
   private final Fleet fleet;
-  private final Managed server;
+  private final ManagedServer server;
   private final Journal journal;
   private final Blueprint plan;
   private final Request request;
@@ -44,7 +44,7 @@ final class SyncStep {
   private final SyncReport report = new SyncReport();
   private Set<String> revoked = Set.of();
 
-  SyncStep(Fleet fleet, Managed server, Blueprint plan, Request request) {
+  SyncStep(Fleet fleet, ManagedServer server, Blueprint plan, Request request) {
     this.fleet = fleet;
     this.server = server;
     this.plan = plan;
@@ -81,7 +81,7 @@ final class SyncStep {
 
   /** The grants that are to exist here, or nothing if they are not known. */
   private Uni<Optional<List<GrantBook.Entry>>> chooseGrants() {
-    Optional<Managed> identity = fleet.identityServer(workspace);
+    Optional<ManagedServer> identity = fleet.identityServer(workspace);
     if (!identity.equals(Optional.of(server))) {
       if (requireNonNull(journal.claim).signsForGuests()) {
         report.conflicts.add(

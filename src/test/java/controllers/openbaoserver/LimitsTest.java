@@ -14,6 +14,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import testkit.KubernetesWorld;
 import testkit.TenureExtension;
+import testkit.World;
 import verticles.Tenure;
 
 /** Which servers get a process. None of these waits for one to be Ready. */
@@ -91,33 +92,51 @@ class LimitsTest {
   }
 
   @Test
-  void aDeletedServerIsStoppedEvenWithoutItsJournal(KubernetesWorld world) throws IOException {
+  void aDeletedServerIsStoppedAndItsPortsAreFreedEvenWithoutItsJournal(KubernetesWorld world)
+      throws IOException {
     BaoWorld bao = new BaoWorld(world);
-    Tenure first = world.start(bao.config(""));
-    world.create("acme", OpenBaoServer.class, "main", "");
-    world.create("other", OpenBaoServer.class, "main", "");
-    eventually(() -> assertThat(bao.processes()).hasSize(2));
+    Tenure first = startServers(world, bao, "lost", "damaged");
+    first.leases().port(world.path("acme"), "", "not-bao-api").await().indefinitely();
+    first.leases().port(world.path("acme"), "web", "bao-web-api").await().indefinitely();
     world.stop(first);
-    Files.delete(bao.home("acme").resolve("main/state.json"));
-    Files.writeString(bao.home("other").resolve("main/state.json"), "{");
-    world.delete("acme", OpenBaoServer.class, "main");
+    Files.delete(bao.home("acme").resolve("lost/state.json"));
+    Files.writeString(bao.home("other").resolve("damaged/state.json"), "{");
+    world.delete("acme", OpenBaoServer.class, "lost");
 
-    world.start(bao.config(""));
-    bao.failed("other", "main", "IOError");
-    eventually(() -> assertThat(bao.processes()).hasSize(1));
-    world.delete("other", OpenBaoServer.class, "main");
+    Tenure second = world.start(bao.config(""));
+    bao.failed("other", "damaged", "IOError");
+    eventually(
+        () ->
+            assertThat(purposes(second))
+                .containsOnly(
+                    "bao-damaged-api", "bao-damaged-cluster", "not-bao-api", "bao-web-api"));
+    assertThat(bao.processes()).hasSize(1);
+    world.delete("other", OpenBaoServer.class, "damaged");
 
+    eventually(() -> assertThat(purposes(second)).containsOnly("not-bao-api", "bao-web-api"));
     eventually(() -> assertThat(bao.processes()).isEmpty());
+  }
+
+  @Test
+  void aServerThatIsShutOutLosesItsRightToRunEvenWithoutItsJournal(KubernetesWorld world)
+      throws IOException {
+    BaoWorld bao = new BaoWorld(world);
+    world.stop(startServers(world, bao, "stays", "goes"));
+    Files.delete(bao.home("acme").resolve("stays/state.json"));
+    Files.delete(bao.home("other").resolve("goes/state.json"));
+
+    Tenure second = world.start(bao.config("{workspaces: ['$root:acme']}"));
+
+    eventually(
+        () -> assertThat(purposes(second)).containsOnly("bao-stays-api", "bao-stays-cluster"));
+    eventually(() -> assertThat(bao.processes()).hasSize(1));
+    assertThat(PrivateFiles.list(world.directory().resolve("state/hostprocess-grants"))).hasSize(1);
   }
 
   @Test
   void serversThatWereDeletedOrShutOutMeanwhileAreStoppedByTheNextOperator(KubernetesWorld world) {
     BaoWorld bao = new BaoWorld(world);
-    Tenure first = world.start(bao.config(""));
-    world.create("acme", OpenBaoServer.class, "main", "");
-    world.create("other", OpenBaoServer.class, "main", "");
-    eventually(() -> assertThat(bao.processes()).hasSize(2));
-    world.stop(first);
+    world.stop(startServers(world, bao, "main", "main"));
     world.delete("acme", OpenBaoServer.class, "main");
 
     Tenure second = world.start(bao.config("{workspaces: ['$root:acme']}"));
@@ -127,5 +146,20 @@ class LimitsTest {
     assertThat(bao.processes()).isEmpty();
     bao.failed("other", "main", "NotAllowed");
     eventually(() -> assertThat(world.find("other", HostProcess.class, "bao-main")).isEmpty());
+  }
+
+  /** Runs a server of each name, in {@code acme} and in {@code other}. */
+  private static Tenure startServers(World world, BaoWorld bao, String inAcme, String inOther) {
+    Tenure tenure = world.start(bao.config(""));
+    world.create("acme", OpenBaoServer.class, inAcme, "");
+    world.create("other", OpenBaoServer.class, inOther, "");
+    eventually(() -> assertThat(bao.processes()).hasSize(2));
+    return tenure;
+  }
+
+  private static List<String> purposes(Tenure tenure) {
+    return tenure.leases().list(LeaseKind.PORT).await().indefinitely().stream()
+        .map(grant -> grant.key().purpose())
+        .toList();
   }
 }

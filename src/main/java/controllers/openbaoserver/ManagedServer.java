@@ -18,7 +18,7 @@ import openbao.SyncReport;
 import org.jspecify.annotations.Nullable;
 
 /** What the controller remembers of one server between passes. Only its journal is durable. */
-final class Managed {
+final class ManagedServer {
   final Key key;
   final ServerFiles files;
   final Journal journal;
@@ -66,7 +66,7 @@ final class Managed {
   Instant tidyNotBefore = Instant.MIN;
   @Nullable String tidyProblem;
 
-  Managed(Key key, ServerFiles files, Journal journal) {
+  ManagedServer(Key key, ServerFiles files, Journal journal) {
     this.key = key;
     this.files = files;
     this.journal = journal;
