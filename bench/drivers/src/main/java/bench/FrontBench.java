@@ -14,6 +14,7 @@ import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.Random;
@@ -28,11 +29,16 @@ import java.util.zip.CRC32C;
  * The relay, as the launcher starts it, beside one HAProxy thread and no relay at all; then {@link
  * ClusterWakeUps}. The contenders take turns within each run, after one run that only warms up.
  *
- * <p>Options: {@code megabytes} for each transfer, {@code trips}, {@code clusters}, {@code runs}.
+ * <p>Options: {@code megabytes} for each transfer, {@code trips}, {@code connections}, {@code
+ * clusters}, {@code runs}.
  */
 public final class FrontBench {
   private static final int MEGABYTES = Report.option("megabytes", 1024);
   private static final int TRIPS = Report.option("trips", 10_000);
+
+  /** For each run. A JVM needs some thousands before it has compiled their path. */
+  private static final int CONNECTIONS = Report.option("connections", 5_000);
+
   private static final int STREAMS = 16;
   private static final int MEGABYTE = 1 << 20;
   private static final int TRIP_BYTES = 128;
@@ -145,12 +151,12 @@ public final class FrontBench {
     route.tripTail.add(trips.percentile(99));
 
     long start = System.nanoTime();
-    for (int i = 0; i < TRIPS / 20; i++) {
+    for (int i = 0; i < CONNECTIONS; i++) {
       try (SocketChannel socket = connect(route.port, 0)) {
         roundTrip(socket, i);
       }
     }
-    route.connections.add(TRIPS / 20 / Report.secondsSince(start));
+    route.connections.add(CONNECTIONS / Report.secondsSince(start));
   }
 
   /** Uploads in so many streams at once. Each counts only if the backend's checksum agrees. */
@@ -168,7 +174,7 @@ public final class FrontBench {
           }
         };
     long start = System.nanoTime();
-    for (Future<Long> sum : THREADS.invokeAll(java.util.Collections.nCopies(streams, upload))) {
+    for (Future<Long> sum : THREADS.invokeAll(Collections.nCopies(streams, upload))) {
       check(sum.get() == expected.getValue(), "the bytes changed on the way");
     }
     return each * streams / Report.secondsSince(start);
