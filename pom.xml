@@ -265,6 +265,18 @@
             </goals>
             <configuration>
               <includeScope>runtime</includeScope>
+              <!-- The command does not use these, and fabric8 would load every model as it reads
+                   the kubeconfig. src/assembly/archive.xml leaves out the same. -->
+              <excludeArtifactIds>
+                vertx-web, vertx-bridge-common, vertx-eventbus-bridge-common, commons-lang3,
+                kubernetes-model-admissionregistration, kubernetes-model-apiextensions,
+                kubernetes-model-apps, kubernetes-model-autoscaling, kubernetes-model-batch,
+                kubernetes-model-certificates, kubernetes-model-discovery, kubernetes-model-events,
+                kubernetes-model-extensions, kubernetes-model-flowcontrol,
+                kubernetes-model-gatewayapi, kubernetes-model-metrics, kubernetes-model-networking,
+                kubernetes-model-node, kubernetes-model-policy, kubernetes-model-rbac,
+                kubernetes-model-resource, kubernetes-model-scheduling, kubernetes-model-storageclass
+              </excludeArtifactIds>
               <outputFile>${project.build.directory}/classpath</outputFile>
             </configuration>
           </execution>

@@ -27,6 +27,22 @@
     <dependencySet>
       <outputDirectory>lib</outputDirectory>
       <scope>runtime</scope>
+      <!-- As on the launcher's class path in a checkout; the pom says why. -->
+      <excludes>
+        <exclude>io.fabric8:kubernetes-model-*</exclude>
+        <exclude>io.vertx:vertx-web</exclude>
+        <exclude>io.vertx:*-bridge-common</exclude>
+        <exclude>org.apache.commons:commons-lang3</exclude>
+      </excludes>
+    </dependencySet>
+    <dependencySet>
+      <outputDirectory>lib</outputDirectory>
+      <scope>runtime</scope>
+      <includes>
+        <include>io.fabric8:kubernetes-model-common</include>
+        <include>io.fabric8:kubernetes-model-coordination</include>
+        <include>io.fabric8:kubernetes-model-core</include>
+      </includes>
     </dependencySet>
   </dependencySets>
 </assembly>
