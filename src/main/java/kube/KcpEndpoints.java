@@ -162,7 +162,7 @@ final class KcpEndpoints {
           }
           // With no current URL the withdrawn ones stay: only a list can prove that all is gone.
           if (!stale && !endpoints.current().isEmpty()) {
-            endpoints.withdrawn().forEach(url -> check(url));
+            endpoints.withdrawn().forEach(this::check);
           }
         });
     if (stale) {

@@ -95,6 +95,11 @@ final class KcpProbe {
     }
   }
 
+  /** Walks a path now, ahead of the queue, and says whether a Workspace is at its end. */
+  Uni<Boolean> exists(String path) {
+    return take(new Walk(path, ""));
+  }
+
   /** Starts as many queued walks as may run. */
   void pump() {
     if (pumping || kube.closed() || host.loading()) {
@@ -106,10 +111,7 @@ final class KcpProbe {
       queue.remove(walk);
       if (walk.cluster().isEmpty() || paths.unproven(walk.cluster()).equals(walk.path())) {
         running++;
-        List<String> names = List.of(walk.path().split(":", -1));
-        (names.get(0).equals(Kcp.ROOT) ? descend(walk, Kcp.ROOT, names, 1) : done())
-            .subscribe()
-            .with(end -> ended(walk, null), failure -> ended(walk, failure));
+        take(walk).subscribe().with(found -> ended(walk, null), failure -> ended(walk, failure));
       }
     }
     pumping = false;
@@ -135,9 +137,16 @@ final class KcpProbe {
     pump();
   }
 
-  private Uni<Void> descend(Walk walk, String parent, List<String> names, int depth) {
+  private Uni<Boolean> take(Walk walk) {
+    List<String> names = List.of(walk.path().split(":", -1));
+    return names.get(0).equals(Kcp.ROOT)
+        ? descend(walk, Kcp.ROOT, names, 1)
+        : Uni.createFrom().item(false);
+  }
+
+  private Uni<Boolean> descend(Walk walk, String parent, List<String> names, int depth) {
     if (depth == names.size() || parent.isEmpty()) {
-      return done();
+      return Uni.createFrom().item(depth == names.size());
     }
     Key key = Key.of(parent, names.get(depth));
     // A binding may arrive before its Workspace does, so for a cluster the watch is not the end.
@@ -146,7 +155,9 @@ final class KcpProbe {
         .chain(
             () -> {
               KcpTree.Child child = tree.child(parent, key.name());
-              return child == null ? done() : descend(walk, child.cluster(), names, depth + 1);
+              return child == null
+                  ? Uni.createFrom().item(false)
+                  : descend(walk, child.cluster(), names, depth + 1);
             });
   }
 

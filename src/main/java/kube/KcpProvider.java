@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 import api.Exported;
 import api.Resource;
 import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.Context;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -125,6 +127,21 @@ final class KcpProvider implements Provider {
             probe.pump();
           });
     }
+  }
+
+  public Uni<Boolean> isUnseen(String path) {
+    if (!Kcp.isPath(path)) {
+      return Uni.createFrom().item(false);
+    }
+    return Uni.createFrom()
+        .deferred(
+            () -> {
+              Context caller = kube.vertx().getOrCreateContext();
+              return Uni.createFrom()
+                  .deferred(() -> probe.exists(path))
+                  .runSubscriptionOn(task -> Contexts.later(kube.context(), task))
+                  .emitOn(task -> Contexts.later(caller, task));
+            });
   }
 
   @Override
