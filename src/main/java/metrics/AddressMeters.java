@@ -65,7 +65,7 @@ public final class AddressMeters {
       return false;
     }
     requests++;
-    senders.add(Verticles.current());
+    senders.add(VerticleNames.current());
     return true;
   }
 
@@ -89,14 +89,14 @@ public final class AddressMeters {
 
   public synchronized void published() {
     published++;
-    senders.add(Verticles.current());
+    senders.add(VerticleNames.current());
   }
 
   /** Adds the calling verticle as a consumer, which counts the published messages it handles. */
   public synchronized void consumedBy(BooleanSupplier registered, AtomicLong handled) {
     listeners.removeIf(AddressMeters::hasLeft);
     handled.set(published);
-    listeners.add(new Listener(Verticles.current(), registered, handled));
+    listeners.add(new Listener(VerticleNames.current(), registered, handled));
   }
 
   void exportTo(Registrar next) {
@@ -149,6 +149,6 @@ public final class AddressMeters {
   }
 
   private static List<String> labels(Stream<String> verticles) {
-    return verticles.map(Verticles::label).distinct().sorted().toList();
+    return verticles.map(VerticleNames::label).distinct().sorted().toList();
   }
 }

@@ -6,7 +6,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,30 +20,13 @@ final class History {
   static final int PINNED_PER_WORKSPACE = 20;
   static final int MAX_DETAIL = 500;
 
-  /** Written out because a record's own methods are slow to link and collide on numbered names. */
-  private record Id(String workspace, String namespace, String name) {
-    @Override
-    public boolean equals(@Nullable Object other) {
-      return other instanceof Id id
-          && name.equals(id.name)
-          && workspace.equals(id.workspace)
-          && namespace.equals(id.namespace);
-    }
-
-    @Override
-    public int hashCode() {
-      return (workspace.hashCode() * 1_000_003 + namespace.hashCode()) * 1_000_003
-          + name.hashCode();
-    }
-  }
-
-  private final Map<Id, PastRun> recent = new LinkedHashMap<>();
-  private final Map<Id, PastRun> pinned = new HashMap<>();
+  private final Map<String, PastRun> recent = new LinkedHashMap<>();
+  private final Map<String, PastRun> pinned = new HashMap<>();
   private final Map<String, Integer> pinsByWorkspace = new HashMap<>();
   private int recentRuns;
 
   void add(RunReport report, long now) {
-    Id id = new Id(report.workspace(), report.namespace(), report.name());
+    String id = idOf(report);
     PastRun before = remove(id);
     PastRun run =
         new PastRun(
@@ -53,9 +35,9 @@ final class History {
             before == null ? null : before.newest(RUNS_PER_OBJECT - 1));
     if (run.state() != PastRun.State.SETTLED
         && pinned.size() < MAX_PINNED
-        && pinsByWorkspace.getOrDefault(id.workspace(), 0) < PINNED_PER_WORKSPACE) {
+        && pinsByWorkspace.getOrDefault(report.workspace(), 0) < PINNED_PER_WORKSPACE) {
       pinned.put(id, run);
-      pinsByWorkspace.merge(id.workspace(), 1, Integer::sum);
+      pinsByWorkspace.merge(report.workspace(), 1, Integer::sum);
       return;
     }
     recent.put(id, run);
@@ -66,10 +48,11 @@ final class History {
   }
 
   void keepOnly(Predicate<String> workspaces) {
-    Stream.concat(recent.keySet().stream(), pinned.keySet().stream())
-        .filter(id -> !workspaces.test(id.workspace()))
-        .toList()
-        .forEach(this::remove);
+    for (PastRun run : lastRuns()) {
+      if (!workspaces.test(run.report().workspace())) {
+        remove(idOf(run.report()));
+      }
+    }
   }
 
   List<PastRun> lastRuns() {
@@ -78,7 +61,11 @@ final class History {
     return all;
   }
 
-  private @Nullable PastRun remove(Id id) {
+  private static String idOf(RunReport report) {
+    return report.workspace() + "/" + report.qualifiedName();
+  }
+
+  private @Nullable PastRun remove(String id) {
     PastRun run = recent.remove(id);
     if (run != null) {
       recentRuns -= run.length();
@@ -86,7 +73,8 @@ final class History {
     }
     run = pinned.remove(id);
     if (run != null) {
-      pinsByWorkspace.computeIfPresent(id.workspace(), (any, pins) -> pins == 1 ? null : pins - 1);
+      pinsByWorkspace.computeIfPresent(
+          run.report().workspace(), (any, pins) -> pins == 1 ? null : pins - 1);
     }
     return run;
   }

@@ -94,7 +94,7 @@ public final class Meters {
   public ControllerMeters controller(String name, String kind, int workers) {
     Context context = Vertx.currentContext();
     if (context != null) {
-      Verticles.nameAsController(context, name);
+      VerticleNames.nameAsController(context, name);
       lag.watch(context);
     }
     return controllers.computeIfAbsent(

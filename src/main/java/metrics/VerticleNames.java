@@ -5,10 +5,10 @@ import io.vertx.core.internal.ContextInternal;
 import io.vertx.core.internal.deployment.DeploymentContext;
 
 /** Names the verticle that a context belongs to, for the picture of the event bus. */
-final class Verticles {
+final class VerticleNames {
   private static final Object CONTROLLER = new Object();
 
-  private Verticles() {}
+  private VerticleNames() {}
 
   /** All controllers are of one class, so each leaves its name on its context. */
   static void nameAsController(Context context, String name) {

@@ -8,10 +8,7 @@ import bus.Bus;
 import bus.Pools;
 import io.vertx.core.Future;
 import io.vertx.core.MultiMap;
-import io.vertx.core.Promise;
 import io.vertx.core.buffer.Buffer;
-import io.vertx.core.eventbus.ReplyException;
-import io.vertx.core.eventbus.ReplyFailure;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -21,6 +18,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
+import kube.Contexts;
 import metrics.Meters;
 
 /** The routes that name tenants: the page's files, and the JSON that it and the commands read. */
@@ -81,21 +79,14 @@ record LiveRoutes(Meters meters, Bus bus, Map<String, BooleanSupplier> readiness
         .map(both -> Stream.concat(subnets.result().stream(), ports.result().stream()).toList());
   }
 
-  /** With both lease controllers turned off there is no allocator, and so no pool. */
   private Future<List<PoolReport>> pools(LeaseKind kind) {
-    Promise<List<PoolReport>> answer = Promise.promise();
-    new Pools(bus).of(kind).subscribe().with(answer::complete, answer::fail);
-    return answer
-        .future()
+    return Contexts.future(new Pools(bus).of(kind))
         .timeout(ALLOCATOR_SECONDS, TimeUnit.SECONDS)
         .recover(
             failure ->
-                failure instanceof ReplyException reply
-                        && reply.failureType() == ReplyFailure.NO_HANDLERS
-                    ? Future.succeededFuture(List.of())
-                    : Future.failedFuture(
-                        new TimeoutException(
-                            "the allocator did not answer; its ledger may not be loaded yet")));
+                Future.failedFuture(
+                    new TimeoutException(
+                        "the allocator did not answer; its ledger may not be loaded yet")));
   }
 
   private static String required(MultiMap query, String parameter) {

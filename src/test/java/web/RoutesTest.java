@@ -241,7 +241,7 @@ class RoutesTest {
         .startsWith("400 ")
         .contains("[Greeting]");
     assertThat(site.answer("/api/explain?kind=Greetings&workspace=a&name=b")).startsWith("404 ");
-    assertThat(site.answer("/api/pools")).isEqualTo("200 []");
+    assertThat(site.answer("/api/pools")).startsWith("503 the allocator did not answer");
   }
 
   @Test
