@@ -2,15 +2,17 @@ package testkit;
 
 import cli.sandbox.Admin;
 import cli.sandbox.ControlPlane;
+import host.PrivateFiles;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
+import java.net.URISyntaxException;
+import java.nio.file.FileSystem;
+import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -45,19 +47,29 @@ public final class SharedPlane {
 
   /** Installs the shipped CRDs and roles, and waits until every kind is served. */
   public static void install(Admin admin) {
+    install(admin, shipped("crds"));
+    install(admin, shipped("rbac"));
+  }
+
+  /** Creates those of the objects that are missing, and waits until each CRD's kind is served. */
+  static void install(Admin admin, List<ObjectNode> manifests) {
     String server = admin.api().server();
-    List<ObjectNode> crds = shipped("crds");
-    Stream.concat(crds.stream(), shipped("rbac").stream())
-        .forEach(manifest -> admin.create(server, manifest));
-    for (JsonNode crd : crds) {
-      JsonNode spec = crd.path("spec");
-      String url =
-          server
-              + "/apis/"
-              + spec.path("group").asString()
-              + "/v1alpha1/"
-              + spec.at("/names/plural").asString();
-      admin.waitUntil(url, () -> admin.answers(url));
+    manifests.forEach(manifest -> admin.create(server, manifest));
+    for (JsonNode manifest : manifests) {
+      JsonNode spec = manifest.path("spec");
+      if (manifest.path("kind").asString().equals("CustomResourceDefinition")) {
+        for (JsonNode version : spec.path("versions")) {
+          String url =
+              String.join(
+                  "/",
+                  server,
+                  "apis",
+                  spec.path("group").asString(),
+                  version.path("name").asString(),
+                  spec.at("/names/plural").asString());
+          admin.waitUntil(url, () -> !version.path("served").asBoolean() || admin.answers(url));
+        }
+      }
     }
   }
 
@@ -68,10 +80,10 @@ public final class SharedPlane {
       if (!location.getScheme().equals("jar")) {
         return Admin.manifests(Path.of(location));
       }
-      try (var jar = java.nio.file.FileSystems.newFileSystem(location, Map.of())) {
+      try (FileSystem jar = FileSystems.newFileSystem(location, Map.of())) {
         return Admin.manifests(jar.provider().getPath(location));
       }
-    } catch (IOException | java.net.URISyntaxException e) {
+    } catch (IOException | URISyntaxException e) {
       throw new IllegalStateException(e);
     }
   }
@@ -86,12 +98,8 @@ public final class SharedPlane {
 
   private void remove() {
     plane.close();
-    deleteTree(directory);
-  }
-
-  static void deleteTree(Path root) {
-    try (Stream<Path> files = Files.walk(root)) {
-      files.sorted(Comparator.reverseOrder()).forEach(file -> file.toFile().delete());
+    try {
+      PrivateFiles.delete(directory);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import cli.sandbox.Admin;
+import host.PrivateFiles;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
@@ -162,6 +163,14 @@ public abstract class World implements AutoCloseable {
     return resource;
   }
 
+  /**
+   * Creates the CRDs, roles and whatever else a YAML file or folder holds, and waits until the new
+   * kinds are served. They outlast the test, and one that exists is left as it is.
+   */
+  public final void install(Path manifests) {
+    SharedPlane.install(admin(), Admin.manifests(manifests));
+  }
+
   /** Creates an object from the YAML of its other fields, such as {@code spec: {purpose: db}}. */
   public final JsonNode create(String relative, Kind<?> kind, String objectName, String yaml) {
     workspace(relative);
@@ -247,7 +256,7 @@ public abstract class World implements AutoCloseable {
       resource.close();
     }
     vertx.close().await();
-    SharedPlane.deleteTree(directory);
+    PrivateFiles.delete(directory);
     LoopGuard.check();
   }
 }
