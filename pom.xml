@@ -47,10 +47,6 @@
     </dependency>
     <dependency>
       <groupId>io.vertx</groupId>
-      <artifactId>vertx-web-client</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>io.vertx</groupId>
       <artifactId>vertx-micrometer-metrics</artifactId>
     </dependency>
     <dependency>
@@ -151,7 +147,7 @@
     </dependency>
     <dependency>
       <groupId>io.vertx</groupId>
-      <artifactId>vertx-junit5</artifactId>
+      <artifactId>vertx-web-client</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -269,7 +265,8 @@
               <!-- The command does not use these, and fabric8 would load every model as it reads
                    the kubeconfig. src/assembly/archive.xml leaves out the same. -->
               <excludeArtifactIds>
-                vertx-web, vertx-bridge-common, vertx-eventbus-bridge-common, commons-lang3,
+                vertx-web, vertx-web-common, vertx-auth-common, vertx-bridge-common,
+                vertx-eventbus-bridge-common, commons-lang3,
                 kubernetes-model-admissionregistration, kubernetes-model-apiextensions,
                 kubernetes-model-apps, kubernetes-model-autoscaling, kubernetes-model-batch,
                 kubernetes-model-certificates, kubernetes-model-discovery, kubernetes-model-events,

@@ -31,7 +31,7 @@
       <excludes>
         <exclude>io.fabric8:kubernetes-model-*</exclude>
         <exclude>io.vertx:vertx-web</exclude>
-        <exclude>io.vertx:*-bridge-common</exclude>
+        <exclude>io.vertx:*-common</exclude>
         <exclude>org.apache.commons:commons-lang3</exclude>
       </excludes>
     </dependencySet>
