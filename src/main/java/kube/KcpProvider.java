@@ -129,6 +129,7 @@ final class KcpProvider implements Provider {
     }
   }
 
+  @Override
   public Uni<Boolean> isUnseen(String path) {
     if (!Kcp.isPath(path)) {
       return Uni.createFrom().item(false);

@@ -1,6 +1,7 @@
 package kube;
 
 import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -41,6 +42,15 @@ public interface Provider extends Keying {
 
   /** Says that someone cares about a path, for a provider that cannot see the whole tree. */
   void seek(String path);
+
+  /**
+   * For a path that {@link #tree} has not shown: whether a workspace has it all the same, so that
+   * the tree will show it next. A provider that cannot watch the whole tree asks the server, and
+   * fails if that does.
+   */
+  default Uni<Boolean> isUnseen(String path) {
+    return Uni.createFrom().item(false);
+  }
 
   /** The names, as {@code plural.group}, of kinds that may just have been installed. */
   Multi<String> installs();
