@@ -50,6 +50,15 @@ final class Binder {
     }
   }
 
+  /** Reads again only the top-level key that changes; the others keep their values. */
+  static <R extends Record> R with(Class<R> type, R current, String dottedKey, Object value) {
+    List<String> keys = List.of(dottedKey.split("\\.", -1));
+    String name = keyOf(type, keys.get(0), "");
+    Map<String, Object> kept = Printer.keysOf(current);
+    Node edited = Printer.edited(kept.remove(name), keys.subList(1, keys.size()), value);
+    return type.cast(new Binder().build(type, Map.of(name, edited), kept, ""));
+  }
+
   /** A key that was left to its default is reported at the nearest section that was written. */
   private int lineOf(String key) {
     int parent = Math.max(key.lastIndexOf('.'), key.lastIndexOf('['));
@@ -58,24 +67,41 @@ final class Binder {
   }
 
   private Object section(Class<?> type, @Nullable Node node, String path) {
-    RecordComponent[] components = type.getRecordComponents();
-    List<String> names = Arrays.stream(components).map(RecordComponent::getName).toList();
     Map<String, Node> given = new HashMap<>();
     for (NodeTuple entry : node == null ? List.<NodeTuple>of() : entries(node, path)) {
       String typed = text(entry.getKeyNode(), path).strip();
-      String name = match(typed, names).orElse(typed);
-      String key = join(path, name);
-      lines.put(key, YamlText.line(entry.getKeyNode()));
-      if (!names.contains(name)) {
-        throw new SettingsException(
-            key, "unknown key; the nearest valid one is " + Names.nearest(typed, names));
-      }
-      check(given.put(name, entry.getValueNode()) == null, key, "is set twice");
+      int line = YamlText.line(entry.getKeyNode());
+      // An unknown key is reported as it was typed, and a known one by its proper name.
+      lines.put(join(path, typed), line);
+      String name = keyOf(type, typed, path);
+      lines.put(join(path, name), line);
+      check(given.put(name, entry.getValueNode()) == null, join(path, name), "is set twice");
     }
+    return build(type, given, Map.of(), path);
+  }
+
+  private static String keyOf(Class<?> type, String typed, String path) {
+    List<String> names =
+        Arrays.stream(type.getRecordComponents()).map(RecordComponent::getName).toList();
+    return match(typed, names)
+        .orElseThrow(
+            () ->
+                new SettingsException(
+                    join(path, typed),
+                    "unknown key; the nearest valid one is " + Names.nearest(typed, names)));
+  }
+
+  private Object build(
+      Class<?> type, Map<String, Node> given, Map<String, Object> kept, String path) {
+    RecordComponent[] components = type.getRecordComponents();
     @Nullable Object[] values = new Object[components.length];
     Class<?>[] types = new Class<?>[components.length];
     for (int i = 0; i < components.length; i++) {
-      values[i] = component(components[i], given.get(names.get(i)), join(path, names.get(i)));
+      String name = components[i].getName();
+      values[i] =
+          kept.containsKey(name)
+              ? kept.get(name)
+              : component(components[i], given.get(name), join(path, name));
       types[i] = components[i].getType();
     }
     return invoke(path, () -> type.getDeclaredConstructor(types).newInstance(values));
@@ -88,8 +114,7 @@ final class Binder {
     Class<?> type = component.getType();
     Default usual = component.getAnnotation(Default.class);
     if (usual != null) {
-      Node parsed = requireNonNull(YamlText.parse(usual.value()));
-      return new Binder().value(component.getGenericType(), parsed, key);
+      return new Binder().value(component.getGenericType(), YamlText.of(usual.value()), key);
     } else if (component.getAnnotatedType().isAnnotationPresent(Nullable.class)) {
       return null;
     } else if (type == List.class) {
@@ -172,14 +197,9 @@ final class Binder {
   private static int choice(String text, List<String> names) {
     Optional<String> chosen = match(text, names);
     if (chosen.isEmpty()) {
+      String nearest = Names.nearest(text, names);
       throw new SettingsException(
-          "",
-          "\""
-              + text
-              + "\" is not one of "
-              + names
-              + "; the nearest is "
-              + Names.nearest(text, names));
+          "", "\"%s\" is not one of %s; the nearest is %s".formatted(text, names, nearest));
     }
     return names.indexOf(chosen.get());
   }

@@ -17,7 +17,7 @@ import java.util.List;
 public record KcpSettings(
     @Default("root:socialweb-provider") PathPattern providerWorkspace,
     @Default("30s") Duration recheck,
-    @Default("[]") List<String> retiredShards) {
+    List<String> retiredShards) {
 
   public KcpSettings {
     check(!providerWorkspace.below(), "providerWorkspace", "must be one workspace, without :*");

@@ -10,7 +10,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** The {@code ports} section. */
-public record PortSettings(@Default("[{}]") List<PortPool> pools) {
+public record PortSettings(List<PortPool> pools) {
   public PortSettings {
     pools = pools.isEmpty() ? List.of(Binder.defaults(PortPool.class)) : List.copyOf(pools);
     PoolRules.checkAll(pools, (a, b) -> a.first() <= b.last() && b.first() <= a.last());

@@ -12,18 +12,22 @@ import org.jspecify.annotations.Nullable;
 import org.snakeyaml.engine.v2.api.Dump;
 import org.snakeyaml.engine.v2.api.DumpSettings;
 import org.snakeyaml.engine.v2.common.FlowStyle;
+import org.snakeyaml.engine.v2.nodes.Node;
+import org.snakeyaml.engine.v2.representer.StandardRepresenter;
 
 /** Writes settings records as the YAML that {@link Binder} reads. */
 final class Printer {
   private Printer() {}
 
   static String yaml(Record settings) {
-    return dump(plain(settings));
+    return new Dump(DumpSettings.builder().setDefaultFlowStyle(FlowStyle.BLOCK).build())
+        .dumpToString(plain(settings));
   }
 
-  /** The same, with the value at a dotted key replaced. */
-  static String yaml(Record settings, String dottedKey, Object value) {
-    return dump(replace(plain(settings), List.of(dottedKey.split("\\.", -1)), plain(value)));
+  /** The node of what a key would hold once the value at {@code keys} below it is replaced. */
+  static Node edited(@Nullable Object current, List<String> keys, Object value) {
+    Object tree = replace(current == null ? null : plain(current), keys, plain(value));
+    return new StandardRepresenter(DumpSettings.builder().build()).represent(tree);
   }
 
   private static Object replace(@Nullable Object tree, List<String> keys, Object value) {
@@ -33,11 +37,6 @@ final class Printer {
     Map<Object, Object> copy = new LinkedHashMap<>(tree instanceof Map<?, ?> map ? map : Map.of());
     copy.put(keys.get(0), replace(copy.get(keys.get(0)), keys.subList(1, keys.size()), value));
     return copy;
-  }
-
-  private static String dump(Object tree) {
-    return new Dump(DumpSettings.builder().setDefaultFlowStyle(FlowStyle.BLOCK).build())
-        .dumpToString(tree);
   }
 
   private static Object plain(Object value) {
@@ -59,7 +58,8 @@ final class Printer {
     return value.toString();
   }
 
-  private static Map<String, Object> keysOf(Record section) {
+  /** The keys of a section that are set, with their values. */
+  static Map<String, Object> keysOf(Record section) {
     Map<String, Object> keys = new LinkedHashMap<>();
     for (RecordComponent component : section.getClass().getRecordComponents()) {
       try {

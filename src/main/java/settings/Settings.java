@@ -25,9 +25,15 @@ public record Settings(
     @Default("tenure-system") String homeNamespace,
     @Nullable List<PathPattern> workspaces,
     @Nullable Path stateDir,
-    @Default(
-            "[subnetlease, portlease, cluster, childapplication, hostprocess, openbaoserver,"
-                + " guestidentitygrant]")
+    @Default({
+          "subnetlease",
+          "portlease",
+          "cluster",
+          "childapplication",
+          "hostprocess",
+          "openbaoserver",
+          "guestidentitygrant"
+        })
         List<BuiltIn> controllers,
     HttpSettings http,
     Timeouts timeouts,
@@ -110,9 +116,13 @@ public record Settings(
     }
   }
 
-  /** Returns a copy with one key replaced, such as {@code with("http.listen", ":8080")}. */
+  /**
+   * Returns a copy with one key replaced, such as {@code with("http.listen", ":8080")}.
+   *
+   * @throws SettingsException if a config file could not have that value there
+   */
   public Settings with(String dottedKey, Object value) {
-    return parse(Printer.yaml(this, dottedKey, value));
+    return Binder.with(Settings.class, this, dottedKey, value);
   }
 
   /**

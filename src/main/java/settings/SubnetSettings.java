@@ -8,7 +8,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** The {@code subnets} section. */
-public record SubnetSettings(@Default("[{}]") List<SubnetPool> pools) {
+public record SubnetSettings(List<SubnetPool> pools) {
   public SubnetSettings {
     pools = pools.isEmpty() ? List.of(Binder.defaults(SubnetPool.class)) : List.copyOf(pools);
     PoolRules.checkAll(pools, (a, b) -> a.cidr().overlaps(b.cidr()));
@@ -33,17 +33,11 @@ public record SubnetSettings(@Default("[{}]") List<SubnetPool> pools) {
       prefixLength = prefixLength == 0 ? usual : prefixLength;
       minPrefixLength = minPrefixLength == 0 ? prefixLength : minPrefixLength;
       check(cidr.length() <= longest, "cidr", cidr + " is smaller than a /" + longest);
+      String lengths = cidr.length() + " to " + longest;
       check(
           cidr.length() <= prefixLength && prefixLength <= longest,
           "prefixLength",
-          "is "
-              + prefixLength
-              + " but must be "
-              + cidr.length()
-              + " to "
-              + longest
-              + " in "
-              + cidr);
+          "is " + prefixLength + " but must be " + lengths + " in " + cidr);
       check(
           cidr.length() <= minPrefixLength && minPrefixLength <= prefixLength,
           "minPrefixLength",

@@ -1,9 +1,13 @@
 package settings;
 
+import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.snakeyaml.engine.v2.api.LoadSettings;
 import org.snakeyaml.engine.v2.api.lowlevel.Compose;
 import org.snakeyaml.engine.v2.api.lowlevel.Parse;
+import org.snakeyaml.engine.v2.common.FlowStyle;
+import org.snakeyaml.engine.v2.common.ScalarStyle;
 import org.snakeyaml.engine.v2.events.CollectionEndEvent;
 import org.snakeyaml.engine.v2.events.CollectionStartEvent;
 import org.snakeyaml.engine.v2.events.Event;
@@ -11,6 +15,7 @@ import org.snakeyaml.engine.v2.exceptions.MarkedYamlEngineException;
 import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
 import org.snakeyaml.engine.v2.nodes.Node;
 import org.snakeyaml.engine.v2.nodes.ScalarNode;
+import org.snakeyaml.engine.v2.nodes.SequenceNode;
 import org.snakeyaml.engine.v2.nodes.Tag;
 import org.snakeyaml.engine.v2.schema.CoreSchema;
 
@@ -41,6 +46,15 @@ final class YamlText {
     } catch (YamlEngineException e) {
       throw new SettingsException("", "not valid YAML: " + e.getMessage());
     }
+  }
+
+  /** The node of one word, or of a list of several, made without the parser. */
+  static Node of(String... words) {
+    List<Node> items =
+        Stream.of(words)
+            .<Node>map(word -> new ScalarNode(Tag.STR, word, ScalarStyle.PLAIN))
+            .toList();
+    return items.size() == 1 ? items.get(0) : new SequenceNode(Tag.SEQ, items, FlowStyle.FLOW);
   }
 
   static boolean isEmpty(Node node) {

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
+import java.lang.reflect.ParameterizedType;
+import java.lang.reflect.Type;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Stream;
@@ -98,6 +100,37 @@ class SettingsTest {
     assertThat(Settings.parse(settings.toYaml())).isEqualTo(settings);
   }
 
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          homeNamespace                        | other     | homeNamespace: other
+          stateDir                             | /a b: #c  | stateDir: "/a b: #c"
+          HTTP.listen                          | :9        | http: {listen: ":9"}
+          Timeouts.run                         | 9s        | timeouts: {call: 7s, run: 9s}
+          childApplication.coreRoots.root:acme | root:dev  | childApplication: {coreRoots: {"root:acme": "root:dev"}}
+          """)
+  void withChangesOneKeyAsTheFileWouldAndKeepsTheRest(String key, String value, String line) {
+    String timeouts = "timeouts: {call: 7s}\n";
+    assertThat(Settings.parse(CLEAN + timeouts).with(key, value))
+        .isEqualTo(Settings.parse(CLEAN + (line.startsWith("timeouts") ? "" : timeouts) + line));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          htp.listen    | :9    | htp: unknown key; the nearest valid one is http
+          http.lisen    | :9    | http.lisen: unknown key; the nearest valid one is listen
+          timeouts.call | 0s    | timeouts.call: must be at least 1ms
+          homeNamespace | Upper | homeNamespace: must be a lower-case DNS label
+          """)
+  void withRefusesWhatTheFileWould(String key, String value, String message) {
+    assertThatThrownBy(() -> Settings.defaults().with(key, value)).hasMessage(message);
+  }
+
   @Test
   void theShippedConfigHasEveryKeyAtItsDefault() throws IOException {
     Path file = Path.of("config/tenure.yaml");
@@ -107,8 +140,8 @@ class SettingsTest {
     keysOf(Settings.class).forEach(key -> assertThat(text).containsPattern("\\b" + key + ":"));
   }
 
-  private static Stream<String> keysOf(java.lang.reflect.Type type) {
-    if (type instanceof java.lang.reflect.ParameterizedType generic) {
+  private static Stream<String> keysOf(Type type) {
+    if (type instanceof ParameterizedType generic) {
       return Stream.of(generic.getActualTypeArguments()).flatMap(SettingsTest::keysOf);
     }
     Class<?> plain = (Class<?>) type;
