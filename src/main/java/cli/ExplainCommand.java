@@ -1,7 +1,5 @@
 package cli;
 
-import static java.util.Objects.requireNonNull;
-
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.time.Instant;
@@ -22,7 +20,7 @@ import web.Explanation;
 @Command(name = "explain", description = "Show an object's last runs, and when it runs next.")
 final class ExplainCommand implements Runnable {
   @Mixin private Query query = new Query();
-  @Spec private @Nullable CommandSpec spec;
+  @Spec private CommandSpec command = CommandSpec.create();
 
   @Parameters(index = "0", paramLabel = "KIND", description = "Such as subnetlease.")
   private String kind = "";
@@ -35,7 +33,7 @@ final class ExplainCommand implements Runnable {
 
   @Override
   public void run() {
-    PrintWriter out = requireNonNull(spec).commandLine().getOut();
+    PrintWriter out = command.commandLine().getOut();
     String route =
         "/api/explain?kind=%s&workspace=%s&name=%s"
             .formatted(ApiClient.escape(kind), ApiClient.escape(workspace), ApiClient.escape(name));

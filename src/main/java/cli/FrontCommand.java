@@ -29,7 +29,7 @@ import settings.Address;
 @Command(
     name = "front",
     description = "Run the API server front, or control one that runs.",
-    synopsisSubcommandLabel = "[COMMAND]")
+    synopsisSubcommandLabel = "[SUBCOMMAND]")
 final class FrontCommand implements Runnable {
   @Spec private CommandSpec command = CommandSpec.create();
   @Mixin private LogOptions logs = new LogOptions();

@@ -1,14 +1,11 @@
 package cli;
 
-import static java.util.Objects.requireNonNull;
-
 import cli.install.Installer;
 import cli.sandbox.Admin;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import kube.ApiException;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -16,7 +13,6 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
-import settings.PathPattern;
 import settings.Settings;
 
 /** {@code tenure install}. */
@@ -25,7 +21,7 @@ import settings.Settings;
     description = "Install or upgrade Tenure's kinds, home namespace and roles. Safe to repeat.")
 final class InstallCommand implements Runnable {
   @Mixin private ConfigOption config = new ConfigOption();
-  @Spec private @Nullable CommandSpec spec;
+  @Spec private CommandSpec command = CommandSpec.create();
 
   @Option(
       names = "--kubeconfig",
@@ -63,10 +59,12 @@ final class InstallCommand implements Runnable {
   public void run() {
     Settings settings = config.load();
     if (provider != null) {
-      settings = settings.with("provider", provider.name().toLowerCase(Locale.ROOT));
+      settings = settings.with("provider", provider);
     }
-    tenants.forEach(PathPattern::parse);
-    PrintWriter out = requireNonNull(spec).commandLine().getOut();
+    for (String tenant : tenants) {
+      Installer.checkTenant(settings, tenant);
+    }
+    PrintWriter out = command.commandLine().getOut();
     try (Admin admin = new Admin(kubeconfig)) {
       Installer installer =
           new Installer(admin, settings, Main.home(), out::println)

@@ -1,7 +1,5 @@
 package cli;
 
-import static java.util.Objects.requireNonNull;
-
 import alloc.PoolReport;
 import java.io.PrintWriter;
 import java.math.BigDecimal;
@@ -9,7 +7,6 @@ import java.math.RoundingMode;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Locale;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -20,11 +17,11 @@ import web.PoolUse;
 @Command(name = "pools", description = "List a running operator's pools, their use and holders.")
 final class PoolsCommand implements Runnable {
   @Mixin private Query query = new Query();
-  @Spec private @Nullable CommandSpec spec;
+  @Spec private CommandSpec command = CommandSpec.create();
 
   @Override
   public void run() {
-    PrintWriter out = requireNonNull(spec).commandLine().getOut();
+    PrintWriter out = command.commandLine().getOut();
     query.print(out, "/api/pools", PoolUse[].class, pools -> print(out, pools));
   }
 

@@ -28,7 +28,7 @@ final class Query {
       names = "--url",
       paramLabel = "URL",
       description = "The operator's live page. Default: the config's http.listen, on loopback.")
-  private @Nullable URI url;
+  private @Nullable String url;
 
   @Option(
       names = {"-o", "--output"},
@@ -48,10 +48,10 @@ final class Query {
   }
 
   private String get(String route) {
-    URI base = url == null ? configured() : url;
-    if (base.getHost() == null) {
+    if (url != null && !url.matches("https?://[-\\w.:\\[\\]]+(/.*)?")) {
       throw new IllegalArgumentException("--url needs a URL such as http://127.0.0.1:8080");
     }
+    URI base = url == null ? configured() : URI.create(url);
     HttpResponse<String> response;
     try {
       response =

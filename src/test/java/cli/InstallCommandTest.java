@@ -24,6 +24,8 @@ import kube.Kind;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import settings.Settings;
 import support.KcpWorld;
 import testkit.KubernetesWorld;
@@ -69,6 +71,26 @@ class InstallCommandTest {
     assertThatThrownBy(new Installer(world.admin(), settings, Main.home(), line -> {})::install)
         .isInstanceOf(IllegalArgumentException.class)
         .hasMessageContaining("is not kcp");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "kubernetes, acme, is not one workspace below root",
+    "kubernetes, root, is not one workspace below root",
+    "kcp, root:acme:*, is not one workspace below root",
+    "kubernetes, root:a--b, has no namespace",
+    "kubernetes, root:tenure-system, holds Tenure's ledger",
+    "kcp, root:socialweb-provider, holds Tenure's ledger"
+  })
+  void aWrongTenantIsRefusedBeforeTheServerIsAsked(String provider, String tenant, String why) {
+    StringWriter error = new StringWriter();
+    int code =
+        Main.commandLine()
+            .setErr(new PrintWriter(error))
+            .execute("install", "--kubeconfig=none", "--provider", provider, "--tenant", tenant);
+
+    assertThat(code).isEqualTo(2);
+    assertThat(error.toString()).contains(why);
   }
 
   @Nested

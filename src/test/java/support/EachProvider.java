@@ -1,6 +1,6 @@
 package support;
 
-import cli.install.KcpServer;
+import cli.sandbox.KcpServer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;

@@ -3,8 +3,8 @@ package support;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import cli.install.Installer;
-import cli.install.KcpServer;
 import cli.sandbox.Admin;
+import cli.sandbox.KcpServer;
 import io.vertx.core.http.HttpMethod;
 import java.io.File;
 import java.nio.file.Path;

@@ -6,11 +6,11 @@ import io.vertx.core.http.HttpMethod;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Locale;
 import java.util.function.Consumer;
 import kube.Json;
 import kube.Kcp;
 import settings.Names;
-import settings.PathPattern;
 import settings.Settings;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -76,25 +76,36 @@ public final class Installer {
    * @return the root URL to create its objects at; on Kubernetes they must name the namespace
    */
   public String workspace(String path) {
-    PathPattern parsed = PathPattern.parse(path);
-    if (parsed.below() || parsed.path().equals(Kcp.ROOT)) {
-      throw new IllegalArgumentException("\"" + path + "\" is not one workspace below root");
-    }
+    String tenant = checkTenant(settings, path);
     Applier applier = new Applier(admin, dryRun, progress);
     if (settings.provider() == Settings.ProviderKind.KCP) {
       String provider = settings.kcp().providerWorkspace().path();
       return new KcpWorkspaces(admin, applier, dryRun)
-          .onboard(parsed.path(), provider, shipped("kcp/tenant"));
-    }
-    String namespace = parsed.path().substring("root:".length()).replace(":", "--");
-    if (!Names.isDnsLabel(namespace) || path.contains("--")) {
-      throw new IllegalArgumentException(
-          path + " has no namespace: a name in it has \"--\", or all pass 63 characters");
+          .onboard(tenant, provider, shipped("kcp/tenant"));
     }
     ObjectNode manifest = Json.object().put("apiVersion", "v1").put("kind", "Namespace");
-    manifest.putObject("metadata").put("name", namespace);
+    manifest.putObject("metadata").put("name", Names.namespaceOf(tenant).orElseThrow());
     applier.create(admin.api().server(), manifest);
     return admin.api().server();
+  }
+
+  /** Returns the path in lower case, or throws if no tenant can be served there. */
+  public static String checkTenant(Settings settings, String typed) {
+    String path = typed.strip().toLowerCase(Locale.ROOT);
+    boolean kcp = settings.provider() == Settings.ProviderKind.KCP;
+    String own =
+        kcp ? settings.kcp().providerWorkspace().path() : Names.pathOf(settings.homeNamespace());
+    if (!Names.isPath(path) || !path.startsWith(Kcp.ROOT + ":")) {
+      throw new IllegalArgumentException(
+          "\"" + typed + "\" is not one workspace below root, such as root:acme");
+    } else if (path.equals(own)) {
+      throw new IllegalArgumentException(
+          path + " holds Tenure's ledger, so it cannot be a tenant's");
+    } else if (!kcp && Names.namespaceOf(path).isEmpty()) {
+      throw new IllegalArgumentException(
+          path + " has no namespace: a name in it has \"--\", or together they pass 63 characters");
+    }
+    return path;
   }
 
   private void installOnKubernetes(Applier applier, Access access) {

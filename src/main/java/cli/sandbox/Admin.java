@@ -1,7 +1,5 @@
 package cli.sandbox;
 
-import static java.util.Objects.requireNonNull;
-
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
 import io.vertx.core.WorkerExecutor;
@@ -16,7 +14,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -103,9 +100,16 @@ public final class Admin implements AutoCloseable {
 
   /** Waits for a condition, checking every 50 ms. */
   public void waitUntil(String what, BooleanSupplier condition) {
+    waitFor(what, () -> condition.getAsBoolean() ? Optional.of(true) : Optional.empty());
+  }
+
+  private <T> T waitFor(String what, Supplier<Optional<T>> attempt) {
     Instant deadline = Instant.now().plus(PATIENCE);
-    while (!condition.getAsBoolean()) {
-      if (Instant.now().isAfter(deadline)) {
+    while (true) {
+      Optional<T> found = attempt.get();
+      if (found.isPresent()) {
+        return found.get();
+      } else if (Instant.now().isAfter(deadline)) {
         throw new IllegalStateException(
             "waited " + Durations.format(PATIENCE) + " in vain for " + what);
       }
@@ -117,29 +121,22 @@ public final class Admin implements AutoCloseable {
   public String collection(String root, JsonNode manifest) {
     String apiVersion = manifest.path("apiVersion").asString();
     String group = root + (apiVersion.contains("/") ? "/apis/" : "/api/") + apiVersion;
-    Supplier<Optional<JsonNode>> resource =
-        () ->
-            find(group).stream()
-                .flatMap(list -> list.path("resources").valueStream())
-                .filter(
-                    r ->
-                        r.path("kind").equals(manifest.path("kind"))
-                            && !r.path("name").asString().contains("/"))
-                .findFirst();
-    AtomicReference<JsonNode> found = new AtomicReference<>();
-    waitUntil(
-        "the kind " + manifest.path("kind") + " to be served",
-        () -> {
-          resource.get().ifPresent(found::set);
-          return found.get() != null;
-        });
-    JsonNode served = requireNonNull(found.get());
+    JsonNode kind = manifest.path("kind");
+    JsonNode served = waitFor("the kind " + kind + " to be served", () -> resource(group, kind));
     String namespace = manifest.path("metadata").path("namespace").asString("default");
     boolean namespaced = served.path("namespaced").asBoolean();
     return group
         + (namespaced ? "/namespaces/" + ApiClient.segment(namespace) : "")
         + "/"
         + served.path("name").asString();
+  }
+
+  private Optional<JsonNode> resource(String group, JsonNode kind) {
+    return find(group).stream()
+        .flatMap(list -> list.path("resources").valueStream())
+        .filter(resource -> resource.path("kind").equals(kind))
+        .filter(resource -> !resource.path("name").asString().contains("/"))
+        .findFirst();
   }
 
   /** Creates an object unless one of its name exists, and says whether it did. */

@@ -1,14 +1,14 @@
 package cli.sandbox;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import host.PrivateFiles;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.security.GeneralSecurityException;
 import java.security.KeyPairGenerator;
 import java.util.ArrayList;
@@ -17,6 +17,7 @@ import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import kube.Json;
+import org.bouncycastle.openssl.jcajce.JcaPEMWriter;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -224,20 +225,18 @@ public final class ControlPlane implements AutoCloseable {
 
   /** Files appear whole and readable by their owner alone: most hold a secret. */
   private Path write(String file, String content) {
+    Path path = directory.resolve(file);
     try {
-      Files.createDirectories(
-          directory,
-          PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
-      Path draft = Files.writeString(Files.createTempFile(directory, file, ".tmp"), content);
-      return Files.move(draft, directory.resolve(file), StandardCopyOption.ATOMIC_MOVE);
+      PrivateFiles.write(path, content.getBytes(UTF_8));
+      return path;
     } catch (IOException e) {
-      throw new IllegalStateException("cannot write " + directory.resolve(file) + ": " + e, e);
+      throw new IllegalStateException("cannot write " + path + ": " + e, e);
     }
   }
 
   private static String signingKey() {
     StringWriter pem = new StringWriter();
-    try (var writer = new org.bouncycastle.openssl.jcajce.JcaPEMWriter(pem)) {
+    try (JcaPEMWriter writer = new JcaPEMWriter(pem)) {
       writer.writeObject(KeyPairGenerator.getInstance("RSA").generateKeyPair());
     } catch (IOException | GeneralSecurityException e) {
       throw new IllegalStateException("cannot make a signing key", e);

@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import kube.Json;
+import settings.Names;
 import settings.Settings.ProviderKind;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -35,7 +36,7 @@ final class Examples {
   void apply() {
     for (ObjectNode manifest : Admin.manifests(folder)) {
       ObjectNode metadata = manifest.withObjectProperty("metadata");
-      String path = "root:" + metadata.path("namespace").asString().replace("--", ":");
+      String path = Names.pathOf(metadata.path("namespace").asString());
       if (provider == ProviderKind.KCP) {
         metadata.remove("namespace");
       }
@@ -57,14 +58,6 @@ final class Examples {
 
   JsonNode read(Example example) {
     return admin.find(example.url()).orElse(Json.object());
-  }
-
-  Admin admin() {
-    return admin;
-  }
-
-  ProviderKind provider() {
-    return provider;
   }
 
   private String rootOf(String path) {

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import cli.install.Installer;
-import cli.install.KcpServer;
 import host.PrivateFiles;
 import host.front.Front;
 import host.front.FrontClient;
@@ -21,9 +20,11 @@ import java.time.Duration;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import settings.Address;
+import settings.FrontSettings;
 import settings.HttpSettings;
 import settings.Settings;
 import settings.Settings.ProviderKind;
@@ -35,16 +36,13 @@ import verticles.Tenure;
 public final class Sandbox implements AutoCloseable {
   private static final Duration PROCESS_GRACE = Duration.ofSeconds(3);
 
-  /** The longest path that a Unix socket can have. */
-  private static final int MAX_SOCKET_PATH = 106;
-
   private record Plane(Path adminKubeconfig, Path operatorKubeconfig, List<String> operators) {}
 
   private final Path directory;
   private final Path home;
   private final ProviderKind provider;
   private final Consumer<String> out;
-  private final Deque<AutoCloseable> started = new java.util.concurrent.ConcurrentLinkedDeque<>();
+  private final Deque<AutoCloseable> started = new ConcurrentLinkedDeque<>();
 
   /** {@code home} is the folder that holds {@code k8s/}. */
   public Sandbox(Path directory, Path home, ProviderKind provider, Consumer<String> out) {
@@ -84,7 +82,7 @@ public final class Sandbox implements AutoCloseable {
       Tenure tenure = new Tenure(vertx, settings).kubeconfig(plane.operatorKubeconfig());
       deploy(vertx, tenure);
       admin.waitUntil("the operator", tenure::ready);
-      new Tour(examples, out)
+      new Tour(admin, provider, examples, out)
           .show(
               kubectl,
               plane.adminKubeconfig(),
@@ -146,7 +144,7 @@ public final class Sandbox implements AutoCloseable {
 
   private Path socketPath() throws IOException {
     Path socket = directory.resolve("front.sock");
-    if (socket.toString().getBytes(UTF_8).length <= MAX_SOCKET_PATH) {
+    if (socket.toString().getBytes(UTF_8).length <= FrontSettings.MAX_SOCKET_BYTES) {
       return socket;
     }
     Path shorter = Files.createTempDirectory("tenure");

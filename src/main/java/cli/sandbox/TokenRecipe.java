@@ -1,5 +1,6 @@
 package cli.sandbox;
 
+import static cli.sandbox.Shell.quote;
 import static java.util.Objects.requireNonNull;
 
 import api.GuestIdentityGrant;
@@ -40,9 +41,5 @@ public final class TokenRecipe {
 
   private static String file(@Nullable String reference) {
     return quote(requireNonNull(reference).replaceFirst("^file:", ""));
-  }
-
-  private static String quote(String text) {
-    return "'" + text.replace("'", "'\\''") + "'";
   }
 }

@@ -1,5 +1,7 @@
 package cli.sandbox;
 
+import static cli.sandbox.Shell.quote;
+
 import api.GuestIdentityGrant;
 import api.OpenBaoServer;
 import cli.sandbox.Examples.Example;
@@ -12,7 +14,7 @@ import java.util.StringJoiner;
 import java.util.function.Consumer;
 import kube.Json;
 import settings.Address;
-import settings.Settings;
+import settings.Settings.ProviderKind;
 import tools.jackson.databind.JsonNode;
 
 /** Shows what became of the examples, and what to try next. */
@@ -38,11 +40,15 @@ final class Tour {
 
   private static final String ROW = "%-15s %-19s %-18s %s";
 
+  private final Admin admin;
+  private final ProviderKind provider;
   private final Examples examples;
   private final Consumer<String> out;
   private final Instant deadline = Instant.now().plus(PATIENCE);
 
-  Tour(Examples examples, Consumer<String> out) {
+  Tour(Admin admin, ProviderKind provider, Examples examples, Consumer<String> out) {
+    this.admin = admin;
+    this.provider = provider;
     this.examples = examples;
     this.out = out;
   }
@@ -54,10 +60,8 @@ final class Tour {
         new StringJoiner("\n", "\n", "").add(ROW.formatted("WORKSPACE", "KIND", "NAME", "RESULT"));
     for (Stop stop : STOPS) {
       for (Example example : examples.ofKind(stop.kind())) {
-        examples
-            .admin()
-            .waitUntil(
-                example.name(), () -> isDone(stop, example) || Instant.now().isAfter(deadline));
+        admin.waitUntil(
+            example.name(), () -> isDone(stop, example) || Instant.now().isAfter(deadline));
         String result =
             isDone(stop, example)
                 ? status(example).at(stop.shown()).asString()
@@ -67,7 +71,7 @@ final class Tour {
     }
     out.accept(table.toString());
     String command = Programs.onPath("kubectl").isPresent() ? "kubectl" : quote(kubectl);
-    boolean kcp = examples.provider() == Settings.ProviderKind.KCP;
+    boolean kcp = provider == ProviderKind.KCP;
     String where =
         kcp ? "--server " + examples.ofKind("SubnetLease").get(0).root() : "--all-namespaces";
     out.accept("\nTry next, in another terminal:");
@@ -110,10 +114,5 @@ final class Tour {
 
   private <T> T decode(Example example, Class<T> type) {
     return Json.MAPPER.treeToValue(examples.read(example), type);
-  }
-
-  private static String quote(Path path) {
-    String text = path.toString();
-    return text.matches("[\\w./-]+") ? text : "'" + text.replace("'", "'\\''") + "'";
   }
 }

@@ -1,16 +1,14 @@
-package cli.install;
+package cli.sandbox;
 
-import cli.sandbox.Admin;
-import cli.sandbox.Programs;
-import cli.sandbox.Server;
+import cli.install.Installer;
+import host.PrivateFiles;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.function.Consumer;
+import kube.Json;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.dataformat.yaml.YAMLMapper;
@@ -50,9 +48,7 @@ public final class KcpServer implements AutoCloseable {
     Path written = directory.resolve("kcp/admin.kubeconfig");
     progress.accept("Starting " + program);
     try {
-      Files.createDirectories(
-          directory,
-          PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+      PrivateFiles.directory(directory);
       // Recorded endpoints hold the port, so a restart must use the same one.
       Path port = directory.resolve("kcp.port");
       if (!Files.exists(port)) {
@@ -108,9 +104,9 @@ public final class KcpServer implements AutoCloseable {
   private Path kubeconfig(String file, String context) {
     JsonNode config = YAMLMapper.shared().readTree(directory.resolve("kcp/admin.kubeconfig"));
     try {
-      Path draft = Files.createTempFile(directory, file, ".tmp");
-      Files.writeString(draft, config.asObject().put("current-context", context).toPrettyString());
-      return Files.move(draft, directory.resolve(file), StandardCopyOption.ATOMIC_MOVE);
+      Path path = directory.resolve(file);
+      PrivateFiles.write(path, Json.bytes(config.asObject().put("current-context", context)));
+      return path;
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
