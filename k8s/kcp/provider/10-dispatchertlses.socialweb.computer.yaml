@@ -2,7 +2,7 @@
 apiVersion: "apis.kcp.io/v1alpha1"
 kind: "APIResourceSchema"
 metadata:
-  name: "h10b997e5a257f7dc.dispatchertlses.socialweb.computer"
+  name: "h1ad43e89c6471a08.dispatchertlses.socialweb.computer"
   annotations:
     socialweb.computer/shared: "true"
 spec:
@@ -12,8 +12,6 @@ spec:
     plural: "dispatchertlses"
     singular: "dispatchertls"
     listKind: "DispatcherTLSList"
-    categories:
-    - "tenure"
   scope: "Cluster"
   versions:
   - name: "v1alpha1"
@@ -38,6 +36,12 @@ spec:
     subresources:
       status: {}
     additionalPrinterColumns:
+    - name: "Ready"
+      type: "boolean"
+      jsonPath: ".status.ready"
+    - name: "Phase"
+      type: "string"
+      jsonPath: ".status.phase"
     - name: "Age"
       type: "date"
       jsonPath: ".metadata.creationTimestamp"

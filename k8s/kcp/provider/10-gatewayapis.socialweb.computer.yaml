@@ -2,7 +2,7 @@
 apiVersion: "apis.kcp.io/v1alpha1"
 kind: "APIResourceSchema"
 metadata:
-  name: "h6fb3a888bade4895.gatewayapis.socialweb.computer"
+  name: "h7c80f9c2499a0722.gatewayapis.socialweb.computer"
   annotations:
     socialweb.computer/shared: "true"
 spec:
@@ -12,8 +12,6 @@ spec:
     plural: "gatewayapis"
     singular: "gatewayapi"
     listKind: "GatewayAPIList"
-    categories:
-    - "tenure"
   scope: "Cluster"
   versions:
   - name: "v1alpha1"
@@ -38,6 +36,12 @@ spec:
     subresources:
       status: {}
     additionalPrinterColumns:
+    - name: "Ready"
+      type: "boolean"
+      jsonPath: ".status.ready"
+    - name: "Phase"
+      type: "string"
+      jsonPath: ".status.phase"
     - name: "Age"
       type: "date"
       jsonPath: ".metadata.creationTimestamp"

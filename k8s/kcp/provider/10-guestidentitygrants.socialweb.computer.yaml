@@ -2,7 +2,7 @@
 apiVersion: "apis.kcp.io/v1alpha1"
 kind: "APIResourceSchema"
 metadata:
-  name: "he87ca6879ab27b87.guestidentitygrants.socialweb.computer"
+  name: "h1fd17db2a16aa1e1.guestidentitygrants.socialweb.computer"
 spec:
   group: "socialweb.computer"
   names:
@@ -39,10 +39,10 @@ spec:
           description: "Who may fetch which tokens."
           properties:
             actx:
-              description: "The context within that API, such as a team."
+              description: "Required. The context within the API, such as a team."
               type: "string"
             api:
-              description: "The API that the tokens are for."
+              description: "Required. The API that the tokens are for."
               type: "string"
             claims:
               description: "At most 32 further claims. They are not secret."
@@ -57,14 +57,14 @@ spec:
                 type: "object"
               type: "array"
             computeVMRef:
-              description: "The guest. It need not exist."
+              description: "Required. The guest. It need not exist."
               properties:
                 name:
                   description: "A DNS subdomain of at most 58 characters."
                   type: "string"
               type: "object"
             entity:
-              description: "Must be guest- followed by computeVMRef.name."
+              description: "Required. Must be guest- followed by computeVMRef.name."
               type: "string"
             scopes:
               description: "At most 32 words for the token's scope claim."

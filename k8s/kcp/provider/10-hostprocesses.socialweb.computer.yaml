@@ -2,7 +2,7 @@
 apiVersion: "apis.kcp.io/v1alpha1"
 kind: "APIResourceSchema"
 metadata:
-  name: "hbb9c55ec6a840ca9.hostprocesses.socialweb.computer"
+  name: "h14342a299314d778.hostprocesses.socialweb.computer"
 spec:
   group: "socialweb.computer"
   names:
@@ -27,6 +27,10 @@ spec:
     - name: "Exec"
       type: "string"
       jsonPath: ".spec.exec"
+      priority: 1
+    - name: "Message"
+      type: "string"
+      jsonPath: ".status.message"
       priority: 1
     - name: "Age"
       type: "date"

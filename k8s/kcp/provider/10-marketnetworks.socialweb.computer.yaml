@@ -2,7 +2,7 @@
 apiVersion: "apis.kcp.io/v1alpha1"
 kind: "APIResourceSchema"
 metadata:
-  name: "hce49cad3b63bb54d.marketnetworks.socialweb.computer"
+  name: "hd72c7b32d0c29d79.marketnetworks.socialweb.computer"
   annotations:
     socialweb.computer/shared: "true"
 spec:
@@ -12,8 +12,6 @@ spec:
     plural: "marketnetworks"
     singular: "marketnetwork"
     listKind: "MarketNetworkList"
-    categories:
-    - "tenure"
   scope: "Cluster"
   versions:
   - name: "v1alpha1"

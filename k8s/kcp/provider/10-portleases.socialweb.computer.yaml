@@ -2,7 +2,7 @@
 apiVersion: "apis.kcp.io/v1alpha1"
 kind: "APIResourceSchema"
 metadata:
-  name: "h51d4aa6cfb7a7064.portleases.socialweb.computer"
+  name: "h91d3af250fb3def1.portleases.socialweb.computer"
 spec:
   group: "socialweb.computer"
   names:
@@ -27,6 +27,17 @@ spec:
     - name: "Holder"
       type: "string"
       jsonPath: ".status.holderRef"
+    - name: "Reason"
+      type: "string"
+      jsonPath: ".status.conditions[?(@.type==\"Ready\")].reason"
+    - name: "Pool"
+      type: "string"
+      jsonPath: ".status.pool"
+      priority: 1
+    - name: "Message"
+      type: "string"
+      jsonPath: ".status.conditions[?(@.type==\"Ready\")].message"
+      priority: 1
     - name: "Age"
       type: "date"
       jsonPath: ".metadata.creationTimestamp"
@@ -54,7 +65,7 @@ spec:
                   type: "string"
               type: "object"
             pool:
-              description: "Default: the pool that contains port, else the first."
+              description: "The pool to take it from. Default: the one that contains port, else the first that is open to this workspace."
               type: "string"
             port:
               description: "A particular port. The lease waits until it is free."

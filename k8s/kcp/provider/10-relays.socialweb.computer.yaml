@@ -2,7 +2,7 @@
 apiVersion: "apis.kcp.io/v1alpha1"
 kind: "APIResourceSchema"
 metadata:
-  name: "h2a87f9f3c357ae30.relays.socialweb.computer"
+  name: "hf0986838cbaf6ef3.relays.socialweb.computer"
   annotations:
     socialweb.computer/shared: "true"
 spec:
@@ -12,8 +12,6 @@ spec:
     plural: "relays"
     singular: "relay"
     listKind: "RelayList"
-    categories:
-    - "tenure"
   scope: "Cluster"
   versions:
   - name: "v1alpha1"
@@ -38,6 +36,12 @@ spec:
     subresources:
       status: {}
     additionalPrinterColumns:
+    - name: "Ready"
+      type: "boolean"
+      jsonPath: ".status.ready"
+    - name: "Phase"
+      type: "string"
+      jsonPath: ".status.phase"
     - name: "Age"
       type: "date"
       jsonPath: ".metadata.creationTimestamp"

@@ -2,7 +2,7 @@
 apiVersion: "apis.kcp.io/v1alpha1"
 kind: "APIResourceSchema"
 metadata:
-  name: "ha9b24400f3912bc1.requesters.socialweb.computer"
+  name: "he93de2e6f10d5dcf.requesters.socialweb.computer"
   annotations:
     socialweb.computer/shared: "true"
 spec:
@@ -12,8 +12,6 @@ spec:
     plural: "requesters"
     singular: "requester"
     listKind: "RequesterList"
-    categories:
-    - "tenure"
   scope: "Cluster"
   versions:
   - name: "v1alpha1"
@@ -38,6 +36,12 @@ spec:
     subresources:
       status: {}
     additionalPrinterColumns:
+    - name: "Ready"
+      type: "boolean"
+      jsonPath: ".status.ready"
+    - name: "Phase"
+      type: "string"
+      jsonPath: ".status.phase"
     - name: "Age"
       type: "date"
       jsonPath: ".metadata.creationTimestamp"

@@ -2,7 +2,7 @@
 apiVersion: "apis.kcp.io/v1alpha1"
 kind: "APIResourceSchema"
 metadata:
-  name: "h1637367496a77f6f.subnetleases.socialweb.computer"
+  name: "h2542a7a81cb10e32.subnetleases.socialweb.computer"
 spec:
   group: "socialweb.computer"
   names:
@@ -27,6 +27,17 @@ spec:
     - name: "Holder"
       type: "string"
       jsonPath: ".status.holderRef"
+    - name: "Reason"
+      type: "string"
+      jsonPath: ".status.conditions[?(@.type==\"Ready\")].reason"
+    - name: "Pool"
+      type: "string"
+      jsonPath: ".status.pool"
+      priority: 1
+    - name: "Message"
+      type: "string"
+      jsonPath: ".status.conditions[?(@.type==\"Ready\")].message"
+      priority: 1
     - name: "Age"
       type: "date"
       jsonPath: ".metadata.creationTimestamp"
@@ -54,13 +65,13 @@ spec:
                   type: "string"
               type: "object"
             pool:
-              description: "Default: the pool that contains prefix, else the first."
+              description: "The pool to take it from. Default: the one that contains prefix, else the first that is open to this workspace."
               type: "string"
             prefix:
               description: "A particular block, such as 10.100.7.0/24. The lease waits until it is free."
               type: "string"
             prefixLength:
-              description: "The block's length. Default: that of prefix, else the pool's."
+              description: "The block's prefix length, such as 28. Default: that of prefix, else the pool's."
               format: "int64"
               type: "integer"
             purpose:

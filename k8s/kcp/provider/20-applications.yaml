@@ -12,71 +12,71 @@ spec:
       crd: {}
   - group: "socialweb.computer"
     name: "bidders"
-    schema: "h1281d445a5d9d690.bidders.socialweb.computer"
+    schema: "ha95822da64b1471f.bidders.socialweb.computer"
     storage:
       crd: {}
   - group: "socialweb.computer"
     name: "dispatchertlses"
-    schema: "h10b997e5a257f7dc.dispatchertlses.socialweb.computer"
+    schema: "h1ad43e89c6471a08.dispatchertlses.socialweb.computer"
     storage:
       crd: {}
   - group: "socialweb.computer"
     name: "gatewayapis"
-    schema: "h6fb3a888bade4895.gatewayapis.socialweb.computer"
+    schema: "h7c80f9c2499a0722.gatewayapis.socialweb.computer"
     storage:
       crd: {}
   - group: "socialweb.computer"
     name: "guestcontrolplanes"
-    schema: "h44bccabe6ff16c5f.guestcontrolplanes.socialweb.computer"
+    schema: "h37049598d24e90b9.guestcontrolplanes.socialweb.computer"
     storage:
       crd: {}
   - group: "socialweb.computer"
     name: "ingressproxies"
-    schema: "hf4ca98ba6ba00c40.ingressproxies.socialweb.computer"
+    schema: "h8beb10f84d32903d.ingressproxies.socialweb.computer"
     storage:
       crd: {}
   - group: "socialweb.computer"
     name: "pds"
-    schema: "hc2f3b8aed498f83f.pds.socialweb.computer"
+    schema: "h92d0b641419081b8.pds.socialweb.computer"
     storage:
       crd: {}
   - group: "socialweb.computer"
     name: "plcs"
-    schema: "hb489a78bd8561b0f.plcs.socialweb.computer"
+    schema: "h3bed230dd4017673.plcs.socialweb.computer"
     storage:
       crd: {}
   - group: "policy.socialweb.computer"
     name: "policyengines"
-    schema: "h2a0dff8a4e2e0309.policyengines.policy.socialweb.computer"
+    schema: "h172a58962a7700fb.policyengines.policy.socialweb.computer"
     storage:
       crd: {}
   - group: "socialweb.computer"
     name: "relays"
-    schema: "h2a87f9f3c357ae30.relays.socialweb.computer"
+    schema: "hf0986838cbaf6ef3.relays.socialweb.computer"
     storage:
       crd: {}
   - group: "socialweb.computer"
     name: "requesters"
-    schema: "ha9b24400f3912bc1.requesters.socialweb.computer"
+    schema: "he93de2e6f10d5dcf.requesters.socialweb.computer"
     storage:
       crd: {}
   - group: "socialweb.computer"
     name: "sshservers"
-    schema: "h6e35c720e9cc9153.sshservers.socialweb.computer"
+    schema: "h6f8ec4183fa6c180.sshservers.socialweb.computer"
     storage:
       crd: {}
   - group: "socialweb.computer"
     name: "marketnetworks"
-    schema: "hce49cad3b63bb54d.marketnetworks.socialweb.computer"
+    schema: "hd72c7b32d0c29d79.marketnetworks.socialweb.computer"
     storage:
       crd: {}
   - group: "socialweb.computer"
     name: "portleases"
-    schema: "h51d4aa6cfb7a7064.portleases.socialweb.computer"
+    schema: "h91d3af250fb3def1.portleases.socialweb.computer"
     storage:
       crd: {}
   - group: "socialweb.computer"
     name: "subnetleases"
-    schema: "h1637367496a77f6f.subnetleases.socialweb.computer"
+    schema: "h2542a7a81cb10e32.subnetleases.socialweb.computer"
     storage:
       crd: {}

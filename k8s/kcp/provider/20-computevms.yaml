@@ -7,6 +7,6 @@ spec:
   resources:
   - group: "socialweb.computer"
     name: "guestidentitygrants"
-    schema: "he87ca6879ab27b87.guestidentitygrants.socialweb.computer"
+    schema: "h1fd17db2a16aa1e1.guestidentitygrants.socialweb.computer"
     storage:
       crd: {}

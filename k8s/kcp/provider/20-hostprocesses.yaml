@@ -7,7 +7,7 @@ spec:
   resources:
   - group: "socialweb.computer"
     name: "hostprocesses"
-    schema: "hbb9c55ec6a840ca9.hostprocesses.socialweb.computer"
+    schema: "h14342a299314d778.hostprocesses.socialweb.computer"
     storage:
       crd: {}
   - group: "socialweb.computer"

@@ -28,6 +28,10 @@ spec:
       type: "string"
       jsonPath: ".spec.exec"
       priority: 1
+    - name: "Message"
+      type: "string"
+      jsonPath: ".status.message"
+      priority: 1
     - name: "Age"
       type: "date"
       jsonPath: ".metadata.creationTimestamp"

@@ -12,8 +12,6 @@ spec:
     plural: "marketnetworks"
     singular: "marketnetwork"
     listKind: "MarketNetworkList"
-    categories:
-    - "tenure"
   scope: "Namespaced"
   versions:
   - name: "v1alpha1"

@@ -27,6 +27,17 @@ spec:
     - name: "Holder"
       type: "string"
       jsonPath: ".status.holderRef"
+    - name: "Reason"
+      type: "string"
+      jsonPath: ".status.conditions[?(@.type==\"Ready\")].reason"
+    - name: "Pool"
+      type: "string"
+      jsonPath: ".status.pool"
+      priority: 1
+    - name: "Message"
+      type: "string"
+      jsonPath: ".status.conditions[?(@.type==\"Ready\")].message"
+      priority: 1
     - name: "Age"
       type: "date"
       jsonPath: ".metadata.creationTimestamp"
@@ -55,7 +66,7 @@ spec:
                     type: "string"
                 type: "object"
               pool:
-                description: "Default: the pool that contains port, else the first."
+                description: "The pool to take it from. Default: the one that contains port, else the first that is open to this workspace."
                 type: "string"
               port:
                 description: "A particular port. The lease waits until it is free."

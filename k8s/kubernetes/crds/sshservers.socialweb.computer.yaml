@@ -12,8 +12,6 @@ spec:
     plural: "sshservers"
     singular: "sshserver"
     listKind: "SshServerList"
-    categories:
-    - "tenure"
   scope: "Namespaced"
   versions:
   - name: "v1alpha1"
@@ -39,6 +37,12 @@ spec:
     subresources:
       status: {}
     additionalPrinterColumns:
+    - name: "Ready"
+      type: "boolean"
+      jsonPath: ".status.ready"
+    - name: "Phase"
+      type: "string"
+      jsonPath: ".status.phase"
     - name: "Age"
       type: "date"
       jsonPath: ".metadata.creationTimestamp"

@@ -14,6 +14,10 @@ rules:
       - openbaoservers
       - guestidentitygrants
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+  # Refusals and failed runs, for `kubectl describe`.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -29,4 +33,7 @@ rules:
       - hostprocesses
       - openbaoservers
       - guestidentitygrants
+    verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [events]
     verbs: [get, list, watch]

@@ -17,17 +17,10 @@ import org.jspecify.annotations.Nullable;
     "A ChildApplication reports on one application of a MarketNetwork: its workspace, its core"
         + " process and its components. It creates and deletes nothing.")
 @AdditionalPrinterColumn(name = "App", jsonPath = ".spec.app")
-@AdditionalPrinterColumn(
-    name = "Ready",
-    jsonPath = ".status.conditions[?(@.type==\"Ready\")].status")
-@AdditionalPrinterColumn(
-    name = "Reason",
-    jsonPath = ".status.conditions[?(@.type==\"Ready\")].reason")
+@AdditionalPrinterColumn(name = "Ready", jsonPath = Condition.READY_STATUS)
+@AdditionalPrinterColumn(name = "Reason", jsonPath = Condition.READY_REASON)
 @AdditionalPrinterColumn(name = "Workspace", jsonPath = ".status.workspace")
-@AdditionalPrinterColumn(
-    name = "Message",
-    jsonPath = ".status.conditions[?(@.type==\"Ready\")].message",
-    priority = 1)
+@AdditionalPrinterColumn(name = "Message", jsonPath = Condition.READY_MESSAGE, priority = 1)
 public record ChildApplication(
     ObjectMeta metadata,
     @JsonPropertyDescription("Which application to report on.") @Nullable Spec spec,

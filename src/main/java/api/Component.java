@@ -2,6 +2,7 @@ package api;
 
 import com.fasterxml.jackson.annotation.JsonClassDescription;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import io.fabric8.crd.generator.annotation.AdditionalPrinterColumn;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.model.annotation.Group;
 import io.fabric8.kubernetes.model.annotation.Plural;
@@ -10,6 +11,11 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The kinds that an application is made of. Others write them; Tenure reads two status fields. */
+@AdditionalPrinterColumn(
+    name = "Ready",
+    jsonPath = ".status.ready",
+    type = AdditionalPrinterColumn.Type.BOOLEAN)
+@AdditionalPrinterColumn(name = "Phase", jsonPath = ".status.phase")
 public sealed interface Component extends Resource {
   String ABOUT = "One part of an application. Tenure reads its status and never writes it.";
   String ABOUT_STATUS = "What the component's own controller reports.";

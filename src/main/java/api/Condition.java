@@ -27,6 +27,12 @@ public record Condition(
   public static final String FALSE = "False";
   public static final String UNKNOWN = "Unknown";
 
+  /** JSON paths into the Ready condition, for the columns of {@code kubectl get}. */
+  static final String READY_STATUS = ".status.conditions[?(@.type==\"Ready\")].status";
+
+  static final String READY_REASON = ".status.conditions[?(@.type==\"Ready\")].reason";
+  static final String READY_MESSAGE = ".status.conditions[?(@.type==\"Ready\")].message";
+
   /** A True or False condition whose time {@link #setIn} fills in. */
   public static Condition of(
       String type, boolean holds, String reason, String message, long generation) {

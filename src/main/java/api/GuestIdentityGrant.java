@@ -30,11 +30,12 @@ public record GuestIdentityGrant(
 
   /** What the tenant grants. */
   public record Spec(
-      @JsonPropertyDescription("The guest. It need not exist.") @Nullable GuestRef computeVMRef,
-      @JsonPropertyDescription("Must be guest- followed by computeVMRef.name.")
+      @JsonPropertyDescription("Required. The guest. It need not exist.")
+          @Nullable GuestRef computeVMRef,
+      @JsonPropertyDescription("Required. Must be guest- followed by computeVMRef.name.")
           @Nullable String entity,
-      @JsonPropertyDescription("The API that the tokens are for.") @Nullable String api,
-      @JsonPropertyDescription("The context within that API, such as a team.")
+      @JsonPropertyDescription("Required. The API that the tokens are for.") @Nullable String api,
+      @JsonPropertyDescription("Required. The context within the API, such as a team.")
           @Nullable String actx,
       @JsonPropertyDescription("At most 32 words for the token's scope claim.")
           @Nullable List<String> scopes,

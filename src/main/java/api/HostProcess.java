@@ -17,14 +17,13 @@ import org.jspecify.annotations.Nullable;
     "A HostProcess is one supervised process on the operator's host. It runs only if the"
         + " operator's config allows it.")
 @AdditionalPrinterColumn(name = "Phase", jsonPath = ".status.phase")
-@AdditionalPrinterColumn(
-    name = "Reason",
-    jsonPath = ".status.conditions[?(@.type==\"Ready\")].reason")
+@AdditionalPrinterColumn(name = "Reason", jsonPath = Condition.READY_REASON)
 @AdditionalPrinterColumn(
     name = "PID",
     jsonPath = ".status.runtime.pid",
     type = AdditionalPrinterColumn.Type.INTEGER)
 @AdditionalPrinterColumn(name = "Exec", jsonPath = ".spec.exec", priority = 1)
+@AdditionalPrinterColumn(name = "Message", jsonPath = ".status.message", priority = 1)
 public record HostProcess(
     ObjectMeta metadata,
     @JsonPropertyDescription("What to run. Zero or empty means unset.") @Nullable Spec spec,

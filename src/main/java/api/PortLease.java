@@ -22,6 +22,9 @@ import org.jspecify.annotations.Nullable;
     type = AdditionalPrinterColumn.Type.INTEGER)
 @AdditionalPrinterColumn(name = "Phase", jsonPath = ".status.phase")
 @AdditionalPrinterColumn(name = "Holder", jsonPath = ".status.holderRef")
+@AdditionalPrinterColumn(name = "Reason", jsonPath = Condition.READY_REASON)
+@AdditionalPrinterColumn(name = "Pool", jsonPath = ".status.pool", priority = 1)
+@AdditionalPrinterColumn(name = "Message", jsonPath = Condition.READY_MESSAGE, priority = 1)
 public record PortLease(
     ObjectMeta metadata,
     @JsonPropertyDescription("What is asked for. Every field is optional.") @Nullable Spec spec,
@@ -37,7 +40,9 @@ public record PortLease(
           @Nullable String purpose,
       @JsonPropertyDescription("A particular port. The lease waits until it is free.")
           @Nullable Long port,
-      @JsonPropertyDescription("Default: the pool that contains port, else the first.")
+      @JsonPropertyDescription(
+              "The pool to take it from. Default: the one that contains port, else the first"
+                  + " that is open to this workspace.")
           @Nullable String pool) {}
 
   /** What the ledger holds for it. */

@@ -19,6 +19,9 @@ import org.jspecify.annotations.Nullable;
 @AdditionalPrinterColumn(name = "Prefix", jsonPath = ".status.prefix")
 @AdditionalPrinterColumn(name = "Phase", jsonPath = ".status.phase")
 @AdditionalPrinterColumn(name = "Holder", jsonPath = ".status.holderRef")
+@AdditionalPrinterColumn(name = "Reason", jsonPath = Condition.READY_REASON)
+@AdditionalPrinterColumn(name = "Pool", jsonPath = ".status.pool", priority = 1)
+@AdditionalPrinterColumn(name = "Message", jsonPath = Condition.READY_MESSAGE, priority = 1)
 public record SubnetLease(
     ObjectMeta metadata,
     @JsonPropertyDescription("What is asked for. Every field is optional.") @Nullable Spec spec,
@@ -35,9 +38,12 @@ public record SubnetLease(
       @JsonPropertyDescription(
               "A particular block, such as 10.100.7.0/24. The lease waits until it is free.")
           @Nullable String prefix,
-      @JsonPropertyDescription("Default: the pool that contains prefix, else the first.")
+      @JsonPropertyDescription(
+              "The pool to take it from. Default: the one that contains prefix, else the first"
+                  + " that is open to this workspace.")
           @Nullable String pool,
-      @JsonPropertyDescription("The block's length. Default: that of prefix, else the pool's.")
+      @JsonPropertyDescription(
+              "The block's prefix length, such as 28. Default: that of prefix, else the pool's.")
           @Nullable Long prefixLength) {}
 
   /** What the ledger holds for it. */

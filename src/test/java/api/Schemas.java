@@ -3,6 +3,7 @@ package api;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.annotation.JsonClassDescription;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
 import io.fabric8.crd.generator.annotation.AdditionalPrinterColumn;
 import io.fabric8.crdv2.generator.CRDGenerator;
 import io.fabric8.crdv2.generator.CustomResourceInfo;
@@ -33,7 +34,7 @@ public final class Schemas {
 
   /** Every kind in this package, by name. */
   public static List<Class<? extends HasMetadata>> kinds() {
-    return new com.tngtech.archunit.core.importer.ClassFileImporter()
+    return new ClassFileImporter()
         .importPackages("api").stream()
             .filter(type -> type.isAnnotatedWith(Exported.class))
             .<Class<? extends HasMetadata>>map(type -> type.reflect().asSubclass(HasMetadata.class))
@@ -44,16 +45,19 @@ public final class Schemas {
   public static ObjectNode crd(Class<? extends HasMetadata> type) {
     ObjectNode crd = generate(type);
     ObjectNode spec = crd.withObjectProperty("spec");
-    spec.withObjectProperty("names")
-        .put("listKind", type.getSimpleName() + "List")
-        .putArray("categories")
-        .add("tenure");
+    ObjectNode names =
+        spec.withObjectProperty("names").put("listKind", type.getSimpleName() + "List");
+    boolean component = Component.class.isAssignableFrom(type);
+    // `kubectl get tenure` must list only what the tenant roles may read.
+    if (!component && type != MarketNetwork.class) {
+      names.putArray("categories").add("tenure");
+    }
     ObjectNode version = (ObjectNode) spec.path("versions").path(0);
     version.putObject("subresources").putObject("status");
     // The generator sorts columns by path; people want them as they were declared.
     ArrayNode columns = version.putArray("additionalPrinterColumns");
     for (AdditionalPrinterColumn column :
-        type.getAnnotationsByType(AdditionalPrinterColumn.class)) {
+        (component ? Component.class : type).getAnnotationsByType(AdditionalPrinterColumn.class)) {
       ObjectNode added =
           columns
               .addObject()

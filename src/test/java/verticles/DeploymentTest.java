@@ -3,6 +3,7 @@ package verticles;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import api.SubnetLease;
 import cli.sandbox.Admin;
 import cli.sandbox.Programs;
 import cli.sandbox.Server;
@@ -17,6 +18,8 @@ import java.util.stream.Stream;
 import kube.Kind;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import settings.Settings;
 import testkit.KubernetesWorld;
 import testkit.TenureExtension;
@@ -80,13 +83,9 @@ class DeploymentTest {
 
   @Test
   void aTenantWritesItsOwnLeasesButNoStatus(KubernetesWorld world) {
-    world.create(
-        "acme",
-        Kind.generic("rbac.authorization.k8s.io", "v1", "RoleBinding", "rolebindings", true),
-        "tenant",
-        "roleRef: {kind: ClusterRole, name: tenure-tenant}\nsubjects: [{kind: User, name: tenant}]");
+    bind(world, "tenure-tenant");
     Admin tenant = world.closing(new Admin(world.plane().kubeconfig("tenant")));
-    Kind<api.SubnetLease> kind = Kind.of(api.SubnetLease.class);
+    Kind<SubnetLease> kind = Kind.of(SubnetLease.class);
     String own = world.collection("acme", kind);
     world.create("acme", kind, "a", "");
 
@@ -97,6 +96,30 @@ class DeploymentTest {
         .hasMessageContaining("403");
     assertThat(List.of(world.collection("other", kind), world.home(Kind.of(ConfigMap.class))))
         .noneMatch(tenant::answers);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"tenure-tenant", "tenure-viewer"})
+  void kubectlShowsATenantWhyItsLeaseWaits(String role, KubernetesWorld world) {
+    bind(world, role);
+    world.start("controllers: [subnetlease]");
+    world.create("acme", SubnetLease.class, "a", "spec: {prefix: nonsense}");
+    String[] get = {"get", "tenure,events", "--as=tenant", "-n", world.workspace("acme")};
+
+    World.eventually(
+        () ->
+            assertThat(kubectl(world, get))
+                .containsPattern("subnetlease.socialweb.computer/a +Pending +InvalidPrefix")
+                .containsPattern("Warning +InvalidPrefix"));
+  }
+
+  private static void bind(KubernetesWorld world, String role) {
+    world.create(
+        "acme",
+        Kind.generic("rbac.authorization.k8s.io", "v1", "RoleBinding", "rolebindings", true),
+        "tenant",
+        "roleRef: {kind: ClusterRole, name: %s}\nsubjects: [{kind: User, name: tenant}]"
+            .formatted(role));
   }
 
   private static String id(JsonNode manifest) {
