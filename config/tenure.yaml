@@ -30,7 +30,7 @@ replicas: # docs/replicas.md
   renewInterval: 2s
 
 subnets: # docs/leases.md
-  pools:
+  pools: # a lease that names no pool uses the first that is open to it
     - name: default
       cidr: 10.100.0.0/16 # IPv4 or IPv6
       prefixLength: 24 # of a lease that names none; for IPv6, 64

@@ -1,4 +1,6 @@
-# kubectl apply -k k8s/kubernetes
+# Everything at once, for a cluster on which Tenure alone defines these kinds. Applying it replaces
+# every CRD, and deleting it deletes all leases and the ledger. Elsewhere, run `tenure install` and
+# apply deployment/ by itself.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
@@ -24,12 +26,4 @@ resources:
   - rbac/00-home.yaml
   - rbac/10-operator.yaml
   - rbac/20-tenant.yaml
-  - deployment/deployment.yaml
-configMapGenerator:
-  - name: tenure-config
-    namespace: tenure-system
-    files: [deployment/tenure.yaml]
-# No image is published. Build one from the Dockerfile and name it here.
-images:
-  - name: tenure
-    newTag: local
+  - deployment
