@@ -41,9 +41,25 @@ public final class ChildApplicationController {
             workspace -> interests.in(workspace, Topic.Cores::new))
         .reconcile(
             (application, request) ->
-                write(
-                    Decision.of(application, caches.observe(application, request), request.now()),
-                    request));
+                reconcile(application, caches.observe(application, request), provider, request));
+  }
+
+  private static Uni<Outcome> reconcile(
+      ChildApplication application, Observation observation, Provider provider, Request request) {
+    Decision decision = Decision.of(application, observation, request.now());
+    if (observation instanceof Observation.Found found
+        && found.child() == Observation.Child.MISSING
+        && (!application.deleting() || found.isOrphaned())) {
+      // A child that nobody has looked for is not missing. If it is there, the tree wakes the key.
+      return provider
+          .isUnseen(found.workspace())
+          .chain(
+              unseen ->
+                  unseen
+                      ? Uni.createFrom().<Outcome>item(Outcome.Waiting.FOR_EVENT)
+                      : write(decision, request));
+    }
+    return write(decision, request);
   }
 
   private static Uni<Outcome> write(Decision decision, Request request) {

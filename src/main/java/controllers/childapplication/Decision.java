@@ -39,7 +39,10 @@ record Decision(Reason reason, Status status) {
 
   /** The ladder: the first rung that holds decides. */
   private static Rung climb(ChildApplication application, Observation observation) {
-    if (application.deleting() && observation instanceof Found found && isLeftBehind(found)) {
+    if (application.deleting()
+        && observation instanceof Found found
+        && found.isOrphaned()
+        && found.child().exists()) {
       return new Rung(
           Reason.WORKSPACE_KEPT,
           "workspace " + found.workspace() + " is left over; delete it to finish");
@@ -91,12 +94,6 @@ record Decision(Reason reason, Status status) {
           "the operator may not list " + String.join(", ", found.components().forbidden()));
     }
     return new Rung(Reason.READY, "the application is ready");
-  }
-
-  /** An unreadable network proves nothing, so it does not hold the finalizer. */
-  private static boolean isLeftBehind(Found found) {
-    boolean orphaned = found.listing() == Listing.NO_NETWORK || found.listing() == Listing.NO_APP;
-    return orphaned && found.child().exists() && !found.ownDeleting();
   }
 
   /** The live components, or the network's account while they cannot all be seen. */

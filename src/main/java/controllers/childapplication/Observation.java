@@ -22,7 +22,14 @@ sealed interface Observation {
       @Nullable String corePath,
       @Nullable Core core,
       Components components)
-      implements Observation {}
+      implements Observation {
+
+    /** Whether a child would be left behind. An unreadable network proves nothing. */
+    boolean isOrphaned() {
+      return !ownDeleting
+          && (listing == Network.Listing.NO_NETWORK || listing == Network.Listing.NO_APP);
+    }
+  }
 
   /** The state of the child workspace. */
   enum Child {

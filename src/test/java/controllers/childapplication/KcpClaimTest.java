@@ -7,6 +7,7 @@ import kube.Kcp;
 import support.KcpWorld;
 import support.OnEachKcp;
 import tools.jackson.databind.JsonNode;
+import verticles.Tenure;
 
 /** A child workspace counts only if the operator can see its Workspace object. */
 class KcpClaimTest {
@@ -36,6 +37,27 @@ class KcpClaimTest {
 
     world.deleteWorkspace("acme:shop");
     shop.expect("WaitingForWorkspace");
+  }
+
+  @OnEachKcp
+  void withoutAClaimARestartDoesNotTakeTheChildForMissing(KcpWorld outer) {
+    KcpWorld world = outer.withoutClaim();
+    Shop shop = Shop.alone(world, "acme");
+    allowReading(world, "root:" + world.name());
+    allowReading(world, world.path("acme"));
+    // A child with a binding would be found through that.
+    world.unboundWorkspace("acme:shop");
+    Tenure first = world.start(Shop.CONFIG);
+    shop.expect("Ready");
+    world.stop(first);
+    shop.setApps("");
+    shop.delete();
+
+    world.start(Shop.CONFIG);
+
+    shop.expect("WorkspaceKept");
+    world.deleteWorkspace("acme:shop");
+    shop.expectGone();
   }
 
   private static void answer(KcpWorld world, String state) {
