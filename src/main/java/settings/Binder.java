@@ -46,7 +46,7 @@ final class Binder {
     try {
       return type.cast(binder.section(type, root, ""));
     } catch (SettingsException e) {
-      throw new SettingsException("line " + binder.lineOf(e.key()), requireNonNull(e.getMessage()));
+      throw YamlText.faultAt(yaml, binder.lineOf(e.key()), requireNonNull(e.getMessage()));
     }
   }
 

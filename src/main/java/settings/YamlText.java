@@ -42,10 +42,23 @@ final class YamlText {
       return only;
     } catch (MarkedYamlEngineException e) {
       int line = e.getProblemMark().map(mark -> mark.getLine() + 1).orElse(1);
-      throw new SettingsException("line " + line, "not valid YAML: " + e.getProblem());
+      throw faultAt(yaml, line, "not valid YAML: " + e.getProblem());
     } catch (YamlEngineException e) {
       throw new SettingsException("", "not valid YAML: " + e.getMessage());
     }
+  }
+
+  /**
+   * Text from a web page may hold a no-break space, which YAML reads as a letter and no one sees.
+   */
+  static SettingsException faultAt(String yaml, int line, String problem) {
+    int unseen = yaml.indexOf('\u00a0');
+    String hint =
+        unseen < 0
+            ? ""
+            : "; line %d has a no-break space, so type it again"
+                .formatted(yaml.substring(0, unseen + 1).lines().count());
+    return new SettingsException("line " + line, problem + hint);
   }
 
   /** The node of one word, or of a list of several, made without the parser. */

@@ -14,6 +14,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class SettingsTest {
   private static final String CLEAN =
@@ -83,6 +84,13 @@ class SettingsTest {
     assertThatThrownBy(() -> Settings.parse(text.replace("\\n", "\n").replace("\\t", "\t")))
         .isInstanceOf(SettingsException.class)
         .hasMessageContaining(message);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"provider:\u00a0kcp\nhttp: {}", "\u00a0\u00a0pools: []"})
+  void aNoBreakSpaceIsPointedOut(String line) {
+    assertThatThrownBy(() -> Settings.parse("subnets:\n" + line))
+        .hasMessageContaining("line 2 has a no-break space");
   }
 
   @Test
