@@ -2,7 +2,7 @@
 apiVersion: "apis.kcp.io/v1alpha1"
 kind: "APIResourceSchema"
 metadata:
-  name: "h1fd17db2a16aa1e1.guestidentitygrants.socialweb.computer"
+  name: "h75ed7dd5cd34d702.guestidentitygrants.socialweb.computer"
 spec:
   group: "socialweb.computer"
   names:
@@ -85,10 +85,10 @@ spec:
               description: "The aud claim of its tokens."
               type: "string"
             clientCert:
-              description: "The file on the host with the guest's certificate."
+              description: "The guest's certificate on the host, as file:<path>."
               type: "string"
             clientKey:
-              description: "The file on the host with its private key."
+              description: "Its private key, in the same form."
               type: "string"
             conditions:
               description: "Applied, RoleConflict and Drifted."

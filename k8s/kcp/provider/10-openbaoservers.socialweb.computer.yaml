@@ -2,7 +2,7 @@
 apiVersion: "apis.kcp.io/v1alpha1"
 kind: "APIResourceSchema"
 metadata:
-  name: "h54ee7ba42f00ce5b.openbaoservers.socialweb.computer"
+  name: "he1ba64d4fc0de0b1.openbaoservers.socialweb.computer"
 spec:
   group: "socialweb.computer"
   names:
@@ -477,7 +477,7 @@ spec:
                     description: "The role that it logs in as."
                     type: "string"
                   clientCert:
-                    description: "The file with its certificate."
+                    description: "Its certificate on the host, as file:<path>."
                     type: "string"
                   clientKey:
                     description: "The file with its private key."
@@ -538,7 +538,7 @@ spec:
               description: "Whether the phase is Ready."
               type: "boolean"
             refs:
-              description: "Where the host's administrator finds the credentials."
+              description: "Where the host's administrator finds the credentials, each as file:<path>."
               properties:
                 ca:
                   description: "The file with the server's own CA."

@@ -7,6 +7,6 @@ spec:
   resources:
   - group: "socialweb.computer"
     name: "guestidentitygrants"
-    schema: "h1fd17db2a16aa1e1.guestidentitygrants.socialweb.computer"
+    schema: "h75ed7dd5cd34d702.guestidentitygrants.socialweb.computer"
     storage:
       crd: {}

@@ -12,6 +12,6 @@ spec:
       crd: {}
   - group: "socialweb.computer"
     name: "openbaoservers"
-    schema: "h54ee7ba42f00ce5b.openbaoservers.socialweb.computer"
+    schema: "he1ba64d4fc0de0b1.openbaoservers.socialweb.computer"
     storage:
       crd: {}

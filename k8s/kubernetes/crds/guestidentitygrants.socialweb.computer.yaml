@@ -86,10 +86,10 @@ spec:
                 description: "The aud claim of its tokens."
                 type: "string"
               clientCert:
-                description: "The file on the host with the guest's certificate."
+                description: "The guest's certificate on the host, as file:<path>."
                 type: "string"
               clientKey:
-                description: "The file on the host with its private key."
+                description: "Its private key, in the same form."
                 type: "string"
               conditions:
                 description: "Applied, RoleConflict and Drifted."

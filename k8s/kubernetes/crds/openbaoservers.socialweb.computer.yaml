@@ -478,7 +478,7 @@ spec:
                       description: "The role that it logs in as."
                       type: "string"
                     clientCert:
-                      description: "The file with its certificate."
+                      description: "Its certificate on the host, as file:<path>."
                       type: "string"
                     clientKey:
                       description: "The file with its private key."
@@ -539,7 +539,7 @@ spec:
                 description: "Whether the phase is Ready."
                 type: "boolean"
               refs:
-                description: "Where the host's administrator finds the credentials."
+                description: "Where the host's administrator finds the credentials, each as file:<path>."
                 properties:
                   ca:
                     description: "The file with the server's own CA."

@@ -66,10 +66,9 @@ public record GuestIdentityGrant(
       @JsonPropertyDescription("Why it is not applied.") @Nullable String lastError,
       @JsonPropertyDescription("When this generation became applied (RFC 3339, UTC).")
           @Nullable String appliedAt,
-      @JsonPropertyDescription("The file on the host with the guest's certificate.")
+      @JsonPropertyDescription("The guest's certificate on the host, as file:<path>.")
           @Nullable String clientCert,
-      @JsonPropertyDescription("The file on the host with its private key.")
-          @Nullable String clientKey,
+      @JsonPropertyDescription("Its private key, in the same form.") @Nullable String clientKey,
       @JsonPropertyDescription("Applied, RoleConflict and Drifted.")
           @Nullable List<Condition> conditions) {}
 }

@@ -25,7 +25,8 @@ public record OpenBaoStatus(
     @JsonPropertyDescription("The runtime.instance that was last unsealed.")
         @Nullable String unsealedInstance,
     @JsonPropertyDescription("When that was (RFC 3339, UTC).") @Nullable String unsealedAt,
-    @JsonPropertyDescription("Where the host's administrator finds the credentials.")
+    @JsonPropertyDescription(
+            "Where the host's administrator finds the credentials, each as file:<path>.")
         @Nullable Refs refs,
     @JsonPropertyDescription("How each of spec.clients logs in.")
         @Nullable List<ClientAccess> clients,
@@ -65,7 +66,8 @@ public record OpenBaoStatus(
       @JsonPropertyDescription("The role that it logs in as.") @Nullable String certAuthRole,
       @JsonPropertyDescription("Its policies, joined by commas.") @Nullable String policy,
       @JsonPropertyDescription("Its own kv-v2 mount.") @Nullable String kvMount,
-      @JsonPropertyDescription("The file with its certificate.") @Nullable String clientCert,
+      @JsonPropertyDescription("Its certificate on the host, as file:<path>.")
+          @Nullable String clientCert,
       @JsonPropertyDescription("The file with its private key.") @Nullable String clientKey) {}
 
   /** The result of a sync. */
