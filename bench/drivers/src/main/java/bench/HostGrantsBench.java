@@ -4,10 +4,8 @@ import bus.Bus;
 import bus.Grant;
 import bus.Leases;
 import io.fabric8.kubernetes.api.model.ConfigMap;
-import io.smallrye.mutiny.Multi;
 import io.vertx.core.http.HttpMethod;
-import java.util.Set;
-import java.util.stream.Collectors;
+import java.util.List;
 import java.util.stream.IntStream;
 import kube.ApiClient;
 import kube.Keying;
@@ -38,20 +36,12 @@ final class HostGrantsBench {
         double loneMillis = Report.secondsSince(began) * 10;
         double swaps = swapsPerSecond(world);
         began = System.nanoTime();
-        Set<String> values =
-            Multi.createFrom()
-                .range(0, grants)
-                .onItem()
-                .transformToUni(n -> leases.subnet("", "web", "p" + n))
-                .merge(Bus.MAX_IN_FLIGHT / 2)
-                .map(Grant::value)
-                .collect()
-                .with(Collectors.toSet())
-                .await()
-                .indefinitely();
+        List<Grant> granted =
+            Burst.each(grants, Bus.MAX_IN_FLIGHT / 2, n -> leases.subnet("", "web", "p" + n));
         double seconds = Report.secondsSince(began);
-        if (values.size() != grants) {
-          throw new IllegalStateException("only " + values.size() + " different blocks");
+        long values = granted.stream().map(Grant::value).distinct().count();
+        if (values != grants) {
+          throw new IllegalStateException("only " + values + " different blocks");
         } else if (run >= 0) {
           batched.add(grants / seconds);
           single.add(swaps);
