@@ -161,6 +161,10 @@ public final class Allocator {
             || (waiting.get(holder.uid()) == null && waiting.isFull(holder.workspace())));
   }
 
+  public boolean hasClaims() {
+    return !claims.isEmpty();
+  }
+
   /** Whether a claim of this uid is withheld for another replica. */
   public boolean withholds(String uid) {
     Claims.Claim claim = claims.of(uid);

@@ -7,7 +7,7 @@ public sealed interface Answer {
   Answer COMMITTING = new Committing();
   Answer UNCONFIRMED = new Unconfirmed();
 
-  /** A write is under way. Show nothing new; a change or a wake-up follows. */
+  /** A write is under way. Show nothing new; a wake-up follows. */
   record Committing() implements Answer {}
 
   /** The lease would be moved, or lose a value. Ask again once it is known to be current. */

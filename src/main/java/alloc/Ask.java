@@ -1,6 +1,5 @@
 package alloc;
 
-import java.time.Instant;
 import java.util.Comparator;
 import org.jspecify.annotations.Nullable;
 
@@ -9,6 +8,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param holder null for a host-side lease
  * @param fault what the asker already found wrong with the spec, or empty
+ * @param created its creationTimestamp, which is UTC to the second and so sorts as text
  * @param shown the value in the object's status, or empty. A tenant can write it.
  * @param deleting whether it is on its way out, and so gains nothing
  */
@@ -17,7 +17,7 @@ public record Ask(
     @Nullable Holder holder,
     Wish wish,
     String fault,
-    Instant created,
+    String created,
     String shown,
     boolean deleting) {
   static final Comparator<Ask> OLDEST_FIRST =
@@ -27,7 +27,7 @@ public record Ask(
           .thenComparing(Ask::holderId);
 
   public static Ask byHost(LeaseKey key, Wish wish) {
-    return new Ask(key, null, wish, "", Instant.EPOCH, "", false);
+    return new Ask(key, null, wish, "", "", "", false);
   }
 
   Ask under(LeaseKey other) {

@@ -1,6 +1,7 @@
 package alloc;
 
 import alloc.WaitingList.Line;
+import api.Advice;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -61,9 +62,7 @@ final class Chooser {
     Pool pool = poolFor(ask, want);
     if (pool == null) {
       String hint =
-          ask.verified()
-              ? ""
-              : "; a pool that names workspaces needs a verified path, so accept the Workspace claim in each parent workspace";
+          ask.verified() ? "" : "; some pools need a verified path: " + Advice.UNVERIFIED_PATH;
       return invalid(
           (want.pool().isEmpty() ? "no pool is open to this workspace" : "spec.pool names no pool")
               + hint);

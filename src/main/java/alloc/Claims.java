@@ -24,6 +24,10 @@ final class Claims {
     this.inventory = inventory;
   }
 
+  boolean isEmpty() {
+    return byHolder.isEmpty();
+  }
+
   @Nullable Claim of(String uid) {
     return byHolder.get(uid);
   }

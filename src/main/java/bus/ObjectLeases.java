@@ -6,6 +6,8 @@ import alloc.Holder;
 import alloc.LeaseKind;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** How the lease controllers reach the allocator on behalf of lease objects. */
 public final class ObjectLeases {
@@ -29,13 +31,21 @@ public final class ObjectLeases {
   /** Free what a lease held. It is answered once the allocator has taken it on. */
   public record Gone(LeaseKind kind, String uid) {}
 
+  /**
+   * A lease has a new answer. If the allocator has worked it out already, it comes with its ask.
+   */
+  public record WakeUp(Holder holder, @Nullable Ask ask, @Nullable Answer answer) {}
+
+  /** The wake-ups of one step of the allocator, such as a commit. */
+  public record WakeUps(List<WakeUp> all) {}
+
   private final Bus bus;
 
   public ObjectLeases(Bus bus) {
     this.bus = bus;
   }
 
-  /** The topic on which the {@link Holder}s are published whose answer changed without a commit. */
+  /** The topic on which {@link WakeUps} are published. */
   public static String wakeUpsOf(LeaseKind kind) {
     return kind == LeaseKind.SUBNET ? "subnets.wakeups" : "ports.wakeups";
   }
@@ -48,7 +58,7 @@ public final class ObjectLeases {
     return bus.request(REQUESTS, new Gone(kind, uid), Gone.class);
   }
 
-  public Multi<Holder> wakeUps(LeaseKind kind) {
-    return bus.messages(wakeUpsOf(kind), Holder.class);
+  public Multi<WakeUps> wakeUps(LeaseKind kind) {
+    return bus.messages(wakeUpsOf(kind), WakeUps.class);
   }
 }

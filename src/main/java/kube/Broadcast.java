@@ -5,6 +5,7 @@ import io.smallrye.mutiny.subscription.MultiEmitter;
 import io.vertx.core.Context;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 
 /**
@@ -12,9 +13,12 @@ import java.util.function.Supplier;
  * {@link #stream} is confined to the owner's context.
  */
 public final class Broadcast<T> {
-  private record Subscriber<T>(Context context, MultiEmitter<? super T> emitter) {
+  private record Subscriber<T>(
+      Context context, MultiEmitter<? super T> emitter, Predicate<T> wanted) {
     void send(T item) {
-      Contexts.later(context, () -> emitter.emit(item));
+      if (wanted.test(item)) {
+        Contexts.later(context, () -> emitter.emit(item));
+      }
     }
   }
 
@@ -29,11 +33,16 @@ public final class Broadcast<T> {
   }
 
   public Multi<T> stream() {
+    return stream(item -> true);
+  }
+
+  /** Tests each item on the owner's context, so that one which is not wanted wakes no thread. */
+  Multi<T> stream(Predicate<T> wanted) {
     return Multi.createFrom()
         .emitter(
             emitter -> {
               Subscriber<T> subscriber =
-                  new Subscriber<>(owner.owner().getOrCreateContext(), emitter);
+                  new Subscriber<>(owner.owner().getOrCreateContext(), emitter, wanted);
               Contexts.later(
                   owner,
                   () -> {

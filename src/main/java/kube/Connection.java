@@ -5,16 +5,20 @@ import static java.util.Objects.requireNonNullElse;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.internal.KubeConfigUtils;
 import io.fabric8.kubernetes.client.internal.SSLUtils;
-import io.vertx.core.buffer.Buffer;
 import io.vertx.core.net.ClientSSLOptions;
 import io.vertx.core.net.KeyCertOptions;
 import io.vertx.core.net.TrustOptions;
+import java.io.ByteArrayInputStream;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
+import java.security.KeyStore;
+import java.security.cert.Certificate;
+import java.security.cert.CertificateFactory;
 import java.util.Base64;
+import javax.net.ssl.TrustManagerFactory;
 import javax.net.ssl.X509KeyManager;
 import org.jspecify.annotations.Nullable;
 
@@ -108,13 +112,25 @@ public final class Connection {
   }
 
   /** Only the kubeconfig's CA is trusted; fabric8's trust managers would add the system's. */
-  private static TrustOptions authority(Config config) throws IOException {
+  private static TrustOptions authority(Config config)
+      throws IOException, GeneralSecurityException {
     String data = config.getCaCertData();
     byte[] pem =
         data != null
             ? Base64.getMimeDecoder().decode(data)
             : Files.readAllBytes(Path.of(config.getCaCertFile()));
-    return new io.vertx.core.net.PemTrustOptions().addCertValue(Buffer.buffer(pem));
+    KeyStore store = KeyStore.getInstance("JKS");
+    store.load(null, null);
+    for (Certificate ca :
+        CertificateFactory.getInstance("X.509")
+            .generateCertificates(new ByteArrayInputStream(pem))) {
+      store.setCertificateEntry(Integer.toString(store.size()), ca);
+    }
+    TrustManagerFactory trust =
+        TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
+    trust.init(store);
+    // Given the PEM text itself, Vert.x would hash all of it for each request.
+    return TrustOptions.wrap(trust);
   }
 
   private static @Nullable String token(Config config) throws IOException {

@@ -4,6 +4,7 @@ import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.subscription.Cancellable;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import java.util.function.UnaryOperator;
 
 /** One kind across all of an export's endpoints. Confined to {@link Kube}'s context. */
@@ -33,8 +34,10 @@ final class Feed implements Reflectors.Sink {
     subscribers = new Broadcast<>(kube.context(), this::replay);
   }
 
-  Multi<List<Update>> stream() {
-    return subscribers.stream();
+  Multi<List<Update>> stream(BooleanSupplier objectsWanted) {
+    return subscribers.stream(
+        batch ->
+            objectsWanted.getAsBoolean() || batch.get(batch.size() - 1) instanceof Update.State);
   }
 
   List<Stored> objects() {

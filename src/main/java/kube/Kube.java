@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
 import metrics.Meters;
 import org.slf4j.Logger;
@@ -81,7 +82,12 @@ public final class Kube {
    * the subscriber's context. All subscribers share one watch per endpoint.
    */
   public Multi<List<Update>> watch(String export, Kind<?> kind) {
-    return feed(export, kind).stream();
+    return watch(export, kind, () -> true);
+  }
+
+  /** The same, but while {@code objectsWanted} is false, only the watch's state is sure to come. */
+  public Multi<List<Update>> watch(String export, Kind<?> kind, BooleanSupplier objectsWanted) {
+    return feed(export, kind).stream(objectsWanted);
   }
 
   /** The same for one collection outside the tenants' workspaces. It may have a label selector. */
@@ -92,7 +98,7 @@ public final class Kube {
     return feeds
         .computeIfAbsent(
             collection, url -> new Feed(this, plural, Keying.VERBATIM, one, root -> root))
-        .stream();
+        .stream(() -> true);
   }
 
   /** The objects that a watched kind's feed holds now. */

@@ -12,10 +12,8 @@ import alloc.LedgerException;
 import alloc.PoolReport;
 import alloc.Reason;
 import bus.Bus;
-import bus.Change;
 import bus.Grant;
 import bus.HostRequest;
-import bus.Leases;
 import bus.ObjectLeases;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
@@ -65,14 +63,6 @@ public final class Desk {
     boolean mayGrant() {
       return kind == LeaseKind.SUBNET || share.now().holds("");
     }
-
-    void publish(Entry grant, boolean freed) {
-      bus.publish(Leases.changesOf(kind), new Change(Grant.of(kind, grant), freed));
-    }
-
-    void wake(Holder holder) {
-      bus.publish(ObjectLeases.wakeUpsOf(kind), holder);
-    }
   }
 
   /** A request that cannot be served yet: {@code serve} says whether it now has been. */
@@ -82,6 +72,7 @@ public final class Desk {
   private final Context context;
   private final AllocatorMeters meters;
   private final Bus bus;
+  private final Announcer announcer;
   private final List<Parked> parked = new ArrayList<>();
 
   /** Leases that were sent away without an answer, and are woken once they can have one. */
@@ -103,6 +94,7 @@ public final class Desk {
     this.context = context;
     this.meters = meters;
     bus = setup.bus();
+    announcer = new Announcer(setup.kind(), bus, context);
     session = newSession();
   }
 
@@ -280,12 +272,12 @@ public final class Desk {
           sentAway.values().stream()
               .filter(holder -> isOpen(holder.workspace()) || !holding.holds(holder.workspace()))
               .toList();
-      due.forEach(holder -> setup.wake(requireNonNull(sentAway.remove(holder.uid()))));
+      due.forEach(holder -> announcer.wake(requireNonNull(sentAway.remove(holder.uid()))));
     }
   }
 
   private Session newSession() {
-    return new Session(setup, context, meters, this::progress, this::broken);
+    return new Session(setup, context, meters, announcer, this::progress, this::broken);
   }
 
   private void broken(LedgerException cause) {
@@ -316,10 +308,10 @@ public final class Desk {
     Set<Entry> grants = Set.copyOf(session.allocator.book().grants());
     grantsWhenBroken.stream()
         .filter(old -> !grants.contains(old))
-        .forEach(old -> setup.publish(old, true));
+        .forEach(old -> announcer.changed(old, true));
     grants.stream()
         .filter(grant -> !grantsWhenBroken.contains(grant))
-        .forEach(grant -> setup.publish(grant, false));
+        .forEach(grant -> announcer.changed(grant, false));
     grantsWhenBroken = Set.of();
   }
 }

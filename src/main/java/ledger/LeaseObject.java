@@ -13,7 +13,6 @@ import api.Digests;
 import api.PortLease;
 import api.Resource;
 import api.SubnetLease;
-import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
@@ -109,7 +108,7 @@ public record LeaseObject(
     }
     Holder holder =
         new Holder(workspace.id(), resource.name(), resource.uid(), workspace.verified());
-    Instant created = Instant.parse(resource.metadata().getCreationTimestamp());
+    String created = resource.metadata().getCreationTimestamp();
     return new Ask(
         key(workspace), holder, wish, fault, created, reserved ? "" : shown, resource.deleting());
   }

@@ -10,8 +10,6 @@ import alloc.LedgerException;
 import alloc.Pool;
 import io.vertx.core.Context;
 import java.time.Instant;
-import java.util.HashSet;
-import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
@@ -37,12 +35,10 @@ final class Session implements Allocator.Events, PageStore.Listener {
 
   private final Desk.Setup setup;
   private final Context context;
+  private final Announcer announcer;
   private final HostProbe probe = new HostProbe();
   private final Runnable onProgress;
   private final Consumer<LedgerException> onBroken;
-
-  /** Holders whose change has just been published, and who need no wake-up besides. */
-  private final Set<String> justChanged = new HashSet<>();
 
   private long burstUntil = System.nanoTime();
   private long flushedAt = System.nanoTime();
@@ -53,10 +49,12 @@ final class Session implements Allocator.Events, PageStore.Listener {
       Desk.Setup setup,
       Context context,
       AllocatorMeters meters,
+      Announcer announcer,
       Runnable onProgress,
       Consumer<LedgerException> onBroken) {
     this.setup = setup;
     this.context = context;
+    this.announcer = announcer;
     this.onProgress = onProgress;
     this.onBroken = onBroken;
     LeaseKind kind = setup.kind();
@@ -147,11 +145,11 @@ final class Session implements Allocator.Events, PageStore.Listener {
       return;
     }
     if (before != null) {
-      setup.publish(before, true);
+      announcer.changed(before, true);
     }
     if (after != null) {
-      setup.publish(after, false);
-      justChanged.add(after.holderId());
+      announcer.changed(after, false);
+
       Holder holder = after.holder();
       if (holder != null && store.isAdopting() && setup.share().now().holds(holder.workspace())) {
         // Another replica's late write, for an object whose deletion may have passed already.
@@ -164,15 +162,15 @@ final class Session implements Allocator.Events, PageStore.Listener {
   public void answered(Ask ask, Answer answer) {
     if (ask.holder() == null) {
       hosts.answered(ask.holderId(), answer);
-    } else if (!(answer instanceof Answer.Granted && justChanged.contains(ask.holderId()))) {
-      setup.wake(ask.holder());
+    } else {
+      announcer.answered(ask, answer);
     }
   }
 
   @Override
   public void pagesChanged() {
     allocator.pagesChanged(Instant.now());
-    justChanged.clear();
+
     commit();
     onProgress.run();
   }

@@ -65,6 +65,9 @@ final class Sweeper {
   private boolean due;
   private int tries;
 
+  /** Only claims need the leases' changes, each of which would wake the allocator's thread. */
+  private volatile boolean claimsPossible = true;
+
   /** Without {@code servesObjects}, leases are only looked at for their claims. */
   Sweeper(
       LeaseKind kind,
@@ -82,9 +85,9 @@ final class Sweeper {
     this.servesObjects = servesObjects;
     this.onSettled = onSettled;
     subscriptions.add(
-        kube.watch(Exported.APPLICATIONS, type)
+        kube.watch(Exported.APPLICATIONS, type, () -> claimsPossible)
             .subscribe()
-            .with(updates -> updates.forEach(this::observe)));
+            .with(this::observe));
     subscriptions.add(share.changes().subscribe().with(this::shareChanged));
   }
 
@@ -99,6 +102,7 @@ final class Sweeper {
     Holding holding = wanted;
     if (running == null && listed && holding != null) {
       due = false;
+      claimsPossible = true;
       running =
           (holding.equals(settled) ? Uni.createFrom().voidItem() : store.readAll())
               .chain(() -> kube.snapshot(Exported.APPLICATIONS, type))
@@ -127,6 +131,11 @@ final class Sweeper {
     wanted = holding;
     allocator.share(holding::holds, holding.rank(), holding.replicas());
     request();
+  }
+
+  private void observe(List<Update> updates) {
+    updates.forEach(this::observe);
+    claimsPossible = running != null || !late.isEmpty() || allocator.hasClaims();
   }
 
   private void observe(Update update) {
@@ -216,9 +225,7 @@ final class Sweeper {
     } else if (gained && workspace.verified() && lease.isLabelledMirror()) {
       census
           .mirrors()
-          .add(
-              new Ask(
-                  lease.key(workspace), null, Wish.ANY, "", Instant.EPOCH, lease.shown(), false));
+          .add(new Ask(lease.key(workspace), null, Wish.ANY, "", "", lease.shown(), false));
     }
   }
 

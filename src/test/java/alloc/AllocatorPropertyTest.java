@@ -49,7 +49,7 @@ class AllocatorPropertyTest {
                 "u" + step,
                 "w" + random.nextInt(3),
                 randomWish(random),
-                START.plusSeconds(step),
+                START.plusSeconds(step).toString(),
                 ""),
             null);
         replica.ask(List.copyOf(model.keySet()).get(model.size() - 1));
@@ -147,7 +147,7 @@ class AllocatorPropertyTest {
       int dice = random.nextInt(100);
       if (dice < 10) {
         String workspace = random.nextBoolean() ? "w0:t" + r : "w" + (r + 1);
-        serve(lease("u" + step, workspace, randomWish(random), now, ""));
+        serve(lease("u" + step, workspace, randomWish(random), now.toString(), ""));
       } else if (dice < 15 && some != null) {
         leases.remove(some.holderId());
         shown.remove(some.holderId());
@@ -305,7 +305,7 @@ class AllocatorPropertyTest {
             "10.0.%d.%d/%d".formatted(random.nextInt(4), random.nextInt(256), length));
   }
 
-  private static Ask lease(String uid, String workspace, Wish wish, Instant created, String shown) {
+  private static Ask lease(String uid, String workspace, Wish wish, String created, String shown) {
     return new Ask(
         new LeaseKey("root:" + workspace, "", uid),
         new Holder(workspace, uid, uid, true),

@@ -148,7 +148,7 @@ class AllocatorTest {
             new Holder("forger", "f", "f", false),
             Wish.ANY,
             "",
-            START,
+            START.toString(),
             "",
             false);
     asks.put("forged", forged);
@@ -298,7 +298,7 @@ class AllocatorTest {
               first.holder(),
               Wish.ANY.exactly("10.100." + n + ".0/24"),
               "",
-              START,
+              START.toString(),
               "",
               false));
       replica.quiesce();
@@ -362,7 +362,7 @@ class AllocatorTest {
         holder,
         wish,
         "",
-        START.plusSeconds(created),
+        START.plusSeconds(created).toString(),
         shown,
         false);
   }

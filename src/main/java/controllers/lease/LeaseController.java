@@ -15,6 +15,7 @@ import bus.ObjectLeases;
 import controllers.Wiring;
 import io.smallrye.mutiny.Uni;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import kube.Key;
@@ -28,7 +29,7 @@ import runtime.Request;
 
 /**
  * Puts each lease to the allocator and shows its answer. A lease that waits, for a commit or for
- * space, holds no worker: a change or a wake-up from the allocator queues it again.
+ * space, holds no worker: a wake-up from the allocator queues it again.
  */
 public final class LeaseController {
   /** For leases past their workspace's place on the waiting list. */
@@ -38,13 +39,13 @@ public final class LeaseController {
   private static final int WORKERS = 64;
 
   private final LeaseKind kind;
-  private final ObjectLeases allocator;
+  private final Answers answers;
   private final Mirrors mirrors;
   private @Nullable Loop loop;
 
   private LeaseController(LeaseKind kind, ObjectLeases allocator) {
     this.kind = kind;
-    this.allocator = allocator;
+    answers = new Answers(kind, allocator);
     mirrors = new Mirrors(kind);
   }
 
@@ -62,20 +63,19 @@ public final class LeaseController {
         .workers(WORKERS)
         .onAnyChange()
         .onStart(started -> follow(started, wiring.leases()))
-        .forward(
-            "the allocator's answer",
-            allocator.wakeUps(kind),
-            holder -> List.of(Key.of(holder.workspace(), holder.name())))
+        .forward("the allocator's answer", answers.wakeUps(), answers::woken)
         .forward(
             "workspace appeared",
             wiring.kube().provider().engagements(Exported.APPLICATIONS),
             mirrors::keysIn)
-        .forward(
-            "workspace gained",
-            share.changes(),
-            holding -> loop == null ? List.of() : mirrors.allKeys(loop))
+        .forward("workspace gained", share.changes(), holding -> shareChanged())
         .gone(this::gone)
         .reconcile((lease, request) -> reconcile(LeaseObject.of(lease), request));
+  }
+
+  private Collection<Key> shareChanged() {
+    answers.forget();
+    return loop == null ? List.of() : mirrors.allKeys(loop);
   }
 
   private Uni<Outcome> reconcile(LeaseObject lease, Request request) {
@@ -91,8 +91,8 @@ public final class LeaseController {
   }
 
   private Uni<Outcome> serve(LeaseObject lease, Request request, boolean confirmed) {
-    return allocator
-        .serve(kind, lease.ask(request.workspace()), confirmed)
+    return answers
+        .to(lease.ask(request.workspace()), confirmed)
         .chain(served -> show(lease, served, request));
   }
 
@@ -142,7 +142,7 @@ public final class LeaseController {
         && request.cache().get(LeaseObject.typeOf(kind), request.key().name()).isEmpty()) {
       return mirrors.recreate(mirrored.get(), request, requireNonNull(loop));
     }
-    return uid.isPresent() ? allocator.gone(kind, uid.get()) : Uni.createFrom().voidItem();
+    return uid.isPresent() ? answers.gone(uid.get()) : Uni.createFrom().voidItem();
   }
 
   private Uni<Void> follow(Loop started, Leases leases) {
@@ -150,12 +150,11 @@ public final class LeaseController {
     return leases.followFromHostSide(
         kind,
         change -> {
-          Grant.Owner owner = change.grant().owner();
-          Optional<Key> key =
-              owner == null
-                  ? mirrors.observe(change, started)
-                  : Optional.of(Key.of(owner.workspace(), owner.name()));
-          key.ifPresent(concerned -> started.enqueue(concerned, "ledger change"));
+          if (change.grant().hostSide()) {
+            mirrors
+                .observe(change, started)
+                .ifPresent(key -> started.enqueue(key, "ledger change"));
+          }
         });
   }
 }

@@ -123,7 +123,7 @@ public class AllocatorBench implements Allocator.Events {
         new Holder("w", name, name, true),
         Wish.ANY,
         "",
-        NOW,
+        "",
         "",
         false);
   }

@@ -1,0 +1,71 @@
+package controllers.lease;
+
+import static java.util.Objects.requireNonNull;
+
+import alloc.Answer;
+import alloc.Ask;
+import alloc.Holder;
+import alloc.LeaseKind;
+import bus.ObjectLeases;
+import bus.ObjectLeases.Served;
+import bus.ObjectLeases.WakeUp;
+import bus.ObjectLeases.WakeUps;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import kube.Key;
+
+/**
+ * Gets the allocator's answer to a lease. A grant comes with the wake-up that follows its commit,
+ * so the run that shows it need not ask again. Confined to the controller's event loop.
+ */
+final class Answers {
+  private final LeaseKind kind;
+  private final ObjectLeases allocator;
+
+  /** By uid, the grants that no run has shown yet. Any later wake-up replaces one. */
+  private final Map<String, WakeUp> granted = new HashMap<>();
+
+  Answers(LeaseKind kind, ObjectLeases allocator) {
+    this.kind = kind;
+    this.allocator = allocator;
+  }
+
+  Multi<WakeUps> wakeUps() {
+    return allocator.wakeUps(kind);
+  }
+
+  /** Takes in wake-ups, and returns the keys to run. */
+  List<Key> woken(WakeUps wakeUps) {
+    List<Key> keys = new ArrayList<>();
+    for (WakeUp wakeUp : wakeUps.all()) {
+      Holder holder = wakeUp.holder();
+      granted.compute(
+          holder.uid(), (uid, old) -> wakeUp.answer() instanceof Answer.Granted ? wakeUp : null);
+      keys.add(Key.of(holder.workspace(), holder.name()));
+    }
+    return keys;
+  }
+
+  /** The answer to a lease, which is {@code confirmed} if it was just read from the server. */
+  Uni<Served> to(Ask ask, boolean confirmed) {
+    WakeUp known = granted.remove(ask.holderId());
+    return known != null && ask.equals(known.ask())
+        ? Uni.createFrom().item(new Served(requireNonNull(known.answer()), true))
+        : allocator.serve(kind, ask, confirmed);
+  }
+
+  /** Frees what a lease held. */
+  Uni<?> gone(String uid) {
+    granted.remove(uid);
+    return allocator.gone(kind, uid);
+  }
+
+  /** Call when workspaces change hands: another replica may answer for them from then on. */
+  void forget() {
+    granted.clear();
+  }
+}

@@ -1,0 +1,67 @@
+package ledger;
+
+import static java.util.Objects.requireNonNull;
+
+import alloc.Answer;
+import alloc.Ask;
+import alloc.Entry;
+import alloc.Holder;
+import alloc.LeaseKind;
+import bus.Bus;
+import bus.Change;
+import bus.Grant;
+import bus.Leases;
+import bus.ObjectLeases;
+import bus.ObjectLeases.WakeUp;
+import bus.ObjectLeases.WakeUps;
+import io.vertx.core.Context;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import kube.Contexts;
+
+/** Publishes what the allocator has to say unasked: changes for everyone, wake-ups for leases. */
+final class Announcer {
+  private final LeaseKind kind;
+  private final Bus bus;
+  private final Context context;
+
+  /** The last word for each uid, until the allocator's present step has ended. */
+  private final Map<String, WakeUp> unsent = new LinkedHashMap<>();
+
+  Announcer(LeaseKind kind, Bus bus, Context context) {
+    this.kind = kind;
+    this.bus = bus;
+    this.context = context;
+  }
+
+  /** A grant began or ceased to count. */
+  void changed(Entry grant, boolean freed) {
+    bus.publish(Leases.changesOf(kind), new Change(Grant.of(kind, grant), freed));
+    if (grant.holder() != null) {
+      wake(grant.holder());
+    }
+  }
+
+  /** Has a lease ask again. */
+  void wake(Holder holder) {
+    send(new WakeUp(holder, null, null));
+  }
+
+  /** Gives a lease that was waiting or committing its new answer. */
+  void answered(Ask ask, Answer answer) {
+    send(new WakeUp(requireNonNull(ask.holder()), ask, answer));
+  }
+
+  private void send(WakeUp wakeUp) {
+    if (unsent.isEmpty()) {
+      Contexts.later(
+          context,
+          () -> {
+            bus.publish(ObjectLeases.wakeUpsOf(kind), new WakeUps(List.copyOf(unsent.values())));
+            unsent.clear();
+          });
+    }
+    unsent.put(wakeUp.holder().uid(), wakeUp);
+  }
+}
