@@ -3,6 +3,7 @@ package cli;
 import static java.util.Objects.requireNonNullElse;
 
 import java.nio.file.Path;
+import java.util.List;
 import kube.ApiException;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
@@ -16,29 +17,44 @@ import picocli.CommandLine.ScopeType;
     mixinStandardHelpOptions = true,
     scope = ScopeType.INHERIT,
     versionProvider = Main.Version.class,
-    synopsisSubcommandLabel = "COMMAND",
-    subcommands = {
-      SandboxCommand.class,
-      InstallCommand.class,
-      RunCommand.class,
-      CheckCommand.class,
-      FrontCommand.class,
-      PoolsCommand.class,
-      ExplainCommand.class
-    })
+    synopsisSubcommandLabel = "COMMAND")
 public final class Main {
+  private static final List<Class<?>> COMMANDS =
+      List.of(
+          SandboxCommand.class,
+          InstallCommand.class,
+          RunCommand.class,
+          CheckCommand.class,
+          FrontCommand.class,
+          PoolsCommand.class,
+          ExplainCommand.class);
+
   private Main() {}
 
   public static void main(String[] arguments) {
     // Unconfigured, the log back end would print debug lines into every command's output.
     new LogOptions().apply();
-    System.exit(commandLine().execute(arguments));
+    String first = arguments.length == 0 ? "" : arguments[0];
+    if (first.equals("run")) {
+      Preload.start();
+    }
+    // Reading a command's options takes a while, so the others are left out if it is named.
+    List<Class<?>> named =
+        COMMANDS.stream()
+            .filter(command -> command.getAnnotation(Command.class).name().equals(first))
+            .toList();
+    System.exit(commandLine(named.isEmpty() ? COMMANDS : named).execute(arguments));
   }
 
   /** The command, for a caller that wants its exit code and output. */
   public static CommandLine commandLine() {
-    return new CommandLine(new Main())
-        .setCaseInsensitiveEnumValuesAllowed(true)
+    return commandLine(COMMANDS);
+  }
+
+  private static CommandLine commandLine(List<Class<?>> commands) {
+    CommandLine line = new CommandLine(new Main());
+    commands.forEach(line::addSubcommand);
+    return line.setCaseInsensitiveEnumValuesAllowed(true)
         .setExpandAtFiles(false)
         .setExecutionExceptionHandler(
             (failure, command, parsed) -> {

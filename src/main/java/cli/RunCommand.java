@@ -30,7 +30,7 @@ final class RunCommand implements Runnable {
   @Override
   public void run() {
     logs.apply();
-    Preload.start();
+
     Settings settings = config.load();
     Vertx vertx = Standalone.vertx();
     Tenure tenure = new Tenure(vertx, settings);
