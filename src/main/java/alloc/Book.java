@@ -66,7 +66,7 @@ public final class Book {
   private final Set<Sheet> dirty = new LinkedHashSet<>();
   private final Map<Long, Line> lines = new HashMap<>();
   private final Map<Long, Entry> sealing = new LinkedHashMap<>();
-  private final Map<Long, Doom> doomed = new LinkedHashMap<>();
+  private final Map<Long, Doom> doomed = new HashMap<>();
   private final Set<Long> reservations = new HashSet<>();
   private int writesOut;
   private boolean covered;
@@ -111,7 +111,6 @@ public final class Book {
 
   /** Returns the changed pages that are not being written and that the test lets through. */
   public List<Write> flush(int most, Predicate<String> mayWrite) {
-    doomed.values().removeIf(this::retire);
     List<Write> writes = new ArrayList<>();
     for (Iterator<Sheet> each = dirty.iterator(); each.hasNext() && writes.size() < most; ) {
       Sheet sheet = each.next();
@@ -161,6 +160,7 @@ public final class Book {
     } else {
       read(actual.page(), requireNonNull(actual.version()));
     }
+    retireAt(sheet);
   }
 
   /**
@@ -307,7 +307,12 @@ public final class Book {
 
   private void doom(Doom doom) {
     if (!retire(doom)) {
-      doomed.put(doom.entry().id(), doom);
+      Entry entry = doom.entry();
+      doomed.put(entry.id(), doom);
+      sheetsOf(entry.value()).forEach(sheet -> sheet.doomed.add(entry.id()));
+      if (entry.sealed()) {
+        sealSheet(entry).doomed.add(entry.id());
+      }
     }
   }
 
@@ -325,7 +330,13 @@ public final class Book {
         touch(seals);
       }
     }
-    doomed.values().removeIf(this::retire);
+    retireAt(sheet(stored.name()));
+  }
+
+  /** Only news of one of its own pages lets a doomed record go further. */
+  private void retireAt(Sheet sheet) {
+    sheet.doomed.removeIf(
+        id -> doomed.computeIfPresent(id, (same, doom) -> retire(doom) ? null : doom) == null);
   }
 
   /** Takes a doomed record as far out as is safe, and says whether it can never come back. */
@@ -366,6 +377,8 @@ public final class Book {
       }
     }
     page.entries().forEach(sheet::draft);
+    // A range that was added since may have given a doomed record one more page.
+    page.entries().keySet().stream().filter(doomed::containsKey).forEach(sheet.doomed::add);
     sheet.seals.clear();
     sheet.seals.putAll(page.seals());
     sheet.unseen.clear();

@@ -24,6 +24,9 @@ final class Sheet {
   /** Ids that its seals name, but whose pages of records had not been read when it was. */
   final Set<Long> unseen = new HashSet<>();
 
+  /** Ids on their way out that it holds or seals. Some may have gone since it was last stored. */
+  final Set<Long> doomed = new HashSet<>();
+
   Page stored;
 
   /** The version that the next write is conditional on; null if the page does not exist. */
