@@ -9,6 +9,8 @@ import io.smallrye.mutiny.subscription.Cancellable;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Host-side subnets and ports. They count against no quota, survive restarts and end only by
@@ -21,6 +23,8 @@ import java.util.function.Consumer;
 public final class Leases {
   /** The topic of {@link HostRequest}s. */
   public static final String REQUESTS = "leases.host";
+
+  private static final Logger LOG = LoggerFactory.getLogger(Leases.class);
 
   private final Bus bus;
 
@@ -84,15 +88,29 @@ public final class Leases {
               // Changes that precede the list's answer are already part of it.
               AtomicBoolean listed = new AtomicBoolean();
               Cancellable changes =
-                  changes(first.kind()).filter(any -> listed.get()).subscribe().with(listener);
+                  changes(first.kind())
+                      .filter(any -> listed.get())
+                      .subscribe()
+                      .with(change -> tell(listener, change));
               return send(first)
                   .invoke(
                       grants -> grants.forEach(grant -> listener.accept(new Change(grant, false))))
                   .invoke(() -> listed.set(true))
                   .onFailure()
                   .invoke(changes::cancel)
+                  .onCancellation()
+                  .invoke(changes::cancel)
                   .replaceWithVoid();
             });
+  }
+
+  /** A listener that fails on one change must still get the others. */
+  private static void tell(Consumer<Change> listener, Change change) {
+    try {
+      listener.accept(change);
+    } catch (RuntimeException e) {
+      LOG.warn("A listener failed on the change of {}", change.grant().value(), e);
+    }
   }
 
   private Uni<List<Grant>> send(HostRequest request) {

@@ -8,6 +8,7 @@ import kube.ApiException;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.HelpCommand;
 import picocli.CommandLine.ScopeType;
 
 /** Parses the command line. Exit codes: 0, 1 for a failure, 2 for bad usage or config. */
@@ -17,6 +18,7 @@ import picocli.CommandLine.ScopeType;
     mixinStandardHelpOptions = true,
     scope = ScopeType.INHERIT,
     versionProvider = Main.Version.class,
+    usageHelpWidth = 100,
     synopsisSubcommandLabel = "COMMAND")
 public final class Main {
   private static final List<Class<?>> COMMANDS =
@@ -27,7 +29,8 @@ public final class Main {
           CheckCommand.class,
           FrontCommand.class,
           PoolsCommand.class,
-          ExplainCommand.class);
+          ExplainCommand.class,
+          HelpCommand.class);
 
   private Main() {}
 
@@ -41,6 +44,7 @@ public final class Main {
     // Reading a command's options takes a while, so the others are left out if it is named.
     List<Class<?>> named =
         COMMANDS.stream()
+            .filter(command -> command != HelpCommand.class)
             .filter(command -> command.getAnnotation(Command.class).name().equals(first))
             .toList();
     System.exit(commandLine(named.isEmpty() ? COMMANDS : named).execute(arguments));

@@ -2,6 +2,8 @@ package kube;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.handler.flush.FlushConsolidationHandler;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.UniEmitter;
 import io.vertx.core.Context;
@@ -11,16 +13,17 @@ import io.vertx.core.WorkerExecutor;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpClientAgent;
 import io.vertx.core.http.HttpClientOptions;
+import io.vertx.core.http.HttpConnection;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpVersion;
 import io.vertx.core.http.PoolOptions;
 import io.vertx.core.http.RequestOptions;
+import io.vertx.core.http.impl.HttpClientConnection;
 import io.vertx.core.net.OpenSSLEngineOptions;
 import java.net.URLEncoder;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -102,13 +105,20 @@ public final class ApiClient {
             .setHttp1MaxSize(http1Size)
             .setHttp2MaxSize(1)
             .setMaxWaitQueueSize(MAX_WAITING);
-    // A broken connection fails its requests, which is report enough.
     return vertx
         .httpClientBuilder()
         .with(options)
         .with(pool)
-        .withConnectHandler(opened -> opened.exceptionHandler(broken -> {}))
+        .withConnectHandler(ApiClient::prepare)
         .build();
+  }
+
+  private static void prepare(HttpConnection opened) {
+    // A broken connection fails its requests, which is report enough.
+    opened.exceptionHandler(broken -> {});
+    // The requests of one turn of the event loop share a TLS record and a system call.
+    ChannelHandlerContext handler = ((HttpClientConnection) opened).channelHandlerContext();
+    handler.pipeline().addBefore(handler.name(), null, new FlushConsolidationHandler(64, true));
   }
 
   private void useCertificate(Connection fresh) {
@@ -269,9 +279,7 @@ public final class ApiClient {
               .setAbsoluteURI(url)
               .addHeader("accept", JSON)
               .addHeader("user-agent", "tenure");
-      if (connection.authorization() != null) {
-        options.addHeader("authorization", connection.authorization());
-      }
+      connection.headers().forEach(options.getHeaders()::add);
       if (body != null) {
         options.addHeader("content-type", method.equals(HttpMethod.PATCH) ? MERGE_PATCH : JSON);
       }
@@ -308,7 +316,7 @@ public final class ApiClient {
             .refresh()
             .onComplete(
                 fresh -> {
-                  if (Objects.equals(fresh.authorization(), used.authorization())) {
+                  if (fresh.headers().equals(used.headers())) {
                     emitter.fail(failure);
                   } else {
                     attempt();

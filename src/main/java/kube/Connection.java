@@ -2,6 +2,8 @@ package kube;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.fabric8.kubernetes.api.model.AuthInfo;
+import io.fabric8.kubernetes.api.model.NamedAuthInfo;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.internal.KubeConfigUtils;
 import io.fabric8.kubernetes.client.internal.SSLUtils;
@@ -18,6 +20,10 @@ import java.security.KeyStore;
 import java.security.cert.Certificate;
 import java.security.cert.CertificateFactory;
 import java.util.Base64;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
 import javax.net.ssl.TrustManagerFactory;
 import javax.net.ssl.X509KeyManager;
 import org.jspecify.annotations.Nullable;
@@ -31,7 +37,7 @@ public final class Connection {
 
   private final @Nullable Path kubeconfig;
   private final String server;
-  private final @Nullable String authorization;
+  private final Map<String, List<String>> headers = new HashMap<>();
   private final ClientSSLOptions tls;
   private final String certificate;
 
@@ -39,8 +45,12 @@ public final class Connection {
       throws IOException, GeneralSecurityException {
     this.kubeconfig = kubeconfig;
     server = config.getMasterUrl().replaceAll("/+$", "");
-    String token = token(config);
-    authorization = token == null ? null : "Bearer " + token;
+    AuthInfo user = userOf(config);
+    String token = token(config, user);
+    if (token != null) {
+      headers.put("authorization", List.of("Bearer " + token.strip()));
+    }
+    impersonate(user);
     String file = config.getClientCertFile();
     certificate =
         file != null
@@ -99,8 +109,9 @@ public final class Connection {
     return load(kubeconfig);
   }
 
-  @Nullable String authorization() {
-    return authorization;
+  /** Who we are, and whom we act as. */
+  Map<String, List<String>> headers() {
+    return headers;
   }
 
   ClientSSLOptions tls() {
@@ -133,21 +144,43 @@ public final class Connection {
     return TrustOptions.wrap(trust);
   }
 
-  private static @Nullable String token(Config config) throws IOException {
+  private void impersonate(AuthInfo user) {
+    if (user.getAs() != null) {
+      headers.put("impersonate-user", List.of(user.getAs()));
+    }
+    if (user.getAsUid() != null) {
+      headers.put("impersonate-uid", List.of(user.getAsUid()));
+    }
+    if (!user.getAsGroups().isEmpty()) {
+      headers.put("impersonate-group", user.getAsGroups());
+    }
+    user.getAsUserExtra()
+        .forEach(
+            (key, values) ->
+                headers.put(
+                    "impersonate-extra-" + ApiClient.escape(key).toLowerCase(Locale.ROOT), values));
+  }
+
+  private static @Nullable String token(Config config, AuthInfo user) throws IOException {
     String token =
         config.getOauthToken() != null ? config.getOauthToken() : config.getAutoOAuthToken();
+    return token != null || user.getTokenFile() == null
+        ? token
+        : Files.readString(
+            config.getFileWithAuthInfo().toPath().resolveSibling(user.getTokenFile()));
+  }
+
+  /** The kubeconfig's current user, whose token file and impersonation fabric8 does not read. */
+  private static AuthInfo userOf(Config config) {
     File source = config.getCurrentContext() == null ? null : config.getFileWithAuthInfo();
-    if (token != null || source == null) {
-      return token == null ? null : token.strip();
+    if (source == null) {
+      return new AuthInfo();
     }
-    // fabric8 does not read a user's tokenFile.
-    String user = config.getCurrentContext().getContext().getUser();
-    for (var named : KubeConfigUtils.parseConfig(source).getUsers()) {
-      String file = named.getUser() == null ? null : named.getUser().getTokenFile();
-      if (named.getName().equals(user) && file != null) {
-        return Files.readString(source.toPath().resolveSibling(file)).strip();
-      }
-    }
-    return null;
+    String name = config.getCurrentContext().getContext().getUser();
+    return KubeConfigUtils.parseConfig(source).getUsers().stream()
+        .filter(named -> named.getName().equals(name) && named.getUser() != null)
+        .map(NamedAuthInfo::getUser)
+        .findFirst()
+        .orElseGet(AuthInfo::new);
   }
 }

@@ -7,6 +7,7 @@ import io.vertx.core.Promise;
 import io.vertx.core.Vertx;
 import io.vertx.core.internal.ContextInternal;
 import java.time.Duration;
+import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Supplier;
 
@@ -33,6 +34,11 @@ public final class Contexts {
     } catch (RejectedExecutionException closed) {
       // Whatever the task would have tidied is gone with its thread.
     }
+  }
+
+  /** Queues each task on a context, as Mutiny's {@code emitOn} needs. */
+  public static Executor executor(Context context) {
+    return task -> later(context, task);
   }
 
   /** Starts the work on each subscription, so that a retry does not replay an old result. */

@@ -140,8 +140,8 @@ final class KcpProvider implements Provider {
               Context caller = kube.vertx().getOrCreateContext();
               return Uni.createFrom()
                   .deferred(() -> probe.exists(path))
-                  .runSubscriptionOn(task -> Contexts.later(kube.context(), task))
-                  .emitOn(task -> Contexts.later(caller, task));
+                  .runSubscriptionOn(Contexts.executor(kube.context()))
+                  .emitOn(Contexts.executor(caller));
             });
   }
 

@@ -8,14 +8,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
+import settings.Names;
 import tools.jackson.databind.JsonNode;
 
 /** A workspace is a namespace: {@code acme--shop} has the path {@code root:acme:shop}. */
 final class KubernetesProvider implements Provider {
   /** The identity of cluster-scoped objects, which no namespace can have. Its path is root. */
   private static final String CLUSTER_SCOPE = ".";
-
-  private static final String ROOT = "root:";
 
   private final Kube kube;
   private final String home;
@@ -74,13 +73,15 @@ final class KubernetesProvider implements Provider {
 
   @Override
   public Workspace workspace(String export, String id) {
-    return new Workspace(id, id.equals(CLUSTER_SCOPE) ? "root" : pathOf(id), true);
+    return new Workspace(id, id.equals(CLUSTER_SCOPE) ? "root" : Names.pathOf(id), true);
   }
 
   @Override
   public @Nullable Workspace find(String export, String path) {
-    String id = path.startsWith(ROOT) ? path.substring(ROOT.length()).replace(":", "--") : "";
-    return namespaceUids.containsKey(id) && pathOf(id).equals(path) ? workspace(export, id) : null;
+    return Names.namespaceOf(path)
+        .filter(namespaceUids::containsKey)
+        .map(id -> workspace(export, id))
+        .orElse(null);
   }
 
   @Override
@@ -128,10 +129,6 @@ final class KubernetesProvider implements Provider {
     }
   }
 
-  private static String pathOf(String namespace) {
-    return ROOT + namespace.replace("--", ":");
-  }
-
   private List<List<TreeUpdate>> replayTree() {
     if (namespaces == null) {
       namespaces = kube.watchUrl(homeRoot() + "/api/v1/namespaces").subscribe().with(this::observe);
@@ -155,7 +152,7 @@ final class KubernetesProvider implements Provider {
         String id = removed.object().key().name();
         namespaceUids.remove(id);
         nodes.remove(id);
-        changes.add(new TreeUpdate.Removed(pathOf(id)));
+        changes.add(new TreeUpdate.Removed(Names.pathOf(id)));
       } else if (update instanceof Update.State state && !listed) {
         listed = state.availability() == Availability.LISTED;
         kube.report(state.problem());
@@ -177,6 +174,10 @@ final class KubernetesProvider implements Provider {
     boolean active = json.path("status").path("phase").asString("").equals("Active");
     String id = namespace.key().name().intern();
     return new TreeUpdate.Node(
-        pathOf(id), id, active && !namespace.deleting(), namespace.deleting(), Map.copyOf(labels));
+        Names.pathOf(id),
+        id,
+        active && !namespace.deleting(),
+        namespace.deleting(),
+        Map.copyOf(labels));
   }
 }

@@ -207,15 +207,13 @@ final class Cache {
     }
     Set<Filing> under = new HashSet<>();
     indexes.forEach(
-        (index, values) -> {
-          try {
-            values
-                .apply(object)
-                .forEach(value -> under.add(new Filing(index, key.workspace(), value)));
-          } catch (RuntimeException | AssertionError | StackOverflowError | LinkageError e) {
-            LOG.warn("{} is left out of index {}: {}", key, index, e.toString());
-          }
-        });
+        (index, values) ->
+            Callbacks.run(
+                () ->
+                    values
+                        .apply(object)
+                        .forEach(value -> under.add(new Filing(index, key.workspace(), value))),
+                fault -> LOG.warn("{} is left out of index {}: {}", key, index, fault.toString())));
     under.forEach(filing -> filed.computeIfAbsent(filing, unused -> new HashSet<>(4)).add(key));
     filings.put(key, Set.copyOf(under));
   }

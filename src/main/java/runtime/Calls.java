@@ -8,8 +8,10 @@ import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.http.HttpMethod;
 import java.time.Instant;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
@@ -34,6 +36,9 @@ final class Calls implements Request {
   private final Workspace workspace;
   private final ApiClient api;
   private final Provider provider;
+
+  /** The uids that this run has deleted, which the cache shows until the watch catches up. */
+  private final Set<String> deleted = new HashSet<>(0);
 
   /** A conflict showed that the run's object has given way to another of its name. */
   private boolean replaced;
@@ -182,6 +187,7 @@ final class Calls implements Request {
               requireNonNull(
                   object.getMetadata().getUid(), "only an object that was read can be deleted");
           options.putObject("preconditions").put("uid", uid);
+          deleted.add(uid);
           return api.send(HttpMethod.DELETE, url(kind, key), Json.bytes(options))
               .onFailure(e -> ApiException.hasCode(e, 409) || ApiException.isGone(e, key.name()))
               .recoverWithNull()
@@ -336,9 +342,10 @@ final class Calls implements Request {
 
   private Uni<Optional<Stored>> read(Kind<?> kind, Key key) {
     Source source = sources.find(kind);
-    return source == null
+    Stored cached = source == null ? null : source.cache().get(key);
+    return source == null || (cached != null && deleted.contains(cached.uid()))
         ? fetch(kind, key)
-        : Uni.createFrom().item(Optional.ofNullable(source.cache().get(key)));
+        : Uni.createFrom().item(Optional.ofNullable(cached));
   }
 
   private Uni<Optional<Stored>> fetch(Kind<?> kind, Key key) {
@@ -361,7 +368,7 @@ final class Calls implements Request {
 
   private String collection(Kind<?> kind, String namespace) {
     Source source = sources.find(kind);
-    String export = source == null ? controller.options.export : source.export();
+    String export = source == null ? controller.exportOf(kind) : source.export();
     String url = provider.collection(export, kind, workspace.id(), namespace);
     if (url == null) {
       throw new IllegalStateException(workspace.path() + " does not bind the export " + export);

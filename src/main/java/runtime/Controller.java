@@ -1,11 +1,14 @@
 package runtime;
 
+import static java.util.Objects.requireNonNullElse;
+
+import api.Exported;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import java.util.List;
 import kube.Key;
 import kube.Kind;
 
-/** A registered controller. It does not change once {@link ControllerBuilder} has made it. */
+/** A controller that a {@link ControllerBuilder} has registered. */
 public final class Controller<T extends HasMetadata> {
   final String name;
   final Kind<T> kind;
@@ -19,6 +22,16 @@ public final class Controller<T extends HasMetadata> {
     this.reconciler = reconciler;
     this.options = options;
     signals = new Signals(name, options.forwards);
+  }
+
+  /** The export that a kind is reached through: that of an {@link Exported} type, else our own. */
+  String exportOf(Kind<?> other) {
+    Exported exported = other.type().getAnnotation(Exported.class);
+    return exported == null || other.equals(kind) ? options.export : exported.value();
+  }
+
+  String exportOf(Watch<?> watch) {
+    return requireNonNullElse(watch.export, exportOf(watch.kind.get()));
   }
 
   public String name() {

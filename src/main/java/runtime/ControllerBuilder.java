@@ -1,7 +1,5 @@
 package runtime;
 
-import static java.util.Objects.requireNonNullElse;
-
 import api.Exported;
 import api.Resource;
 import io.fabric8.kubernetes.api.model.HasMetadata;
@@ -134,7 +132,7 @@ public final class ControllerBuilder<T extends HasMetadata> {
   }
 
   /** Wakes an object whenever a child that it controls changes. See {@link Request#own}. */
-  public <R extends HasMetadata> ControllerBuilder<T> owns(Class<R> childType) {
+  public ControllerBuilder<T> owns(Class<? extends HasMetadata> childType) {
     return watches(childType, (child, workspace) -> Owners.controllerOf(child, Kind.of(type)));
   }
 
@@ -198,21 +196,12 @@ public final class ControllerBuilder<T extends HasMetadata> {
       check(
           options.timeout == null || options.timeout.compareTo(Duration.ZERO) > 0,
           "its timeout must be positive");
-      Map<String, String> exports = new HashMap<>(Map.of(kind.path(""), options.export));
-      for (Watch<?> watch : options.watches) {
-        Kind<?> watched = watch.kind.get();
-        String export = requireNonNullElse(watch.export, options.export);
-        check(watch.mapper != null || watch.silent, "its watch of " + watched + " has no mapper");
-        check(!export.isEmpty(), "its watch of " + watched + " has a blank export");
-        check(
-            exports.computeIfAbsent(watched.path(""), path -> export).equals(export),
-            "it watches " + watched + " in two exports");
-      }
       if (options.fieldManager.isEmpty()) {
         options.fieldManager = Resource.GROUP + "/" + name;
       }
       check(options.fieldManager.length() <= 128, "its field manager is over 128 characters long");
       controller = new Controller<>(name, kind, reconciler, options);
+      checkWatches(controller);
       registry.accept(controller);
       return controller;
     } catch (IllegalArgumentException e) {
@@ -220,6 +209,19 @@ public final class ControllerBuilder<T extends HasMetadata> {
         controller.signals.detach();
       }
       throw new IllegalArgumentException("controller \"" + name + "\": " + e.getMessage(), e);
+    }
+  }
+
+  private void checkWatches(Controller<T> controller) {
+    Map<String, String> exports = new HashMap<>(Map.of(controller.kind.path(""), options.export));
+    for (Watch<?> watch : options.watches) {
+      Kind<?> watched = watch.kind.get();
+      String export = controller.exportOf(watch);
+      check(watch.mapper != null || watch.silent, "its watch of " + watched + " has no mapper");
+      check(!export.isEmpty(), "its watch of " + watched + " has a blank export");
+      check(
+          exports.computeIfAbsent(watched.path(""), path -> export).equals(export),
+          "it watches " + watched + " in two exports");
     }
   }
 

@@ -12,13 +12,13 @@ import io.vertx.core.VerticleBase;
 import io.vertx.core.Vertx;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import kube.ApiException;
 import kube.Backoff;
 import kube.Contexts;
@@ -30,12 +30,10 @@ import kube.Stored;
 import kube.Update;
 import kube.Workspace;
 import org.jspecify.annotations.Nullable;
-import tools.jackson.databind.node.ObjectNode;
 
 /** Runs one controller on one event loop: watch, cache, queue, run. */
 public final class ControllerVerticle<T extends HasMetadata> extends VerticleBase
     implements Sources.Owner {
-  private static final Duration CONFIRM_AGAIN = Duration.ofSeconds(5);
 
   private final Controller<T> controller;
   private final Environment environment;
@@ -43,9 +41,10 @@ public final class ControllerVerticle<T extends HasMetadata> extends VerticleBas
   private final Kube kube;
   private final String watchCause;
   private final List<Cancellable> subscriptions = new ArrayList<>();
-  private final Map<Stored, Cancellable> confirming = new HashMap<>();
+
   private final Sources sources;
   private @Nullable Scheduler scheduler;
+  private @Nullable Absences absences;
   private @Nullable Cancellable pathRetry;
   private @Nullable Holding holding;
 
@@ -73,6 +72,7 @@ public final class ControllerVerticle<T extends HasMetadata> extends VerticleBas
 
   @Override
   public Future<?> start() {
+    absences = new Absences(environment, context);
     scheduler =
         new Scheduler(
             controller,
@@ -104,7 +104,7 @@ public final class ControllerVerticle<T extends HasMetadata> extends VerticleBas
     ready = false;
     controller.signals.detach();
     subscriptions.forEach(Cancellable::cancel);
-    List.copyOf(confirming.values()).forEach(Cancellable::cancel);
+    absences().cancel();
     if (pathRetry != null) {
       pathRetry.cancel();
     }
@@ -115,7 +115,7 @@ public final class ControllerVerticle<T extends HasMetadata> extends VerticleBas
     keep(
         Uni.createFrom()
             .deferred(() -> start.apply(this))
-            .emitOn(task -> Contexts.later(context, task))
+            .emitOn(Contexts.executor(context))
             .subscribe()
             .with(
                 done -> {
@@ -163,7 +163,7 @@ public final class ControllerVerticle<T extends HasMetadata> extends VerticleBas
       scheduler().enqueue(key, watchCause);
     } else if (!known && (controller.options.anyChange || after.generation() == 0)) {
       // Kinds such as ConfigMap have no generation, so any change may be to their content.
-      if (controller.options.anyChange || !hasSameContent(before, after)) {
+      if (controller.options.anyChange || !MergePatch.hasSameContent(before.tree(), after.tree())) {
         scheduler().touch(key, watchCause);
       }
     }
@@ -175,19 +175,10 @@ public final class ControllerVerticle<T extends HasMetadata> extends VerticleBas
         || (controller.options.only != null && !passesOnly(before) && passesOnly(after));
   }
 
-  private static boolean hasSameContent(Stored before, Stored after) {
-    List<String> rest = List.of("apiVersion", "kind", "metadata", "status");
-    return ((ObjectNode) before.tree())
-        .without(rest)
-        .equals(((ObjectNode) after.tree()).without(rest));
-  }
-
   private boolean passesOnly(Stored object) {
-    try {
-      return requireNonNull(controller.options.only).test(object.as(controller.kind.type()));
-    } catch (RuntimeException | AssertionError | StackOverflowError | LinkageError failsItsOwnRun) {
-      return false;
-    }
+    Predicate<T> only = requireNonNull(controller.options.only);
+    return Callbacks.call(
+        () -> only.test(object.as(controller.kind.type())), failsItsOwnRun -> false);
   }
 
   /** A workspace whose path has just resolved or changed runs again under the new one. */
@@ -211,43 +202,8 @@ public final class ControllerVerticle<T extends HasMetadata> extends VerticleBas
   }
 
   @Override
-  public void whenAbsent(Source source, Stored created, Runnable task) {
-    Key key = created.key();
-    String url =
-        kube.provider()
-            .collection(source.export(), source.kind(), key.workspace(), key.namespace());
-    if (url == null) {
-      task.run();
-      return;
-    }
-    confirming.computeIfAbsent(
-        created,
-        unused ->
-            kube.api()
-                .get(url, key.name(), kube.provider())
-                .emitOn(step -> Contexts.later(context, step))
-                .subscribe()
-                .with(
-                    found -> {
-                      confirming.remove(created);
-                      if (found.isEmpty() && source.cache().isUnlisted(created)) {
-                        task.run();
-                      }
-                    },
-                    failure ->
-                        confirming.put(
-                            created,
-                            environment
-                                .clock()
-                                .after(
-                                    context,
-                                    CONFIRM_AGAIN,
-                                    () -> {
-                                      confirming.remove(created);
-                                      if (source.cache().isUnlisted(created)) {
-                                        whenAbsent(source, created, task);
-                                      }
-                                    }))));
+  public Absences absences() {
+    return requireNonNull(absences);
   }
 
   private void retryPathsLater() {

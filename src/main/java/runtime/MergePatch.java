@@ -10,7 +10,7 @@ import kube.Json;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Works out the smallest JSON merge patch from one object to another. Pure. */
+/** Works out the smallest JSON merge patch from one object to another. */
 final class MergePatch {
   private static final Set<String> NOT_CONTENT = Set.of("apiVersion", "kind", "metadata", "status");
 
@@ -56,6 +56,13 @@ final class MergePatch {
       patch.withObjectProperty("metadata").putArray("ownerReferences").addAll(owners.values());
     }
     return patch;
+  }
+
+  /** Compares two objects, and strips them of all that is not content. */
+  static boolean hasSameContent(JsonNode one, JsonNode other) {
+    return ((ObjectNode) one)
+        .without(NOT_CONTENT)
+        .equals(((ObjectNode) other).without(NOT_CONTENT));
   }
 
   private static ObjectNode diff(

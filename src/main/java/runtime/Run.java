@@ -120,7 +120,7 @@ final class Run<T extends HasMetadata> {
       String uid = slot.gone.get(0);
       return call(() -> cleanUp.apply(Optional.of(uid), calls))
           .invoke(() -> slot.gone.remove(uid))
-          .emitOn(task -> Contexts.later(context, task))
+          .emitOn(Contexts.executor(context))
           .chain(() -> reportGone(calls, true));
     }
     object = sources.own().cache().get(slot.key);
@@ -180,13 +180,14 @@ final class Run<T extends HasMetadata> {
 
   /** Calls the application, and comes back to this run's context wherever that completes. */
   private <V> Uni<V> call(Supplier<Uni<V>> application) {
-    try {
-      return requireNonNull(application.get(), "a callback returned null instead of a Uni")
-          .emitOn(this::execute);
-    } catch (RuntimeException | AssertionError | StackOverflowError | LinkageError e) {
-      thrown = e;
-      return Uni.createFrom().failure(e);
-    }
+    return Callbacks.call(
+        () ->
+            requireNonNull(application.get(), "a callback returned null instead of a Uni")
+                .emitOn(this::execute),
+        fault -> {
+          thrown = fault;
+          return Uni.createFrom().failure(fault);
+        });
   }
 
   private void succeed(End end) {

@@ -94,11 +94,7 @@ final class Signals {
   }
 
   private void guarded(Runnable step) {
-    try {
-      step.run();
-    } catch (RuntimeException | AssertionError | StackOverflowError | LinkageError e) {
-      log(e);
-    }
+    Callbacks.run(step, this::log);
   }
 
   private void log(Throwable failure) {

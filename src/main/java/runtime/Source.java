@@ -118,15 +118,15 @@ final class Source {
     }
   }
 
-  /** The list may be older than our create, so only a read proves that the object has gone. */
   private void confirm(Stored created, Sources all) {
-    all.whenAbsent(
-        this,
-        created,
-        () -> {
-          cache.watched(created.key(), null, true);
-          announce(created.key(), new Change(created, null), false, all);
-        });
+    all.absences()
+        .confirm(
+            this,
+            created,
+            () -> {
+              cache.watched(created.key(), null, true);
+              announce(created.key(), new Change(created, null), false, all);
+            });
   }
 
   private void take(Key key, @Nullable Stored next, boolean skips, Sources all) {
@@ -213,10 +213,9 @@ final class Source {
   }
 
   private void guarded(Sources all, Runnable callback) {
-    try {
-      callback.run();
-    } catch (RuntimeException | AssertionError | StackOverflowError | LinkageError e) {
-      LOG.warn("Controller {}: the {} failed on one change", all.controller(), cause, e);
-    }
+    Callbacks.run(
+        callback,
+        fault ->
+            LOG.warn("Controller {}: the {} failed on one change", all.controller(), cause, fault));
   }
 }

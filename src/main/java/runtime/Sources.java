@@ -1,7 +1,5 @@
 package runtime;
 
-import static java.util.Objects.requireNonNullElse;
-
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -9,7 +7,6 @@ import java.util.Map;
 import kube.Key;
 import kube.Kind;
 import kube.Kube;
-import kube.Stored;
 import kube.Workspace;
 import org.jspecify.annotations.Nullable;
 
@@ -22,8 +19,7 @@ final class Sources {
     /** A workspace's path has changed, or has been verified. */
     void moved(String workspace);
 
-    /** Runs the task once a read shows that a created object, which no list has shown, is gone. */
-    void whenAbsent(Source source, Stored created, Runnable task);
+    Absences absences();
   }
 
   private final Controller<?> controller;
@@ -46,8 +42,7 @@ final class Sources {
     for (Watch<?> watch : controller.options.watches) {
       Kind<?> kind = watch.kind.get();
       byKind
-          .computeIfAbsent(
-              nameOf(kind), name -> new Source(kind, requireNonNullElse(watch.export, export)))
+          .computeIfAbsent(nameOf(kind), name -> new Source(kind, controller.exportOf(watch)))
           .add(watch);
     }
   }
@@ -101,8 +96,8 @@ final class Sources {
     }
   }
 
-  void whenAbsent(Source source, Stored created, Runnable task) {
-    loop.whenAbsent(source, created, task);
+  Absences absences() {
+    return loop.absences();
   }
 
   /** Queues a mapper's key, which takes the source's place if it has none of its own. */

@@ -65,7 +65,10 @@ public final class Watch<R> {
     return new Watch<>(() -> kind, stored -> stored);
   }
 
-  /** Takes the objects from another APIExport than the controller's. */
+  /**
+   * Takes the objects from this APIExport. Default: an {@code Exported} type's, else the
+   * controller's.
+   */
   public Watch<R> in(String otherExport) {
     export = otherExport.strip();
     return this;

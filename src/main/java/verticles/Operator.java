@@ -174,7 +174,11 @@ final class Operator implements Wiring {
     for (Controller<?> controller : newControllers) {
       Share share = controller.hostBound() ? host() : shareOf(controller.name());
       ControllerVerticle<?> verticle = new ControllerVerticle<>(controller, environment, share);
-      readiness.put(controller.name(), verticle::ready);
+      // A controller may be named like one of the other checks.
+      readiness.merge(
+          controller.name(),
+          verticle::ready,
+          (one, other) -> () -> one.getAsBoolean() && other.getAsBoolean());
       deployed =
           deployed.compose(
               any -> deployApart(verticle, new DeploymentOptions()).onSuccess(controllerIds::add));

@@ -79,6 +79,22 @@ class CredentialsTest {
   }
 
   @Test
+  void aKubeconfigThatImpersonatesHasOnlyThatUsersRights(KubernetesWorld world) throws IOException {
+    String server = world.admin().api().server();
+    String cluster = "insecure-skip-tls-verify: true";
+    String user = "token: " + world.plane().token("admin") + ", as: nobody";
+    assertThat(answers(world, server, cluster, user)).isFalse();
+    assertThat(
+            answers(
+                world,
+                server,
+                cluster,
+                user
+                    + ", as-uid: u, as-groups: [x, 'system:masters'], as-user-extra: {a.b/c: [d]}"))
+        .isTrue();
+  }
+
+  @Test
   void aCredentialPluginIsRun(KubernetesWorld world) throws IOException {
     String answer =
         "{\"apiVersion\":\"client.authentication.k8s.io/v1\",\"kind\":\"ExecCredential\",\"status\":{\"token\":\"%s\"}}";

@@ -3,12 +3,17 @@ package runtime;
 import static org.assertj.core.api.Assertions.assertThat;
 import static testkit.World.eventually;
 
+import api.Cluster;
 import api.Condition;
 import api.PortLease;
 import api.SubnetLease;
+import bus.Caller;
 import cli.sandbox.Admin;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.ConfigMapBuilder;
+import io.fabric8.kubernetes.api.model.Namespace;
+import io.vertx.core.eventbus.DeliveryOptions;
+import io.vertx.core.eventbus.EventBus;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -16,6 +21,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -29,6 +36,7 @@ import testkit.TenureExtension;
 import testkit.TestClock;
 import testkit.World;
 import tools.jackson.databind.node.ObjectNode;
+import verticles.Tenure;
 
 /** What a run's writes may and may not do. */
 class WritesTest {
@@ -166,6 +174,93 @@ class WritesTest {
                 .flatMap(List::stream)
                 .map(Condition::lastTransitionTime))
         .containsExactly("2030-01-01T00:00:00Z", "2030-01-01T00:00:00Z", "2030-01-01T00:00:02Z");
+  }
+
+  @Test
+  @ExtendWith(TenureExtension.class)
+  void aChildThatTheRunHasDeletedIsMadeAgain(World world) {
+    ConfigMap old = world.create("acme", ConfigMap.class, "child", "data: {a: b}");
+    world.create("acme", PortLease.class, "a", "");
+    CompletableFuture<ConfigMap> applied = new CompletableFuture<>();
+    Probe probe = new Probe(world);
+    ApiProxy proxy = probe.proxied();
+    proxy.when(seen -> seen.isWatch() && seen.has("/configmaps"), neverAnswered -> {});
+    probe.builder.watches(Watch.of(ConfigMap.class).wakeNothing());
+    probe.start(
+        (lease, request) ->
+            request
+                .delete(old)
+                .chain(() -> request.apply(map("child")))
+                .invoke(applied::complete)
+                .replaceWith(Outcome.DONE));
+
+    eventually(() -> assertThat(applied).isCompleted());
+    assertThat(world.get("acme", ConfigMap.class, "child").getMetadata().getUid())
+        .isEqualTo(applied.join().getMetadata().getUid())
+        .isNotEqualTo(old.getMetadata().getUid());
+  }
+
+  @OnEachProvider
+  void aKindOfTenuresIsReachedThroughItsOwnExport(World world) {
+    world.create("acme", Cluster.class, "web", "");
+    world.create("acme", PortLease.class, "a", "");
+    Probe probe = new Probe(world);
+    probe.builder.owns(Cluster.class);
+    probe.start(
+        (lease, request) ->
+            request
+                .list(Cluster.class)
+                .invoke(all -> all.forEach(cluster -> probe.runs.add(cluster.name())))
+                .replaceWith(Outcome.DONE));
+    probe.awaitRuns("a", "web");
+  }
+
+  @Test
+  @ExtendWith(TenureExtension.class)
+  void callerLabelsStayOutOfOptionsThatSendersShare(World world) {
+    world.create("acme", PortLease.class, "a", "");
+    DeliveryOptions shared = new DeliveryOptions().addHeader("own", "header");
+    List<String> heard = new CopyOnWriteArrayList<>();
+    EventBus bus = world.vertx().eventBus();
+    bus.localConsumer(
+        "shared",
+        message ->
+            heard.add(
+                Caller.of(message).getClass().getSimpleName()
+                    + " "
+                    + message.headers().get("own")));
+    new Probe(world)
+        .start(
+            (lease, request) -> {
+              bus.send("shared", "", shared);
+              return Probe.DONE;
+            });
+    eventually(() -> assertThat(heard).containsExactly("Reconcile header"));
+
+    bus.send("shared", "", shared);
+    eventually(() -> assertThat(heard).containsExactly("Reconcile header", "Host header"));
+  }
+
+  @Test
+  @ExtendWith(TenureExtension.class)
+  void onKubernetesAClusterScopedKindRunsInTheRootWorkspace(World world) {
+    String acme = world.workspace("acme");
+    Map<String, String> paths = new ConcurrentHashMap<>();
+    Tenure tenure =
+        new Tenure(
+                world.vertx(),
+                world.settings("controllers: []").with("workspaces", List.of("root")))
+            .kubeconfig(world.adminKubeconfig());
+    tenure
+        .controller("namespaces", Namespace.class)
+        .export("any")
+        .reconcile(
+            (namespace, request) -> {
+              paths.put(request.key().name(), request.workspace().path());
+              return Probe.DONE;
+            });
+    world.start(tenure);
+    eventually(() -> assertThat(paths).containsEntry(acme, "root"));
   }
 
   private static ConfigMap map(String name) {

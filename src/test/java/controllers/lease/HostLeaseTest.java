@@ -44,6 +44,25 @@ class HostLeaseTest {
   }
 
   @OnEachProvider
+  void aFollowerThatFailsOnOneChangeStillGetsTheNext(World world) {
+    Leases leases = world.start(SUBNETS).leases();
+    List<String> heard = new CopyOnWriteArrayList<>();
+    leases
+        .follow(
+            LeaseKind.SUBNET,
+            change -> {
+              heard.add(change.grant().value());
+              throw new IllegalStateException("the follower's own fault");
+            })
+        .await()
+        .indefinitely();
+
+    leases.subnet(world.path("acme"), "web", "a").await().indefinitely();
+    leases.subnet(world.path("acme"), "web", "b").await().indefinitely();
+    eventually(() -> assertThat(heard).containsExactly(subnet(0), subnet(1)));
+  }
+
+  @OnEachProvider
   void oneKeyAcquiredTwiceHasOneGrantOneChangeAndAMirrorThatIsKeptUp(World world) {
     world.workspace("acme");
     Tenure tenure = world.start(SUBNETS + "subnets: {pools: [{cidr: 10.100.0.0/24}]}");
