@@ -141,7 +141,7 @@ final class LeaseShapes {
 
   /** Acquires, lists and releases host-side leases that have no workspace, and so no mirror. */
   static List<Cost> eventBus(Trial trial) {
-    Leases leases = trial.start(subnetConfig(IPV4)).leases();
+    Leases leases = trial.start(subnetConfig(IPV4 + ", prefixLength: 28")).leases();
     List<Grant> listed = new ArrayList<>();
     Cost acquiring =
         trial.time(
@@ -150,10 +150,12 @@ final class LeaseShapes {
               listed.addAll(ledger(leases));
             });
     assertThat(listed).hasSize(trial.size);
+    Cost singly =
+        trial.time(() -> listed.addAll(Burst.each(100, 1, n -> leases.subnet("", "db", "p" + n))));
     requireDisjoint(listed.stream().map(Grant::value));
     Cost releasing = trial.time(() -> release(leases, listed));
     assertThat(ledger(leases)).isEmpty();
-    return List.of(acquiring, releasing);
+    return List.of(acquiring, singly, releasing);
   }
 
   /** {@code ending} is how each lease's prefix must end. */

@@ -45,7 +45,12 @@ final class ShapesBench {
           new Shape(100, LeaseShapes::requested, "Requested, scattered"),
           new Shape(100, LeaseShapes::fullPool, "A full pool; half wait"),
           new Shape(100, LeaseShapes::mirrors, "Mirrors"),
-          new Shape(1000, LeaseShapes::eventBus, "Event bus: acquire", "Event bus: release"),
+          new Shape(
+              1000,
+              LeaseShapes::eventBus,
+              "Event bus: acquire",
+              "Event bus: 100 more, one by one",
+              "Event bus: release"),
           new Shape(100, ControllerShapes::clusters, "Clusters"),
           new Shape(10, ControllerShapes::childApplications, "Child applications"),
           new Shape(

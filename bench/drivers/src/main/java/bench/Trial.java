@@ -37,7 +37,8 @@ final class Trial implements AutoCloseable {
   static final int IN_FLIGHT = 16;
 
   private static final Context OUTSIDE =
-      Vertx.vertx(new VertxOptions().setEventLoopPoolSize(1)).getOrCreateContext();
+      Vertx.vertx(new VertxOptions().setEventLoopPoolSize(1).setUseDaemonThread(true))
+          .getOrCreateContext();
   private static final Meters OUTSIDE_METERS = new Meters(OUTSIDE.owner());
 
   /** The time that some work took, and the CPU time of the operator's threads. */
