@@ -60,6 +60,7 @@ final class Sweeper {
 
   private @Nullable Cancellable running;
   private @Nullable Holding wanted;
+  private @Nullable Holding ledgerReadFor;
   private @Nullable Holding settled;
   private boolean listed;
   private boolean due;
@@ -100,15 +101,15 @@ final class Sweeper {
   void request() {
     due = true;
     Holding holding = wanted;
-    if (running == null && listed && holding != null) {
+    if (running != null || holding == null) {
+      return;
+    } else if (!holding.equals(ledgerReadFor)) {
+      // This goes on while the leases are still being listed.
+      run(store.readAll().invoke(() -> ledgerReadFor = holding).replaceWith(true));
+    } else if (listed) {
       due = false;
       claimsPossible = true;
-      running =
-          (holding.equals(settled) ? Uni.createFrom().voidItem() : store.readAll())
-              .chain(() -> kube.snapshot(Exported.APPLICATIONS, type))
-              .chain(objects -> sweep(objects, holding))
-              .subscribe()
-              .with(this::finished, this::failed);
+      run(kube.snapshot(Exported.APPLICATIONS, type).chain(objects -> sweep(objects, holding)));
     }
   }
 
@@ -125,6 +126,11 @@ final class Sweeper {
     if (running != null) {
       running.cancel();
     }
+  }
+
+  /** The step says whether it is done, or should be tried again later. */
+  private void run(Uni<Boolean> step) {
+    running = step.subscribe().with(this::finished, this::failed);
   }
 
   private void shareChanged(Holding holding) {
@@ -238,9 +244,9 @@ final class Sweeper {
     }
   }
 
-  private void finished(boolean applied) {
+  private void finished(boolean done) {
     running = null;
-    if (!applied) {
+    if (!done) {
       retryLater();
       return;
     }

@@ -184,15 +184,19 @@ final class Stage implements AutoCloseable {
     } while (Report.cpuSeconds(plane.apiServer().handle()) - before > 0.05);
   }
 
-  /** A JVM's live heap in MB, after the full collection that a histogram causes. */
+  /** A JVM's live heap in MB. Only every fourth full collection leaves no dead space to count. */
   static double liveHeap(Server process) throws IOException {
-    Process jcmd =
-        new ProcessBuilder("jcmd", Long.toString(process.handle().pid()), "GC.class_histogram")
-            .start();
-    Path histogram =
-        Files.write(Path.of("target/last-heap.txt"), jcmd.getInputStream().readAllBytes());
-    String[] words = Files.readString(histogram).strip().split("\\s+");
-    return Long.parseLong(words[words.length - 1]) / 1e6;
+    long least = Long.MAX_VALUE;
+    for (int collection = 0; collection < 4; collection++) {
+      Process jcmd =
+          new ProcessBuilder("jcmd", Long.toString(process.handle().pid()), "GC.class_histogram")
+              .start();
+      Path histogram =
+          Files.write(Path.of("target/last-heap.txt"), jcmd.getInputStream().readAllBytes());
+      String[] words = Files.readString(histogram).strip().split("\\s+");
+      least = Math.min(least, Long.parseLong(words[words.length - 1]));
+    }
+    return least / 1e6;
   }
 
   /** A number from a process's status in {@code /proc}, such as VmHWM or Threads. */
