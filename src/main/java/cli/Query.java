@@ -1,14 +1,13 @@
 package cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.PrintWriter;
+import java.net.HttpURLConnection;
 import java.net.URI;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse;
-import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -20,7 +19,7 @@ import settings.Address;
 
 /** The options of the commands that ask a running operator, and the asking. */
 final class Query {
-  private static final Duration PATIENCE = Duration.ofSeconds(30);
+  private static final int PATIENCE_MILLIS = 30_000;
 
   @Mixin private ConfigOption config = new ConfigOption();
 
@@ -52,27 +51,28 @@ final class Query {
       throw new IllegalArgumentException("--url needs a URL such as http://127.0.0.1:8080");
     }
     URI base = url == null ? configured() : URI.create(url);
-    HttpResponse<String> response;
+    int code;
+    String body;
     try {
-      response =
-          HttpClient.newBuilder()
-              .version(HttpClient.Version.HTTP_1_1)
-              .build()
-              .send(
-                  HttpRequest.newBuilder(base.resolve(route)).timeout(PATIENCE).build(),
-                  HttpResponse.BodyHandlers.ofString());
-    } catch (IOException | InterruptedException e) {
+      // The JDK's newer client sets up TLS first, and its selector thread delays the exit.
+      HttpURLConnection call = (HttpURLConnection) base.resolve(route).toURL().openConnection();
+      call.setInstanceFollowRedirects(false);
+      call.setConnectTimeout(PATIENCE_MILLIS);
+      call.setReadTimeout(PATIENCE_MILLIS);
+      code = call.getResponseCode();
+      InputStream answer = code < 400 ? call.getInputStream() : call.getErrorStream();
+      body = answer == null ? "" : new String(answer.readAllBytes(), UTF_8);
+    } catch (IOException e) {
       throw new IllegalStateException(
           "no operator answers at " + base + "; start one, or give its address with --url", e);
     }
-    String body = response.body();
-    if (response.statusCode() == 200) {
+    if (code == 200) {
       return body;
     }
     String why = Terminal.plain(body.strip());
-    throw response.statusCode() == 400
+    throw code == 400
         ? new IllegalArgumentException(why)
-        : new IllegalStateException(why + " (" + response.statusCode() + " from " + base + ")");
+        : new IllegalStateException(why + " (" + code + " from " + base + ")");
   }
 
   private URI configured() {
