@@ -11,6 +11,8 @@ import alloc.LeaseKind;
 import alloc.Pool;
 import alloc.Wish;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.TimeUnit;
@@ -56,6 +58,7 @@ public class AllocatorBench implements Allocator.Events {
 
   public static void main(String[] arguments) throws RunnerException {
     Report.table("The allocator alone", "Blocks", "Full", "µs per grant and release");
+    List<Samples> cases = new ArrayList<>();
     for (RunResult result :
         new Runner(
                 new OptionsBuilder()
@@ -74,7 +77,14 @@ public class AllocatorBench implements Allocator.Events {
           1 << Integer.parseInt(result.getParams().getParam("bits")),
           result.getParams().getParam("percentFull") + "%",
           micros);
+      cases.add(micros);
     }
+    cases.sort(Comparator.comparing(Samples::median));
+    // A thousand times the blocks, so anything that walks the pool would be far past this.
+    Targets.atMost(
+        "The allocator's cost per grant, worst case over best",
+        1.5,
+        cases.get(cases.size() - 1).over(cases.get(0)));
   }
 
   @Setup

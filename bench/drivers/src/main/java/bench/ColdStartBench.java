@@ -26,6 +26,20 @@ final class ColdStartBench {
     Map<Contender, Figures> figures =
         measure(Contender.chosen(Contender.values()), leases, Report.option("workspaces", 125));
     Chart.draw(Path.of("target/cold-start.svg"), leases, figures);
+    if (!Contender.someLeftOut()) {
+      Figures tenure = figures.get(Contender.TENURE);
+      Figures plain = figures.get(Contender.SDK_PLAIN);
+      Targets.atLeast(
+          "Cold start speed, over the SDK's with finalizer",
+          2,
+          figures.get(Contender.SDK_FINALIZER).wall.over(tenure.wall));
+      Targets.atLeast("Cold start speed, over the plain SDK's", 1.25, plain.wall.over(tenure.wall));
+      Targets.atLeast(
+          "Cold start speed, over the bare loop's",
+          0.9,
+          figures.get(Contender.BARE_LOOP).wall.over(tenure.wall));
+      Targets.atMost("Cold start CPU, over the plain SDK's", 0.5, tenure.cpu.over(plain.cpu));
+    }
   }
 
   static Map<Contender, Figures> measure(List<Contender> contenders, int leases, int workspaces)
@@ -52,10 +66,7 @@ final class ColdStartBench {
         "Server CPU s",
         "Peak RSS MB",
         "Live heap MB",
-        "Writes per lease",
-        "Tenure's speed",
-        "Tenure's CPU");
-    Figures tenure = figures.getOrDefault(Contender.TENURE, figures.get(contenders.get(0)));
+        "Writes per lease");
     figures.forEach(
         (contender, own) ->
             Report.row(
@@ -65,9 +76,7 @@ final class ColdStartBench {
                 own.server.median(),
                 own.rss.median(),
                 own.heap.median(),
-                own.writes.median(),
-                own.wall.median() / tenure.wall.median(),
-                tenure.cpu.median() / own.cpu.median()));
+                own.writes.median()));
     return figures;
   }
 

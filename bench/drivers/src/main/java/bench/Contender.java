@@ -27,7 +27,8 @@ enum Contender {
   private static final String FLAGS =
       System.getProperty(
           "bench.peerFlags",
-          "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Xms96m -Xmn64m -Xmx4g -XX:-UsePerfData -Xlog:cds*=off");
+          "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:Tier3LoadFeedback=1000"
+              + " -XX:Tier3BackEdgeThreshold=2000 -Xms96m -Xmn64m -Xmx4g -XX:-UsePerfData -Xlog:cds*=off");
 
   private static final Set<Contender> TRAINED = EnumSet.noneOf(Contender.class);
 
@@ -46,6 +47,11 @@ enum Contender {
     return only == null
         ? List.of(usual)
         : Stream.of(only.split(",")).map(Contender::valueOf).toList();
+  }
+
+  /** Whether the option {@code only} may have left out some that a target is measured against. */
+  static boolean someLeftOut() {
+    return System.getProperty("bench.only") != null;
   }
 
   /** Does a small job once, so that the timed runs find a class archive. */

@@ -53,9 +53,10 @@ final class HostGrantsBench {
         "Host-side grants, " + grants + " at once",
         "Grants per s",
         "Compare-and-swaps per s",
-        "Ratio",
         "One grant alone, ms");
-    Report.row(batched, single, batched.median() / single.median(), lone);
+    Report.row(batched, single, lone);
+    Targets.atLeast(
+        "Host-side grants a second, over a compare-and-swap each", 30, batched.over(single));
     System.exit(0);
   }
 

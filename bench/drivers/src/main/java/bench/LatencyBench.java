@@ -4,7 +4,9 @@ import host.PrivateFiles;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 
 /**
@@ -13,42 +15,59 @@ import java.util.stream.IntStream;
 final class LatencyBench {
   private LatencyBench() {}
 
+  /** One contender's milliseconds over all runs. */
+  private record Figures(Samples idle, Samples busy) {}
+
   public static void main(String[] arguments) throws IOException {
     int backlog = Report.option("leases", 5000);
+    Map<Contender, Figures> figures = new LinkedHashMap<>();
+    for (Contender contender : Contender.chosen(Contender.TENURE, Contender.SDK_PLAIN)) {
+      contender.train();
+      figures.put(contender, new Figures(new Samples(), new Samples()));
+    }
     Path template = Stage.template(backlog, 1);
+    for (int run = 0; run < Report.runs(); run++) {
+      for (Contender contender : figures.keySet()) {
+        try (Stage stage = Stage.from(template)) {
+          runOnce(contender, stage, backlog, figures.get(contender));
+        }
+      }
+    }
+    PrivateFiles.delete(template);
     Report.table(
         "One lease, from create to status",
         "",
         "Idle p50 ms",
         "Beside " + backlog + " queued, p99 ms");
-    for (Contender contender : Contender.chosen(Contender.TENURE, Contender.SDK_PLAIN)) {
-      contender.train();
-      Samples idle = new Samples();
-      Samples busy = new Samples();
-      for (int run = 0; run < Report.runs(); run++) {
-        try (Stage stage = Stage.from(template)) {
-          Grants grants = stage.watchLeases();
-          stage.createLeases("quiet", 0, 0, 1);
-          stage.awaitCalm();
-          contender.start(stage);
-          grants.await(1);
-          List<Long> sent = new ArrayList<>();
-          while (grants.count() < backlog * 0.9) {
-            sent.add(create(stage, sent.size()));
-            stage.vertx.timer(10).await();
-          }
-          Samples beside = new Samples();
-          IntStream.range(0, sent.size())
-              .forEach(n -> beside.add((grants.await("quiet-" + n) - sent.get(n)) / 1e6));
-          busy.add(beside.percentile(99));
-          grants.await(backlog + sent.size());
-          stage.awaitCalm();
-          idle.add(alone(stage, grants, sent.size()).median());
-        }
-      }
-      Report.row(contender, idle, busy);
+    figures.forEach((contender, own) -> Report.row(contender, own.idle, own.busy));
+    if (!Contender.someLeftOut()) {
+      Figures tenure = figures.get(Contender.TENURE);
+      Figures plain = figures.get(Contender.SDK_PLAIN);
+      Targets.atMost(
+          "A quiet tenant's p99, over the plain SDK's", 0.05, tenure.busy.over(plain.busy));
+      Targets.atMost("One lease's p50, over the plain SDK's", 1.5, tenure.idle.over(plain.idle));
     }
-    PrivateFiles.delete(template);
+  }
+
+  private static void runOnce(Contender contender, Stage stage, int backlog, Figures figures)
+      throws IOException {
+    Grants grants = stage.watchLeases();
+    stage.createLeases("quiet", 0, 0, 1);
+    stage.awaitCalm();
+    contender.start(stage);
+    grants.await(1);
+    List<Long> sent = new ArrayList<>();
+    while (grants.count() < backlog * 0.9) {
+      sent.add(create(stage, sent.size()));
+      stage.vertx.timer(10).await();
+    }
+    Samples beside = new Samples();
+    IntStream.range(0, sent.size())
+        .forEach(n -> beside.add((grants.await("quiet-" + n) - sent.get(n)) / 1e6));
+    figures.busy.add(beside.percentile(99));
+    grants.await(backlog + sent.size());
+    stage.awaitCalm();
+    figures.idle.add(alone(stage, grants, sent.size()).median());
   }
 
   private static Samples alone(Stage stage, Grants grants, int first) {

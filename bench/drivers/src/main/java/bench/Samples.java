@@ -8,8 +8,27 @@ import java.util.List;
 final class Samples {
   private final List<Double> values = Collections.synchronizedList(new ArrayList<>());
 
+  static Samples of(double value) {
+    Samples one = new Samples();
+    one.add(value);
+    return one;
+  }
+
   void add(double value) {
     values.add(value);
+  }
+
+  /** Each run's figure divided by the other's from the same run. A lone figure is every run's. */
+  Samples over(Samples other) {
+    Samples ratios = new Samples();
+    for (int run = 0; run < Math.max(values.size(), other.values.size()); run++) {
+      ratios.add(ofRun(run) / other.ofRun(run));
+    }
+    return ratios;
+  }
+
+  private double ofRun(int run) {
+    return values.get(values.size() == 1 ? 0 : run);
   }
 
   double median() {

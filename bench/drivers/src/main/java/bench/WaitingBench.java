@@ -69,12 +69,14 @@ final class WaitingBench {
         objects + " reconciles that each wait 1 s", "", "Seconds", "Threads", "Peak RSS MB");
     try (Stage stage = Stage.empty()) {
       stage.createLeases("w", 0, objects, 125);
-      measure(
-          "Tenure, " + many + " workers",
-          stage,
-          objects,
-          Report.runs(),
-          port -> Contender.driver(Embedded.class, stage.kubeconfig().toString(), "" + port, many));
+      Samples tenure =
+          measure(
+              "Tenure, " + many + " workers",
+              stage,
+              objects,
+              Report.runs(),
+              port ->
+                  Contender.driver(Embedded.class, stage.kubeconfig().toString(), "" + port, many));
       measure(
           "SDK, " + many + " threads",
           stage,
@@ -82,16 +84,19 @@ final class WaitingBench {
           Report.runs(),
           port -> Contender.peer(stage, "wait", "http://127.0.0.1:" + port, many));
       // Its time is the number of objects over its 50 threads, so once is enough.
-      measure(
-          "SDK, default pool",
-          stage,
-          objects,
-          1,
-          port -> Contender.peer(stage, "wait", "http://127.0.0.1:" + port));
+      Samples pool =
+          measure(
+              "SDK, default pool",
+              stage,
+              objects,
+              1,
+              port -> Contender.peer(stage, "wait", "http://127.0.0.1:" + port));
+      Targets.atLeast(
+          "Speed of waiting reconciles, over the SDK's default pool", 10, pool.over(tenure));
     }
   }
 
-  private static void measure(String label, Stage stage, int objects, int runs, Command command)
+  private static Samples measure(String label, Stage stage, int objects, int runs, Command command)
       throws IOException {
     Samples seconds = new Samples();
     Samples threads = new Samples();
@@ -128,5 +133,6 @@ final class WaitingBench {
       slow.close().await();
     }
     Report.row(label, seconds, threads.median(), rss.median());
+    return seconds;
   }
 }
