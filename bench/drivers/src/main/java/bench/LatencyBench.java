@@ -72,7 +72,7 @@ final class LatencyBench {
 
   private static Samples alone(Stage stage, Grants grants, int first) {
     Samples samples = new Samples();
-    for (int n = first; n < first + 150; n++) {
+    for (int n = first; n < first + 500; n++) {
       long sent = create(stage, n);
       samples.add((grants.await("quiet-" + n) - sent) / 1e6);
       stage.vertx.timer(10).await();
