@@ -74,6 +74,14 @@ public final class ControllerBuilder<T extends HasMetadata> {
     return this;
   }
 
+  /**
+   * The most of those that one workspace may have, so that its backlog leaves room. Default: all.
+   */
+  public ControllerBuilder<T> workersPerWorkspace(int most) {
+    options.workersPerWorkspace = most;
+    return this;
+  }
+
   /** The deadline of one run. Default: {@code timeouts.run}. */
   public ControllerBuilder<T> timeout(Duration timeout) {
     options.timeout = Verdict.bounded(timeout);
@@ -196,6 +204,7 @@ public final class ControllerBuilder<T extends HasMetadata> {
       check(
           options.timeout == null || options.timeout.compareTo(Duration.ZERO) > 0,
           "its timeout must be positive");
+      check(options.workersPerWorkspace > 0, "its workers per workspace must be positive");
       if (options.fieldManager.isEmpty()) {
         options.fieldManager = Resource.GROUP + "/" + name;
       }

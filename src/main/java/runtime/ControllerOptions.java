@@ -29,6 +29,7 @@ final class ControllerOptions<T> {
   String finalizer = "";
   Backoff backoff = Backoff.DEFAULT;
   int workers = DEFAULT_WORKERS;
+  int workersPerWorkspace = Integer.MAX_VALUE;
   boolean hostBound;
   boolean anyChange;
   @Nullable Duration timeout;

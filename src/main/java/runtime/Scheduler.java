@@ -41,7 +41,7 @@ final class Scheduler {
   private final Consumer<String> onIdleWorkspace;
   private final ControllerMeters meters;
   private final Map<String, Map<Key, Slot>> slots = new HashMap<>();
-  private final FairQueue<Slot> queue = new FairQueue<>();
+  private final FairQueue<Slot> queue;
   private final Set<Slot> running = new HashSet<>();
   private @Nullable Promise<Void> stopping;
 
@@ -64,6 +64,7 @@ final class Scheduler {
     this.share = share;
     this.newRun = newRun;
     this.onIdleWorkspace = onIdleWorkspace;
+    queue = new FairQueue<>(controller.options.workersPerWorkspace);
     meters =
         environment
             .meters()
@@ -189,7 +190,7 @@ final class Scheduler {
   }
 
   private boolean canStart() {
-    return open && queue.size() > 0 && running.size() < controller.options.workers;
+    return open && queue.canTake() && running.size() < controller.options.workers;
   }
 
   private void pump() {
@@ -198,6 +199,7 @@ final class Scheduler {
       if (accepts(slot.key)) {
         start(slot);
       } else {
+        queue.done(slot.key.workspace());
         remove(slot);
         meters.queued(queue.size());
       }
@@ -240,6 +242,7 @@ final class Scheduler {
 
   private void finished(Slot slot, Run<?> run, Verdict verdict) {
     running.remove(slot);
+    queue.done(slot.key.workspace());
     slot.run = null;
     log(slot, run, verdict);
     if (stopping == null && failed(verdict.result())) {

@@ -38,6 +38,9 @@ public final class LeaseController {
   /** Enough writes in flight to keep an API server busy. */
   private static final int WORKERS = 64;
 
+  /** With more, one tenant's backlog would queue up in the server ahead of another's writes. */
+  private static final int WORKERS_PER_WORKSPACE = 16;
+
   private final LeaseKind kind;
   private final Answers answers;
   private final Mirrors mirrors;
@@ -61,6 +64,7 @@ public final class LeaseController {
     ControllerBuilder<T> controller = wiring.controller(name, type);
     (hostBound ? controller.hostBound() : controller)
         .workers(WORKERS)
+        .workersPerWorkspace(WORKERS_PER_WORKSPACE)
         .onAnyChange()
         .onStart(started -> follow(started, wiring.leases()))
         .forward("the allocator's answer", answers.wakeUps(), answers::woken)
