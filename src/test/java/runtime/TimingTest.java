@@ -184,11 +184,9 @@ class TimingTest {
   }
 
   @Test
-  @ExtendWith(TenureExtension.class)
-  void aWorkspaceAtItsLimitOfWorkersLeavesTheRestToOthers(World world) {
-    List.of("a1", "a2", "a3").forEach(name -> world.create("acme", PortLease.class, name, ""));
+  void aWorkspaceAtItsLimitOfWorkersLeavesTheRestToOthers() {
+    List.of("a2", "a3").forEach(name -> world.create("acme", PortLease.class, name, ""));
     CompletableFuture<Void> gate = new CompletableFuture<>();
-    Probe probe = new Probe(world);
     probe.builder.workers(3).workersPerWorkspace(2);
     probe.start((lease, request) -> Probe.after(gate));
     eventually(() -> assertThat(probe.runs).hasSize(2));
@@ -196,6 +194,6 @@ class TimingTest {
     world.create("other", PortLease.class, "b", "");
     eventually(() -> assertThat(probe.runs).hasSize(3).endsWith("b"));
     gate.complete(null);
-    eventually(() -> assertThat(probe.runs).containsExactlyInAnyOrder("a1", "a2", "a3", "b"));
+    eventually(() -> assertThat(probe.runs).containsExactlyInAnyOrder("a", "a2", "a3", "b"));
   }
 }
