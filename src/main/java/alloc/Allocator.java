@@ -1,30 +1,21 @@
 package alloc;
 
-import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
-
-import alloc.Answer.Granted;
 import alloc.Answer.Refused;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Set;
 import java.util.function.LongSupplier;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides who holds which value of one kind. Decisions go into the {@link #book}'s drafts and are
- * answered only once they are stored. After telling the book anything, call {@link #catchUp}.
+ * Keeps who holds which value of one kind, and has the {@link Decider} answer each lease whenever
+ * that may come out differently. Decisions go into the {@link #book}'s drafts and are answered only
+ * once they are stored. After telling the book anything, call {@link #catchUp}.
  */
 public final class Allocator {
   /** What the allocator has to say unasked. Neither method may call back. */
@@ -42,39 +33,22 @@ public final class Allocator {
   /** How long another replica's reservation may go unsealed before it counts as abandoned. */
   private static final Duration RESERVATION_TIME = Duration.ofSeconds(10);
 
-  private static final Refusal UNREACHABLE =
-      new Refusal(Reason.ALLOCATE_FAILED, "the ledger cannot be written; this is retried");
-  private static final Refusal LEDGER_FULL =
-      new Refusal(Reason.ALLOCATE_FAILED, "the ledger's page for this lease is full");
-
   private final LeaseKind kind;
   private final Events events;
   private final LongSupplier ids;
   private final Book book;
-  private final WaitingList waiting = new WaitingList();
+  private final Unanswered unanswered = new Unanswered();
+  private final WaitingList waiting = unanswered.waiting;
   private final Inventory inventory;
   private final Chooser chooser;
   private final Claims claims;
   private final Recovery recovery;
-
-  /** Asks whose answer hangs on the ledger, in the order they came. */
-  private final Map<String, Ask> open = new LinkedHashMap<>();
-
-  /** Those of them that something has happened to. */
-  private final Set<String> due = new LinkedHashSet<>();
-
-  /** Those of them that wait for pages to be read, and have no record of their own to wake them. */
-  private final Set<String> deferred = new LinkedHashSet<>();
+  private final Decider decider;
 
   /** Mirrors whose values are to cool, as soon as there are pages to say so in. */
   private final List<Ask> strayMirrors = new ArrayList<>();
 
-  /** The latest confirmed ask of each lease that is moving. */
-  private final Map<String, Ask> confirmed = new HashMap<>();
-
   private Map<Long, Instant> reservationsSince = Map.of();
-  private Instant now = Instant.EPOCH;
-  private boolean alone = true;
 
   /** {@code ids} gives random numbers, which must differ between replicas and restarts. */
   public Allocator(
@@ -87,6 +61,7 @@ public final class Allocator {
     chooser = new Chooser(kind, inventory, book, hostUse);
     claims = new Claims(inventory);
     recovery = new Recovery(kind, inventory, book, chooser, claims);
+    decider = new Decider(kind, inventory, book, chooser, claims, recovery, unanswered, ids);
   }
 
   public Book book() {
@@ -97,7 +72,7 @@ public final class Allocator {
   public Answer ask(Ask ask, Instant time) {
     // Whoever has waited goes first.
     catchUp(time);
-    Answer answer = decide(ask);
+    Answer answer = decider.decide(ask);
     catchUp(time);
     return answer;
   }
@@ -108,17 +83,8 @@ public final class Allocator {
    */
   public Answer askConfirmed(Ask ask, Instant time) {
     catchUp(time);
-    List<Entry> held = heldBy(ask);
-    Entry kept = keeper(held, ask, Want.of(kind, ask));
-    for (Entry entry : held) {
-      if (entry.equals(book.recorded(entry))
-          && !entry.equals(kept)
-          && !entry.value().toString().equals(ask.shown())) {
-        free(entry);
-      }
-    }
-    confirmed.put(ask.holderId(), ask);
-    Answer answer = decide(ask);
+    decider.confirm(ask);
+    Answer answer = decider.decide(ask);
     catchUp(time);
     return answer;
   }
@@ -128,15 +94,10 @@ public final class Allocator {
    * records.
    */
   public List<Entry> release(String holderId, Instant time) {
-    now = time;
-    forget(holderId);
-    confirmed.remove(holderId);
-    dropClaim(holderId);
-    recovery
-        .endTakeOver(holderId)
-        .ifPresent(former -> inventory.heldBy(former).forEach(this::free));
-    List<Entry> freed = inventory.heldBy(holderId);
-    freed.forEach(this::free);
+    decider.at(time);
+    decider.dropClaim(holderId);
+    recovery.endTakeOver(holderId).ifPresent(decider::freeAll);
+    List<Entry> freed = decider.freeAll(holderId);
     catchUp(time);
     return freed;
   }
@@ -157,7 +118,7 @@ public final class Allocator {
    */
   public boolean turnedAway(Holder holder, Answer answer) {
     return answer instanceof Refused refused
-        && (refused.refusal().equals(LEDGER_FULL)
+        && (refused.refusal().equals(Decider.LEDGER_FULL)
             || (waiting.get(holder.uid()) == null && waiting.isFull(holder.workspace())));
   }
 
@@ -173,7 +134,7 @@ public final class Allocator {
 
   /** Drops such a claim, because its object has gone or shows something else. */
   public void unclaim(String uid, Instant time) {
-    dropClaim(uid);
+    decider.dropClaim(uid);
     catchUp(time);
   }
 
@@ -182,18 +143,14 @@ public final class Allocator {
     catchUp(time);
     boolean ledgerLost = !book.hasRecordPages();
     recovery.takeOver(census);
-    for (String uid : census.absent()) {
-      forget(uid);
-      confirmed.remove(uid);
-      inventory.heldBy(uid).forEach(this::free);
-    }
+    census.absent().forEach(decider::freeAll);
     recovery.admitClaims(census, ledgerLost);
     strayMirrors.addAll(census.mirrors());
     catchUp(time);
     Comparator<Ask> claimantsFirst = Comparator.comparing(ask -> claims.of(ask.holderId()) == null);
     census.ours().stream()
         .sorted(claimantsFirst.thenComparing(Ask.OLDEST_FIRST))
-        .forEach(this::decide);
+        .forEach(decider::decide);
     catchUp(time);
   }
 
@@ -201,14 +158,9 @@ public final class Allocator {
    * Stops answering for the workspaces that are no longer held, and moves to this replica's lane.
    */
   public void share(Predicate<String> holds, int rank, int replicas) {
-    alone = replicas <= 1;
     chooser.preferLane(rank, Math.max(1, replicas));
-    for (Ask ask : Stream.concat(waiting.all().stream(), open.values().stream()).toList()) {
-      if (ask.holder() != null && !holds.test(ask.holder().workspace())) {
-        forget(ask.holderId());
-      }
-    }
-    confirmed.values().removeIf(ask -> !holds.test(requireNonNull(ask.holder()).workspace()));
+    unanswered.keepOnly(holds);
+    decider.share(holds, replicas);
     claims.disown(holds);
   }
 
@@ -234,35 +186,31 @@ public final class Allocator {
 
   /** Like {@link #catchUp}, after a page was read or written. */
   public void pagesChanged(Instant time) {
-    due.addAll(deferred);
+    unanswered.pagesChanged();
     catchUp(time);
   }
 
   /** Like {@link #catchUp}, after a write failed: whoever hangs on it is told. */
   public void writeFailed(Instant time) {
-    due.addAll(open.keySet());
+    unanswered.writeFailed();
     catchUp(time);
   }
 
   /** Ends cool-downs, decides again what the ledger has overtaken, and serves who waits. */
   public void catchUp(Instant time) {
-    now = time;
+    decider.at(time);
     if (book.covered() && !strayMirrors.isEmpty()) {
       strayMirrors.forEach(mirror -> recovery.cool(mirror, ids.getAsLong(), time));
       strayMirrors.clear();
     }
     do {
-      for (Entry spent = inventory.expired(now); spent != null; spent = inventory.expired(now)) {
+      for (Entry spent = inventory.expired(time); spent != null; spent = inventory.expired(time)) {
         book.drop(spent, false);
       }
       for (Entry spent = inventory.surplus(); spent != null; spent = inventory.surplus()) {
         book.drop(spent, false);
       }
-      while (!due.isEmpty()) {
-        List<String> batch = List.copyOf(due);
-        due.clear();
-        batch.forEach(this::decideAgain);
-      }
+      unanswered.forEachDue(this::decideAgain);
     } while (waiting.serve(waiter -> announce(waiter.ask(), waiter.refusal())));
   }
 
@@ -291,14 +239,15 @@ public final class Allocator {
 
   private void decideAgain(String holderId) {
     Claims.Claim claim = claims.of(holderId);
-    Ask ask = open.getOrDefault(holderId, claim != null && claim.ours() ? claim.ask() : null);
+    Ask open = unanswered.openOf(holderId);
+    Ask ask = open == null && claim != null && claim.ours() ? claim.ask() : open;
     if (ask != null) {
       announce(ask, null);
     }
   }
 
   private void announce(Ask ask, @Nullable Refusal told) {
-    Answer answer = decide(ask);
+    Answer answer = decider.decide(ask);
     boolean news =
         answer instanceof Refused refused
             ? !refused.refusal().equals(told)
@@ -308,214 +257,12 @@ public final class Allocator {
     }
   }
 
-  private Answer decide(Ask ask) {
-    String id = ask.holderId();
-    forget(id);
-    Want want = Want.of(kind, ask);
-    recovery.resumeTakeOver(ask);
-    List<Entry> held = heldBy(ask);
-    Entry kept = keeper(held, ask, want);
-    for (Entry entry : held) {
-      if (!entry.equals(book.recorded(entry))) {
-        return hangOn(ask, book.isFailing(entry), kept);
-      }
-    }
-    if (ask.holder() == null && kept != null) {
-      return new Granted(kept, false);
-    }
-    if (held.size() > 1 && !ask.equals(confirmed.get(id))) {
-      return Answer.UNCONFIRMED;
-    }
-    Claims.Claim claim = claims.of(id);
-    if (claim != null) {
-      Answer answer = decideClaim(ask, want, claim, held);
-      if (answer != null) {
-        return answer;
-      }
-    }
-    if (want.refusal() != null) {
-      return new Refused(want.refusal(), kept, null);
-    } else if (kept != null
-        && (!kept.key().equals(ask.key()) || !Objects.equals(kept.holder(), ask.holder()))) {
-      return rename(ask, kept);
-    } else if (kept != null && meets(want, kept)) {
-      confirmed.remove(id);
-      return new Granted(kept, held.size() > 1);
-    } else if (ask.deleting()) {
-      return new Refused(
-          new Refusal(Reason.ALLOCATE_FAILED, "the lease is being deleted"), kept, null);
-    } else if (kept != null && !ask.equals(confirmed.get(id))) {
-      return Answer.UNCONFIRMED;
-    }
-    Chooser.Choice choice = chooser.choose(ask, want, held);
-    if (choice instanceof Chooser.Chosen chosen) {
-      return grant(ask, chosen.pool(), chosen.value(), kept);
-    }
-    Chooser.Denied denied = (Chooser.Denied) choice;
-    if (ask.holder() != null && denied.line() != null) {
-      waiting.add(new WaitingList.Waiter(ask, denied.line(), denied.refusal()));
-    }
-    return new Refused(denied.refusal(), kept, null);
-  }
-
-  /**
-   * Of a holder's records that count: one that meets the spec, else the one shown, else the oldest.
-   */
-  private @Nullable Entry keeper(List<Entry> held, Ask ask, Want want) {
-    if (held.size() <= 1) {
-      return held.isEmpty() ? null : book.recorded(held.get(0));
-    }
-    return held.stream()
-        .map(book::recorded)
-        .filter(Objects::nonNull)
-        .min(
-            Comparator.comparing((Entry entry) -> !meets(want, entry))
-                .thenComparing(entry -> !entry.value().toString().equals(ask.shown()))
-                .thenComparing(Entry::time)
-                .thenComparing(Entry::id))
-        .orElse(null);
-  }
-
-  /** Returns null once the claim is over, one way or the other, and the lease is like any other. */
-  private @Nullable Answer decideClaim(Ask ask, Want want, Claims.Claim claim, List<Entry> held) {
-    boolean contested = claims.isContested(claim);
-    boolean givenUp =
-        contested && want.refusal() == null && !want.isMetBy(claim.value(), "", claim.pool());
-    if (givenUp
-        || held.stream().anyMatch(entry -> entry.value().equals(claim.value()))
-        || !claims.isFree(claim)) {
-      dropClaim(ask.holderId());
-      return null;
-    } else if (contested) {
-      Refusal conflict =
-          new Refusal(
-              Reason.CLAIM_CONFLICT,
-              "the ledger has no record of "
-                  + claim.value()
-                  + " and another lease shows it too; it goes to the one that remains");
-      return new Refused(requireNonNullElse(want.refusal(), conflict), null, claim.value());
-    }
-    // An invalid edit keeps its old grant, under a key that is known to be valid.
-    Ask valid =
-        want.refusal() == null
-            ? ask
-            : ask.under(new LeaseKey(ask.key().workspace(), "", ask.name()));
-    Answer answer = grant(valid, claim.pool(), claim.value(), null);
-    open.computeIfPresent(ask.holderId(), (id, same) -> ask);
-    return answer instanceof Refused refused
-        ? new Refused(refused.refusal(), null, claim.value())
-        : answer;
-  }
-
-  private List<Entry> heldBy(Ask ask) {
-    return inventory.heldBy(ask.holderId()).stream()
-        .filter(entry -> !book.isDoomed(entry))
-        .toList();
-  }
-
-  private Answer rename(Ask ask, Entry kept) {
-    Entry renamed = kept.heldAs(ask);
-    if (book.fullAround(kept.value(), renamed.weight() - kept.weight()) != null) {
-      return new Refused(LEDGER_FULL, kept, null);
-    }
-    book.put(renamed);
-    return hangOn(ask, false, kept);
-  }
-
-  private Answer grant(Ask ask, Pool pool, Block value, @Nullable Entry kept) {
-    if (!book.covered()) {
-      return defer(ask, book.rootFailing(), kept);
-    }
-    long id = ids.getAsLong();
-    Quotas.Account outermost =
-        Quotas.accounts(pool, ask.holder(), ask.key()).stream()
-            .filter(Quotas.Account::subtree)
-            .findFirst()
-            .orElse(null);
-    int seal = Entry.UNSEALED;
-    if (ask.holder() == null) {
-      seal = Geometry.sealPageFor(ask.holderId());
-      if (book.isSealed(seal, Entry.sealKeyOf(ask.key()))) {
-        return defer(ask, false, kept);
-      }
-    } else if (outermost != null && !alone) {
-      // A subtree's workspaces are spread over replicas, whose grants must meet to share a quota.
-      seal = Geometry.sealPageFor(outermost.owner());
-      if (book.lagsBehind(seal)) {
-        return defer(ask, false, kept);
-      }
-    } else if (book.isWide(value)) {
-      seal = Geometry.sealPageFor(ask.holderId());
-    }
-    if (seal != Entry.UNSEALED && !book.hasRoomForSeal(seal)) {
-      return new Refused(LEDGER_FULL, kept, null);
-    }
-    inventory.cooling(pool).overlapping(value).forEach(cooling -> book.drop(cooling, true));
-    Entry entry =
-        new Entry(
-            id,
-            value,
-            pool.name(),
-            ask.key(),
-            now.truncatedTo(ChronoUnit.SECONDS),
-            ask.holder(),
-            seal,
-            null);
-    book.put(entry);
-    return hangOn(ask, book.isFailing(entry), kept);
-  }
-
-  private Answer defer(Ask ask, boolean failing, @Nullable Entry kept) {
-    Answer answer = hangOn(ask, failing, kept);
-    if (open.containsKey(ask.holderId())) {
-      deferred.add(ask.holderId());
-    }
-    return answer;
-  }
-
-  private Answer hangOn(Ask ask, boolean failing, @Nullable Entry kept) {
-    if (!failing || ask.holder() != null) {
-      open.put(ask.holderId(), ask);
-    }
-    Claims.Claim claim = claims.of(ask.holderId());
-    return failing
-        ? new Refused(UNREACHABLE, kept, claim == null ? null : claim.value())
-        : Answer.COMMITTING;
-  }
-
-  private void forget(String holderId) {
-    waiting.remove(holderId);
-    open.remove(holderId);
-    deferred.remove(holderId);
-  }
-
-  private void dropClaim(String uid) {
-    claims.drop(uid).forEach(rival -> due.add(rival.ask().holderId()));
-  }
-
-  private void free(Entry entry) {
-    if (!book.isDoomed(entry)) {
-      Pool pool = inventory.poolOf(entry.value());
-      // A value that was never shown to anyone has no need to cool.
-      boolean cools =
-          pool != null && !pool.rules().coolDown().isZero() && book.recorded(entry) != null;
-      book.free(entry, cools ? entry.freed(ids.getAsLong(), now) : null);
-    }
-  }
-
-  private boolean meets(Want want, Entry entry) {
-    return want.isMetBy(
-        entry.value(),
-        entry.pool(),
-        want.pool().isEmpty() ? null : inventory.poolOf(entry.value()));
-  }
-
   private final class BookListener implements Book.Listener {
     @Override
     public void drafted(@Nullable Entry before, @Nullable Entry after) {
       if (before != null) {
         inventory.count(before, -1);
-        wake(before);
+        unanswered.recordChanged(before);
       }
       if (after != null) {
         inventory.count(after, 1);
@@ -526,23 +273,17 @@ public final class Allocator {
     public void recorded(@Nullable Entry before, @Nullable Entry after) {
       events.changed(before, after);
       if (after != null) {
-        wake(after);
+        unanswered.recordChanged(after);
         recovery.endTakeOver(after.holderId());
         if (withholds(after.holderId())) {
-          dropClaim(after.holderId());
+          decider.dropClaim(after.holderId());
         }
       }
     }
 
     @Override
     public void aborted(Entry entry) {
-      wake(entry);
-    }
-
-    private void wake(Entry entry) {
-      if (!entry.cooling() && open.containsKey(entry.holderId())) {
-        due.add(entry.holderId());
-      }
+      unanswered.recordChanged(entry);
     }
   }
 }

@@ -1,0 +1,134 @@
+package alloc;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** What the pages amount to for each record: whether it is drafted, and whether it counts. */
+final class Records {
+  /** All that is known of one id. */
+  private static final class Line {
+    @Nullable Entry drafted;
+    @Nullable Entry recorded;
+  }
+
+  /** Our own reservations, which are on their way to being sealed. */
+  final Map<Long, Entry> sealing = new LinkedHashMap<>();
+
+  private final Sheets sheets;
+  private final Book.Listener listener;
+  private final Map<Long, Line> lines = new HashMap<>();
+  private final Set<Long> reservations = new HashSet<>();
+
+  Records(Sheets sheets, Book.Listener listener) {
+    this.sheets = sheets;
+    this.listener = listener;
+  }
+
+  boolean knows(Long id) {
+    return lines.containsKey(id);
+  }
+
+  List<Entry> counting() {
+    return lines.values().stream().map(line -> line.recorded).filter(Objects::nonNull).toList();
+  }
+
+  /** The version of this record that counts, if one does. */
+  @Nullable Entry recorded(Entry entry) {
+    Line line = lines.get(entry.id());
+    return line == null ? null : line.recorded;
+  }
+
+  /** Whether the record is in its pages and lacks its seal. */
+  boolean isReservation(Entry entry) {
+    return reservations.contains(entry.id());
+  }
+
+  Stream<Entry> foreignReservations() {
+    return reservations.stream()
+        .filter(id -> !sealing.containsKey(id))
+        .map(id -> requireNonNull(requireNonNull(lines.get(id)).drafted));
+  }
+
+  /** Takes a page as stored, and reviews what differs from the version before. */
+  void store(Sheet sheet, Page page, @Nullable String version) {
+    Page before = sheet.stored;
+    sheet.stored = page;
+    sheet.version = version;
+    sheet.failing = false;
+    sheet.doubted.clear();
+    forDifferences(before.entries(), page.entries(), this::review);
+    forDifferences(
+        before.seals(),
+        page.seals(),
+        id -> {
+          Line line = lines.get(id);
+          if (line != null) {
+            review(requireNonNull(line.drafted == null ? line.recorded : line.drafted));
+          }
+        });
+  }
+
+  /** Works out again what is drafted and what counts under one id, and tells the listener. */
+  void review(Entry any) {
+    Long id = any.id();
+    List<Sheet> pages = sheets.of(any.value());
+    Entry drafted = null;
+    for (int i = 0; i < pages.size() && drafted == null; i++) {
+      drafted = pages.get(i).entries.get(id);
+    }
+    Entry stored = pages.get(0).stored.entries().get(id);
+    boolean counts =
+        stored != null
+            && !stored.cooling()
+            && (!stored.sealed()
+                || id.equals(sheets.sealing(stored).stored.seals().get(stored.sealKey())));
+    Line line = lines.computeIfAbsent(id, unused -> new Line());
+    Entry wasDrafted = line.drafted;
+    Entry wasRecorded = line.recorded;
+    line.drafted = drafted;
+    line.recorded = counts ? stored : null;
+    if (drafted == null && !counts) {
+      lines.remove(id);
+    }
+    if (drafted != null && drafted.sealed() && !counts) {
+      reservations.add(id);
+    } else if (any.sealed()) {
+      reservations.remove(id);
+    }
+    if (counts) {
+      sealing.remove(id);
+    }
+    if (!Objects.equals(wasDrafted, drafted)) {
+      listener.drafted(wasDrafted, drafted);
+    }
+    if (!Objects.equals(wasRecorded, line.recorded)) {
+      listener.recorded(wasRecorded, line.recorded);
+    }
+  }
+
+  /** Visits the values that are in only one of two maps, those that left first. */
+  private static <K, V> void forDifferences(Map<K, V> before, Map<K, V> after, Consumer<V> action) {
+    before.forEach(
+        (key, value) -> {
+          if (!value.equals(after.get(key))) {
+            action.accept(value);
+          }
+        });
+    after.forEach(
+        (key, value) -> {
+          if (!value.equals(before.get(key))) {
+            action.accept(value);
+          }
+        });
+  }
+}

@@ -1,0 +1,88 @@
+package alloc;
+
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The asks whose last answer was not final: they wait for room, or hang on the ledger. */
+final class Unanswered {
+  final WaitingList waiting = new WaitingList();
+
+  /** Asks whose answer hangs on the ledger, in the order they came. */
+  private final Map<String, Ask> open = new LinkedHashMap<>();
+
+  /** Holders that something has happened to. */
+  private final Set<String> due = new LinkedHashSet<>();
+
+  /** Open asks that wait for pages to be read, and have no record of their own to wake them. */
+  private final Set<String> deferred = new LinkedHashSet<>();
+
+  void open(Ask ask) {
+    open.put(ask.holderId(), ask);
+  }
+
+  /** Replaces the holder's open ask, if it has one. */
+  void restate(Ask ask) {
+    open.replace(ask.holderId(), ask);
+  }
+
+  /** Has the holder's open ask, if it has one, decided again whenever a page changes. */
+  void defer(String holderId) {
+    if (open.containsKey(holderId)) {
+      deferred.add(holderId);
+    }
+  }
+
+  @Nullable Ask openOf(String holderId) {
+    return open.get(holderId);
+  }
+
+  void forget(String holderId) {
+    waiting.remove(holderId);
+    open.remove(holderId);
+    deferred.remove(holderId);
+  }
+
+  /** Forgets the objects in workspaces that are not held. */
+  void keepOnly(Predicate<String> holds) {
+    for (Ask ask : Stream.concat(waiting.all().stream(), open.values().stream()).toList()) {
+      if (ask.holder() != null && !holds.test(ask.holder().workspace())) {
+        forget(ask.holderId());
+      }
+    }
+  }
+
+  void makeDue(String holderId) {
+    due.add(holderId);
+  }
+
+  /** A record has changed, which concerns its holder's open ask. */
+  void recordChanged(Entry entry) {
+    if (!entry.cooling() && open.containsKey(entry.holderId())) {
+      due.add(entry.holderId());
+    }
+  }
+
+  void pagesChanged() {
+    due.addAll(deferred);
+  }
+
+  void writeFailed() {
+    due.addAll(open.keySet());
+  }
+
+  /** Hands out each holder that is due, also those that the action makes due. */
+  void forEachDue(Consumer<String> action) {
+    while (!due.isEmpty()) {
+      List<String> batch = List.copyOf(due);
+      due.clear();
+      batch.forEach(action);
+    }
+  }
+}
