@@ -1,7 +1,7 @@
 package cli;
 
+import cli.install.Admin;
 import cli.install.Installer;
-import cli.sandbox.Admin;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -2,7 +2,7 @@ package faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import cli.sandbox.Admin;
+import cli.install.Admin;
 import org.junit.jupiter.api.Test;
 
 class CheckerTest {

@@ -3,7 +3,7 @@ package faults;
 import static org.assertj.core.api.Assertions.assertThat;
 import static testkit.World.eventually;
 
-import cli.sandbox.Admin;
+import cli.install.Admin;
 import cli.sandbox.ControlPlane;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import java.io.IOException;

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static testkit.World.eventually;
 
 import api.SubnetLease;
-import cli.sandbox.Admin;
+import cli.install.Admin;
 import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
 import java.util.Base64;
 import java.util.BitSet;

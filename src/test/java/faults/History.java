@@ -11,6 +11,7 @@ import io.vertx.core.http.HttpClientAgent;
 import io.vertx.core.http.HttpClientResponse;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.RequestOptions;
+import io.vertx.core.net.SocketAddress;
 import io.vertx.core.parsetools.RecordParser;
 import java.util.Base64;
 import kube.Json;
@@ -26,13 +27,13 @@ final class History implements AutoCloseable {
   private final Checker checker = new Checker();
   private final Vertx vertx = Vertx.vertx(new VertxOptions().setEventLoopPoolSize(1));
   private final HttpClientAgent client = vertx.createHttpClient();
-  private final String etcd;
+  private final SocketAddress etcd;
   private final String prefix;
   private volatile long revision;
 
   /** Make it before the first lease. */
   History(KubernetesWorld world) {
-    etcd = world.plane().etcdUrl();
+    etcd = SocketAddress.domainSocketAddress(world.plane().etcdSocket().toString());
     prefix = "/registry/socialweb.computer/subnetleases/" + world.name();
     revision = call("kv/range", range()).at("/header/revision").asLong();
     vertx.runOnContext(started -> follow());
@@ -97,7 +98,12 @@ final class History implements AutoCloseable {
   private Future<HttpClientResponse> post(String method, JsonNode body) {
     return client
         .request(
-            new RequestOptions().setMethod(HttpMethod.POST).setAbsoluteURI(etcd + "/v3/" + method))
+            new RequestOptions()
+                .setMethod(HttpMethod.POST)
+                .setServer(etcd)
+                .setHost("localhost")
+                .setPort(2379)
+                .setURI("/v3/" + method))
         .compose(request -> request.send(body.toString()));
   }
 

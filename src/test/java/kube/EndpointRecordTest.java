@@ -3,7 +3,7 @@ package kube;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import cli.sandbox.Admin;
+import cli.install.Admin;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Set;

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import api.SubnetLease;
-import cli.sandbox.Admin;
+import cli.install.Admin;
 import io.vertx.core.http.HttpMethod;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicReference;

@@ -13,7 +13,7 @@ import alloc.LeaseKind;
 import alloc.LedgerException;
 import alloc.Page;
 import alloc.Pool;
-import cli.sandbox.Admin;
+import cli.install.Admin;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

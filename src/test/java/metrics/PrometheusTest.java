@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static testkit.World.eventually;
 
 import api.SubnetLease;
-import cli.sandbox.Admin;
+import cli.install.Admin;
 import cli.sandbox.Programs;
 import cli.sandbox.Server;
 import java.io.IOException;

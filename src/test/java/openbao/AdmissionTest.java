@@ -3,7 +3,7 @@ package openbao;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import cli.sandbox.Admin;
+import cli.install.Admin;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

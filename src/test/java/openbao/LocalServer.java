@@ -3,7 +3,7 @@ package openbao;
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import cli.sandbox.Admin;
+import cli.install.Admin;
 import cli.sandbox.Programs;
 import cli.sandbox.Server;
 import io.smallrye.mutiny.Uni;

@@ -8,7 +8,7 @@ import api.Condition;
 import api.PortLease;
 import api.SubnetLease;
 import bus.Caller;
-import cli.sandbox.Admin;
+import cli.install.Admin;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.ConfigMapBuilder;
 import io.fabric8.kubernetes.api.model.Namespace;

@@ -2,8 +2,8 @@ package support;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import cli.install.Admin;
 import cli.install.Installer;
-import cli.sandbox.Admin;
 import cli.sandbox.KcpServer;
 import io.vertx.core.http.HttpMethod;
 import java.io.File;

@@ -1,6 +1,6 @@
 package testkit;
 
-import cli.sandbox.Admin;
+import cli.install.Admin;
 import cli.sandbox.ControlPlane;
 import io.vertx.core.http.HttpMethod;
 import java.nio.file.Path;

@@ -1,6 +1,6 @@
 package testkit;
 
-import cli.sandbox.Admin;
+import cli.install.Admin;
 import cli.sandbox.ControlPlane;
 import host.PrivateFiles;
 import java.io.IOException;

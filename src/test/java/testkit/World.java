@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import cli.sandbox.Admin;
+import cli.install.Admin;
 import host.PrivateFiles;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.vertx.core.Future;

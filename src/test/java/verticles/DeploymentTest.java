@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import api.SubnetLease;
-import cli.sandbox.Admin;
+import cli.install.Admin;
 import cli.sandbox.Programs;
 import cli.sandbox.Server;
 import io.fabric8.kubernetes.api.model.ConfigMap;

@@ -1,4 +1,4 @@
-package cli.sandbox;
+package cli.install;
 
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;

@@ -1,6 +1,5 @@
 package cli.install;
 
-import cli.sandbox.Admin;
 import io.vertx.core.http.HttpMethod;
 import java.util.List;
 import java.util.Locale;

@@ -1,7 +1,6 @@
 package cli.install;
 
 import api.Exported;
-import cli.sandbox.Admin;
 import io.vertx.core.http.HttpMethod;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -3,7 +3,6 @@ package cli.install;
 import static java.util.Objects.requireNonNull;
 
 import api.Exported;
-import cli.sandbox.Admin;
 import io.vertx.core.http.HttpMethod;
 import java.util.ArrayList;
 import java.util.HashMap;

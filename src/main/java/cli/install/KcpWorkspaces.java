@@ -1,6 +1,5 @@
 package cli.install;
 
-import cli.sandbox.Admin;
 import io.vertx.core.http.HttpMethod;
 import java.time.Instant;
 import java.util.ArrayList;

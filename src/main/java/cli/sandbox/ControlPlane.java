@@ -3,6 +3,7 @@ package cli.sandbox;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import cli.install.Admin;
 import host.PrivateFiles;
 import java.io.IOException;
 import java.io.StringWriter;
@@ -26,10 +27,18 @@ public final class ControlPlane implements AutoCloseable {
   /** The account that the shipped RBAC binds. */
   private static final String OPERATOR = "system:serviceaccount:tenure-system:tenure";
 
+  /**
+   * etcd asks for no credentials, so it has sockets in a private folder. Their names need this
+   * form.
+   */
+  private static final String ETCD_SOCKET = "localhost:2379";
+
+  private static final String PEER_SOCKET = "localhost:2380";
+
   private final Path directory;
   private final Consumer<String> progress;
-  private final String etcdUrl = "http://127.0.0.1:" + Server.freePort();
   private final int port;
+
   private @Nullable Server etcd;
   private @Nullable Server apiServer;
   private @Nullable Server controllerManager;
@@ -75,17 +84,17 @@ public final class ControlPlane implements AutoCloseable {
   /** Starts etcd, or stops it and starts it again on its data. */
   public synchronized void startEtcd() {
     stop(etcd);
-    String peer = "http://127.0.0.1:" + Server.freePort();
+
     etcd =
         run(
             "etcd",
             "etcd",
             "--data-dir=" + directory.resolve("etcd"),
-            "--listen-client-urls=" + etcdUrl,
-            "--advertise-client-urls=" + etcdUrl,
-            "--listen-peer-urls=" + peer,
-            "--initial-advertise-peer-urls=" + peer,
-            "--initial-cluster=default=" + peer);
+            "--listen-client-urls=unix://" + ETCD_SOCKET,
+            "--advertise-client-urls=unix://" + ETCD_SOCKET,
+            "--listen-peer-urls=unix://" + PEER_SOCKET,
+            "--initial-advertise-peer-urls=unix://" + PEER_SOCKET,
+            "--initial-cluster=default=unix://" + PEER_SOCKET);
   }
 
   /** Starts the API server, or kills it and starts it again on its port. */
@@ -108,8 +117,8 @@ public final class ControlPlane implements AutoCloseable {
     return port;
   }
 
-  public String etcdUrl() {
-    return etcdUrl;
+  public Path etcdSocket() {
+    return sockets().resolve(ETCD_SOCKET);
   }
 
   public Server apiServer() {
@@ -119,6 +128,11 @@ public final class ControlPlane implements AutoCloseable {
   /** The folder with {@code apiserver.crt}, which is also the CA, and {@code apiserver.key}. */
   public Path certificates() {
     return directory.resolve("certs");
+  }
+
+  /** The servers' working directory, where etcd's sockets are. */
+  private Path sockets() {
+    return directory.resolve("sockets");
   }
 
   /** The bearer token of {@code admin}, {@code operator} or {@code tenant}. */
@@ -178,7 +192,7 @@ public final class ControlPlane implements AutoCloseable {
     return run(
         securePort == port ? "kube-apiserver" : "kube-apiserver-" + securePort,
         "kube-apiserver",
-        "--etcd-servers=" + etcdUrl,
+        "--etcd-servers=unix://" + ETCD_SOCKET,
         "--bind-address=127.0.0.1",
         "--advertise-address=127.0.0.1",
         "--secure-port=" + securePort,
@@ -205,7 +219,12 @@ public final class ControlPlane implements AutoCloseable {
   private Server run(String log, String program, String... arguments) {
     List<String> command = new ArrayList<>(List.of(Programs.find(program, progress).toString()));
     command.addAll(List.of(arguments));
-    return Server.start(command, directory.resolve(log + ".log"));
+    try {
+      return Server.start(
+          command, directory.resolve(log + ".log"), PrivateFiles.directory(sockets()));
+    } catch (IOException e) {
+      throw new IllegalStateException("cannot create " + sockets() + ": " + e, e);
+    }
   }
 
   private static void stop(@Nullable Server server) {

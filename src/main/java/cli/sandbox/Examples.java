@@ -1,5 +1,6 @@
 package cli.sandbox;
 
+import cli.install.Admin;
 import cli.install.Installer;
 import io.vertx.core.http.HttpMethod;
 import java.nio.file.Path;

@@ -1,5 +1,6 @@
 package cli.sandbox;
 
+import cli.install.Admin;
 import cli.install.Installer;
 import host.PrivateFiles;
 import java.io.IOException;

@@ -3,6 +3,7 @@ package cli.sandbox;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import cli.install.Admin;
 import cli.install.Installer;
 import host.PrivateFiles;
 import host.front.Front;

@@ -45,13 +45,20 @@ public final class Server implements AutoCloseable {
    * which stops things in order; and it is killed even if this JVM is.
    */
   public static Server start(List<String> command, Path log) {
+    return start(command, log, Path.of("").toAbsolutePath());
+  }
+
+  static Server start(List<String> command, Path log, Path workingDirectory) {
     List<String> line = new ArrayList<>();
     if (Programs.onPath("setsid").isPresent() && Programs.onPath("setpriv").isPresent()) {
       line.addAll(List.of("setsid", "setpriv", "--pdeathsig", "KILL"));
     }
     line.addAll(command);
     ProcessBuilder builder =
-        new ProcessBuilder(line).redirectErrorStream(true).redirectOutput(log.toFile());
+        new ProcessBuilder(line)
+            .directory(workingDirectory.toFile())
+            .redirectErrorStream(true)
+            .redirectOutput(log.toFile());
     String name = String.valueOf(Path.of(command.get(0)).getFileName());
     try {
       return new Server(name, log, PARENT.submit(builder::start).get());

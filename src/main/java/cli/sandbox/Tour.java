@@ -4,6 +4,7 @@ import static cli.sandbox.Shell.quote;
 
 import api.GuestIdentityGrant;
 import api.OpenBaoServer;
+import cli.install.Admin;
 import cli.sandbox.Examples.Example;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -11,7 +11,7 @@ import api.Component.Relay;
 import api.HostProcess;
 import api.MarketNetwork;
 import api.Schemas;
-import cli.sandbox.Admin;
+import cli.install.Admin;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import java.nio.file.Path;
 import java.util.List;

@@ -2,7 +2,7 @@ package controllers.childapplication;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import cli.sandbox.Admin;
+import cli.install.Admin;
 import controllers.childapplication.Network.Listing;
 import java.util.Optional;
 import java.util.stream.Stream;

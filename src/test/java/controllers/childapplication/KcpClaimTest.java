@@ -1,6 +1,6 @@
 package controllers.childapplication;
 
-import cli.sandbox.Admin;
+import cli.install.Admin;
 import io.vertx.core.http.HttpMethod;
 import java.util.Map;
 import kube.Kcp;

@@ -8,7 +8,7 @@ import api.Component.Pds;
 import api.Component.Relay;
 import api.MarketNetwork;
 import api.Schemas;
-import cli.sandbox.Admin;
+import cli.install.Admin;
 import io.vertx.core.http.HttpMethod;
 import java.nio.file.Path;
 import java.util.function.Predicate;

@@ -1,6 +1,6 @@
 package controllers.childapplication;
 
-import cli.sandbox.Admin;
+import cli.install.Admin;
 import cli.sandbox.ControlPlane;
 import java.nio.file.Path;
 import java.util.function.Consumer;

@@ -15,7 +15,7 @@ import alloc.Wish;
 import api.ChildApplication;
 import api.Exported;
 import api.SubnetLease;
-import cli.sandbox.Admin;
+import cli.install.Admin;
 import io.vertx.core.http.HttpMethod;
 import java.nio.file.Path;
 import java.util.List;

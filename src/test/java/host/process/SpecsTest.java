@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import api.HostProcess.Spec;
-import cli.sandbox.Admin;
+import cli.install.Admin;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;

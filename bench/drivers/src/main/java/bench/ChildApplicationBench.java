@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import api.ChildApplication;
 import api.Component.Pds;
 import api.MarketNetwork;
-import cli.sandbox.Admin;
+import cli.install.Admin;
 import cli.sandbox.ControlPlane;
 import cli.sandbox.Server;
 import io.vertx.core.buffer.Buffer;

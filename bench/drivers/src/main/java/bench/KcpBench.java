@@ -2,8 +2,9 @@ package bench;
 
 import api.Exported;
 import api.SubnetLease;
-import cli.sandbox.Admin;
+import cli.install.Admin;
 import cli.sandbox.Server;
+import controllers.hostprocess.Stage;
 import io.vertx.core.http.HttpMethod;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -3,7 +3,7 @@ package bench;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import api.SubnetLease;
-import cli.sandbox.Admin;
+import cli.install.Admin;
 import cli.sandbox.ControlPlane;
 import cli.sandbox.Server;
 import host.PrivateFiles;
