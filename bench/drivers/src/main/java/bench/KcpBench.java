@@ -4,7 +4,6 @@ import api.Exported;
 import api.SubnetLease;
 import cli.install.Admin;
 import cli.sandbox.Server;
-import controllers.hostprocess.Stage;
 import io.vertx.core.http.HttpMethod;
 import java.nio.file.Path;
 import java.time.Duration;
