@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.util.Map;
 import kube.Json;
 import openbao.SyncReport.Result;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
@@ -50,7 +51,7 @@ final class PkiRoot {
                 .chain(
                     issuer ->
                         isDue(parse(issuer.path("certificate").asString("")))
-                            ? renew(issuer.path("key_id").asString(""))
+                            ? renew(issuer)
                             : Uni.createFrom().item(Result.IN_PLACE)));
   }
 
@@ -62,11 +63,19 @@ final class PkiRoot {
         && sync.now.plusSeconds(pki.maxLease() / 2).isAfter(root.getNotAfter().toInstant());
   }
 
-  private Uni<Result> renew(String key) {
+  /** The successor is named after the old root, so a pass that failed halfway makes no second. */
+  private Uni<Result> renew(JsonNode old) {
+    String name = "after-" + old.path("issuer_id").asString("");
+    ObjectNode successor =
+        request().put("issuer_name", name).put("key_ref", old.path("key_id").asString(""));
     return sync.session
-        .write(pki.at() + "/root/generate/existing", request().put("key_ref", key))
-        .map(answer -> Map.of("default", answer.at("/data/issuer_id").asString("")))
-        .chain(choice -> sync.write(pki.at() + "/config/issuers", choice));
+        .get(pki.at() + "/issuers?list=true")
+        .call(
+            all ->
+                all.path("key_info").findValuesAsString("issuer_name").contains(name)
+                    ? Uni.createFrom().voidItem()
+                    : sync.session.write(pki.at() + "/root/generate/existing", successor))
+        .chain(() -> sync.write(pki.at() + "/config/issuers", Map.of("default", name)));
   }
 
   private ObjectNode request() {

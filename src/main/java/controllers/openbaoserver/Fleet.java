@@ -7,6 +7,7 @@ import alloc.LeaseKind;
 import bus.GrantEvent;
 import bus.Supervisor;
 import controllers.Wiring;
+import host.PrivateFiles;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Future;
 import java.io.IOException;
@@ -24,8 +25,10 @@ import java.util.Set;
 import java.util.stream.Stream;
 import kube.Contexts;
 import kube.Key;
+import kube.Workspace;
 import openbao.Admission;
 import openbao.Journal;
+import openbao.Launch;
 import openbao.ServerException;
 import openbao.ServerFiles;
 import org.jspecify.annotations.Nullable;
@@ -74,6 +77,24 @@ final class Fleet {
 
   @Nullable ManagedServer find(Key key) {
     return workspaces.getOrDefault(key.workspace(), Map.of()).get(key.name());
+  }
+
+  /** Whether a workspace has the directory of a server whose process has this name. */
+  Uni<Boolean> hasDirectory(Workspace workspace, String process) {
+    String incarnation = wiring.kube().provider().incarnation(workspace.id());
+    return Contexts.uni(
+        () ->
+            wiring
+                .worker()
+                .executeBlocking(
+                    () ->
+                        incarnation != null
+                            && PrivateFiles.list(root.resolve(incarnation)).stream()
+                                .anyMatch(
+                                    directory ->
+                                        Launch.childName(directory.getFileName().toString())
+                                            .equals(process)),
+                    false));
   }
 
   /** The memory of the server with this key and uid, once an earlier one is out of service. */

@@ -162,7 +162,7 @@ final class Pass {
   }
 
   private Uni<Integer> lease(Port port) {
-    LeaseKey key = port.keyOf(server, request.workspace().path());
+    LeaseKey key = port.keyOf(server, requireNonNull(server.journal.claim).path());
     return fleet
         .wiring
         .leases()

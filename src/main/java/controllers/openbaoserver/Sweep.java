@@ -3,7 +3,6 @@ package controllers.openbaoserver;
 import alloc.LeaseKey;
 import alloc.LeaseKind;
 import bus.Grant;
-import bus.Leases;
 import bus.ProcessGrant;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
@@ -103,16 +102,24 @@ final class Sweep {
   private Uni<Void> freePorts(List<ProcessGrant> unclaimed) {
     Set<String> spared =
         unclaimed.stream().map(grant -> grant.process().name()).collect(Collectors.toSet());
-    Leases leases = fleet.wiring.leases();
-    return leases
+    return fleet
+        .wiring
+        .leases()
         .list(LeaseKind.PORT)
         .map(ports -> leftOver(ports, spared))
+        .chain(keys -> each(keys, any -> true, this::freeIfOurs));
+  }
+
+  /** The application may have a key of this form too, so only a server's directory settles it. */
+  private Uni<Void> freeIfOurs(LeaseKey key) {
+    return loop.workspaceAt(key.workspace())
+        .map(workspace -> fleet.hasDirectory(workspace, Port.processOf(key).orElseThrow()))
+        .orElse(Uni.createFrom().item(false))
         .chain(
-            keys ->
-                each(
-                    keys,
-                    key -> !claimedPorts().contains(key),
-                    key -> leases.release(LeaseKind.PORT, key)));
+            ours ->
+                ours && !claimedPorts().contains(key)
+                    ? fleet.wiring.leases().release(LeaseKind.PORT, key)
+                    : Uni.createFrom().voidItem());
   }
 
   private List<LeaseKey> leftOver(List<Grant> ports, Set<String> spared) {

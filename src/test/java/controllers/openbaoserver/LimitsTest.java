@@ -96,7 +96,7 @@ class LimitsTest {
       throws IOException {
     BaoWorld bao = new BaoWorld(world);
     Tenure first = startServers(world, bao, "lost", "damaged");
-    first.leases().port(world.path("acme"), "", "not-bao-api").await().indefinitely();
+    first.leases().port(world.path("acme"), "", "bao-own-api").await().indefinitely();
     first.leases().port(world.path("acme"), "web", "bao-web-api").await().indefinitely();
     world.stop(first);
     Files.delete(bao.home("acme").resolve("lost/state.json"));
@@ -109,11 +109,11 @@ class LimitsTest {
         () ->
             assertThat(purposes(second))
                 .containsOnly(
-                    "bao-damaged-api", "bao-damaged-cluster", "not-bao-api", "bao-web-api"));
+                    "bao-damaged-api", "bao-damaged-cluster", "bao-own-api", "bao-web-api"));
     assertThat(bao.processes()).hasSize(1);
     world.delete("other", OpenBaoServer.class, "damaged");
 
-    eventually(() -> assertThat(purposes(second)).containsOnly("not-bao-api", "bao-web-api"));
+    eventually(() -> assertThat(purposes(second)).containsOnly("bao-own-api", "bao-web-api"));
     eventually(() -> assertThat(bao.processes()).isEmpty());
   }
 
