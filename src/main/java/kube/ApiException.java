@@ -63,6 +63,13 @@ public final class ApiException extends RuntimeException {
     return retryAfter;
   }
 
+  /** The delay before the next try: our own, or a longer one that the server asked for. */
+  public static Duration delayAfter(Throwable failure, Duration own) {
+    return failure instanceof ApiException refused && refused.retryAfter.compareTo(own) > 0
+        ? refused.retryAfter
+        : own;
+  }
+
   public static boolean hasCode(Throwable failure, int code) {
     return failure instanceof ApiException refused && refused.code == code;
   }

@@ -5,7 +5,7 @@ import java.util.Collection;
 
 /**
  * Maps workspaces to buckets and buckets to replicas. Replicas of different releases must agree on
- * the first map, so it is part of {@link Claims}' format.
+ * the first map, so it is part of {@link ReplicaClaims}' format.
  */
 final class Buckets {
   static final int COUNT = 1024;

@@ -1,5 +1,6 @@
 package kube;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.api.model.AuthInfo;
@@ -13,17 +14,19 @@ import io.vertx.core.net.TrustOptions;
 import java.io.ByteArrayInputStream;
 import java.io.File;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.KeyStore;
-import java.security.cert.Certificate;
 import java.security.cert.CertificateFactory;
 import java.util.Base64;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import javax.net.ssl.TrustManagerFactory;
 import javax.net.ssl.X509KeyManager;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +37,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Connection {
   private static final String NO_SERVER = "https://kubernetes.default.svc/";
+
+  private static final Pattern CERTIFICATE =
+      Pattern.compile("-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----");
 
   private final @Nullable Path kubeconfig;
   private final String server;
@@ -132,10 +138,11 @@ public final class Connection {
             : Files.readAllBytes(Path.of(config.getCaCertFile()));
     KeyStore store = KeyStore.getInstance("JKS");
     store.load(null, null);
-    for (Certificate ca :
-        CertificateFactory.getInstance("X.509")
-            .generateCertificates(new ByteArrayInputStream(pem))) {
-      store.setCertificateEntry(Integer.toString(store.size()), ca);
+    // A bundle may hold keys and comments too.
+    for (Matcher each = CERTIFICATE.matcher(new String(pem, UTF_8)); each.find(); ) {
+      InputStream one = new ByteArrayInputStream(each.group().getBytes(UTF_8));
+      store.setCertificateEntry(
+          "ca" + store.size(), CertificateFactory.getInstance("X.509").generateCertificate(one));
     }
     TrustManagerFactory trust =
         TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());

@@ -16,8 +16,7 @@ final class Credentials {
   private final Consumer<Connection> onNewCertificate;
   private volatile Connection current;
 
-  /** Touched only by the worker's one task at a time. */
-  private volatile long readAt = System.nanoTime() - MIN_GAP_NANOS;
+  private long readAt = System.nanoTime() - MIN_GAP_NANOS;
 
   Credentials(Connection first, WorkerExecutor worker, Consumer<Connection> onNewCertificate) {
     this.current = first;

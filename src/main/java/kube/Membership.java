@@ -145,7 +145,7 @@ public final class Membership {
           buckets.or(share.held());
           claimed.put(controller, buckets);
         });
-    Claims claims = new Claims(hostRole.seat(machine).orElse(""), claimed);
+    ReplicaClaims claims = new ReplicaClaims(hostRole.seat(machine).orElse(""), claimed);
     long sent = System.nanoTime();
     Future<Stored> written =
         leases.renew(name, machine, claims, own).onSuccess(lease -> renewed(lease, sent));

@@ -11,7 +11,7 @@ import tools.jackson.databind.JsonNode;
 /** The other replicas, as the last list of Leases showed them. Confined to one context. */
 final class Peers {
   /** Expiry goes by when this process first saw the version, so no two clocks are compared. */
-  private record Peer(Stored lease, Optional<Claims> claims, long expires) {}
+  private record Peer(Stored lease, Optional<ReplicaClaims> claims, long expires) {}
 
   private final Duration usualDuration;
   private Map<String, Peer> byName = new HashMap<>();
@@ -28,7 +28,7 @@ final class Peers {
       if (peer == null || !peer.lease().version().equals(lease.version())) {
         JsonNode json = lease.tree();
         int seconds = json.at("/spec/leaseDurationSeconds").asInt((int) usualDuration.toSeconds());
-        peer = new Peer(lease, Claims.in(json), now + Duration.ofSeconds(seconds).toNanos());
+        peer = new Peer(lease, ReplicaClaims.in(json), now + Duration.ofSeconds(seconds).toNanos());
       }
       byName.put(lease.key().name(), peer);
     }
@@ -40,7 +40,7 @@ final class Peers {
         .filter(
             peer ->
                 now - peer.expires() >= 0
-                    || (seat.isPresent() && seat.equals(peer.claims().map(Claims::seat))))
+                    || (seat.isPresent() && seat.equals(peer.claims().map(ReplicaClaims::seat))))
         .map(Peer::lease)
         .toList();
   }
@@ -52,7 +52,7 @@ final class Peers {
   /** Whether a version of a Lease says more than that its replica is still alive. */
   boolean isNews(Stored lease) {
     Peer known = byName.get(lease.key().name());
-    return known == null || !known.claims().equals(Claims.in(lease.tree()));
+    return known == null || !known.claims().equals(ReplicaClaims.in(lease.tree()));
   }
 
   List<String> unreadable() {

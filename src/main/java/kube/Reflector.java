@@ -5,7 +5,6 @@ import io.smallrye.mutiny.subscription.Cancellable;
 import io.vertx.core.buffer.Buffer;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -200,8 +199,8 @@ final class Reflector {
       kube.report(ApiException.advice(failure));
     }
     Duration delay = (code == 404 ? ABSENT : RETRY).delay(failures);
-    Duration asked = failure instanceof ApiException refused ? refused.retryAfter() : Duration.ZERO;
-    pause(Collections.max(List.of(delay, asked)));
+
+    pause(ApiException.delayAfter(failure, delay));
   }
 
   private void become(Availability availability, String problem) {

@@ -15,12 +15,12 @@ import tools.jackson.databind.node.ObjectNode;
  * @param seat names the lock that it holds on a state directory; empty if it holds none
  * @param buckets for each controller that it runs, the buckets that it holds or is about to
  */
-record Claims(String seat, Map<String, BitSet> buckets) {
+record ReplicaClaims(String seat, Map<String, BitSet> buckets) {
   static final String ANNOTATION = "socialweb.computer/claims";
   private static final int VERSION = 1;
 
   /** Empty if the Lease's claims are damaged or of another version. */
-  static Optional<Claims> in(JsonNode lease) {
+  static Optional<ReplicaClaims> in(JsonNode lease) {
     try {
       JsonNode json =
           Json.MAPPER.readTree(
@@ -34,7 +34,7 @@ record Claims(String seat, Map<String, BitSet> buckets) {
               (controller, bits) ->
                   buckets.put(
                       controller, BitSet.valueOf(Base64.getDecoder().decode(bits.asString()))));
-      return Optional.of(new Claims(json.path("seat").asString(""), buckets));
+      return Optional.of(new ReplicaClaims(json.path("seat").asString(""), buckets));
     } catch (JacksonException | IllegalArgumentException damaged) {
       return Optional.empty();
     }

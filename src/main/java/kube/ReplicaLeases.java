@@ -46,9 +46,9 @@ final class ReplicaLeases {
   }
 
   /** Creates a replica's Lease, or changes it if it is still at the given version. */
-  Future<Stored> renew(String name, String place, Claims claims, @Nullable Stored last) {
+  Future<Stored> renew(String name, String place, ReplicaClaims claims, @Nullable Stored last) {
     ObjectNode lease = lease(name, "replica", name, place);
-    lease.withObject("/metadata/annotations").put(Claims.ANNOTATION, claims.text());
+    lease.withObject("/metadata/annotations").put(ReplicaClaims.ANNOTATION, claims.text());
     lease
         .withObject("/spec")
         .put("leaseDurationSeconds", timing.leaseDuration().toSeconds())

@@ -3,6 +3,7 @@ package ledger;
 import alloc.Block;
 import alloc.HostUse;
 import alloc.Pool;
+import inet.ipaddr.IPAddressNetwork.IPAddressGenerator;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.NetworkInterface;
@@ -51,7 +52,7 @@ final class HostProbe implements HostUse {
         .flatMap(device -> device.getInterfaceAddresses().stream())
         .map(
             address ->
-                new inet.ipaddr.IPAddressNetwork.IPAddressGenerator()
+                new IPAddressGenerator()
                     .from(
                         address.getAddress().getAddress(), (int) address.getNetworkPrefixLength()))
         .map(address -> Block.of(new Cidr(address.toPrefixBlock())))

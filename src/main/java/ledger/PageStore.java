@@ -11,7 +11,6 @@ import io.smallrye.mutiny.subscription.Cancellable;
 import io.vertx.core.http.HttpMethod;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -226,9 +225,9 @@ final class PageStore {
     kube.reportHome(failure);
     book.failed(page);
     listener.writeFailed();
-    Duration asked = failure instanceof ApiException refused ? refused.retryAfter() : Duration.ZERO;
+
     Duration rest =
-        Collections.max(List.of(asked, RETRY.delay(failures.merge(page, 1, Integer::sum))));
+        ApiException.delayAfter(failure, RETRY.delay(failures.merge(page, 1, Integer::sum)));
     kube.vertx().setTimer(rest.toMillis(), timer -> guarded(() -> resume(page)));
   }
 

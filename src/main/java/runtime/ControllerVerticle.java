@@ -163,7 +163,7 @@ public final class ControllerVerticle<T extends HasMetadata> extends VerticleBas
       scheduler().enqueue(key, watchCause);
     } else if (!known && (controller.options.anyChange || after.generation() == 0)) {
       // Kinds such as ConfigMap have no generation, so any change may be to their content.
-      if (controller.options.anyChange || !MergePatch.hasSameContent(before.tree(), after.tree())) {
+      if (controller.options.anyChange || !MergePatch.hasSameContent(before, after)) {
         scheduler().touch(key, watchCause);
       }
     }

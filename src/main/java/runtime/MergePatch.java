@@ -7,10 +7,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import kube.Json;
+import kube.Stored;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Works out the smallest JSON merge patch from one object to another. */
+/** Works out the smallest JSON merge patch from one object to another. Pure. */
 final class MergePatch {
   private static final Set<String> NOT_CONTENT = Set.of("apiVersion", "kind", "metadata", "status");
 
@@ -58,11 +59,10 @@ final class MergePatch {
     return patch;
   }
 
-  /** Compares two objects, and strips them of all that is not content. */
-  static boolean hasSameContent(JsonNode one, JsonNode other) {
-    return ((ObjectNode) one)
+  static boolean hasSameContent(Stored one, Stored other) {
+    return ((ObjectNode) one.tree())
         .without(NOT_CONTENT)
-        .equals(((ObjectNode) other).without(NOT_CONTENT));
+        .equals(((ObjectNode) other.tree()).without(NOT_CONTENT));
   }
 
   private static ObjectNode diff(

@@ -1,8 +1,6 @@
 package runtime;
 
 import java.time.Duration;
-import java.util.Collections;
-import java.util.List;
 import kube.ApiException;
 import kube.Backoff;
 import metrics.RunReport.Result;
@@ -63,9 +61,9 @@ record Verdict(Result result, @Nullable Duration delay, String cause) {
     if (conflict && slot.conflicts <= QUIET_CONFLICTS) {
       return new Verdict(Result.REQUEUE, Duration.ZERO, "conflict");
     }
-    Duration asked = failure instanceof ApiException refused ? refused.retryAfter() : Duration.ZERO;
+
     return new Verdict(
-        result, Collections.max(List.of(backoff.delay(++slot.failures), asked)), "retry");
+        result, ApiException.delayAfter(failure, backoff.delay(++slot.failures)), "retry");
   }
 
   private static Verdict backOff(Duration cap, Slot slot, Backoff backoff) {

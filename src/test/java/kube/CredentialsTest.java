@@ -76,6 +76,13 @@ class CredentialsTest {
 
     assertThat(answers(world, server, "", user)).isFalse();
     assertThat(answers(world, server, "insecure-skip-tls-verify: true", user)).isTrue();
+
+    Path bundle =
+        Files.writeString(
+            world.directory().resolve("bundle.pem"),
+            Files.readString(world.plane().certificates().resolve("apiserver.key"))
+                + Files.readString(world.plane().certificates().resolve("apiserver.crt")));
+    assertThat(answers(world, server, "certificate-authority: " + bundle, user)).isTrue();
   }
 
   @Test

@@ -16,9 +16,9 @@ class ReplicaFormatsTest {
   void claimsOfVersionOneAreReadAndWrittenAlike() throws IOException {
     String text = Files.readString(SAMPLES.resolve("claims.json")).strip();
     var lease = Json.object();
-    lease.withObject("/metadata/annotations").put(Claims.ANNOTATION, text);
+    lease.withObject("/metadata/annotations").put(ReplicaClaims.ANNOTATION, text);
 
-    Claims claims = Claims.in(lease).orElseThrow();
+    ReplicaClaims claims = ReplicaClaims.in(lease).orElseThrow();
 
     assertThat(claims.buckets().get("subnetlease").stream()).containsExactly(0, 2, 9);
     assertThat(claims.text()).isEqualTo(text);
