@@ -95,10 +95,9 @@ public final class Stored {
     return new Stored(key, uid, version, generation, deleting, NOTHING, why);
   }
 
-  /** Shares an earlier version's key and uid, which indexes and the ledger already refer to. */
+  /** Shares an earlier version's key, which indexes already refer to. */
   Stored following(Stored earlier) {
-    String sameUid = uid.equals(earlier.uid) ? earlier.uid : uid;
-    return new Stored(earlier.key, sameUid, version, generation, deleting, json, withheld);
+    return new Stored(earlier.key, uid, version, generation, deleting, json, withheld);
   }
 
   @Override

@@ -108,8 +108,9 @@ final class StoredReader {
     int tail = cutTo == 0 ? 0 : end - cutTo;
     byte[] json = Arrays.copyOfRange(bytes, start, start + head + tail);
     System.arraycopy(bytes, end - tail, json, head, tail);
-    Key key = keying.keyOf(cluster.intern(), namespace.intern(), name);
-    return new Stored(key, uid, version, generation, deleting, json);
+    // Interned, so that indexes and the ledger hold no copies.
+    Key key = keying.keyOf(cluster.intern(), namespace.intern(), name.intern());
+    return new Stored(key, uid.intern(), version, generation, deleting, json);
   }
 
   private void clear() {

@@ -91,8 +91,8 @@ public record LeaseObject(
   public LeaseKey key(Workspace workspace) {
     String cluster = ref == null ? "" : text(ref.name());
     return new LeaseKey(
-        workspace.path(),
-        cluster,
+        workspace.path().intern(),
+        cluster.intern(),
         cluster.isEmpty() && purpose.isEmpty() ? resource.name() : purpose);
   }
 
@@ -107,7 +107,11 @@ public record LeaseObject(
       fault = "names of this form are reserved for mirrors of host-side leases";
     }
     Holder holder =
-        new Holder(workspace.id(), resource.name(), resource.uid(), workspace.verified());
+        new Holder(
+            workspace.id(),
+            resource.name().intern(),
+            resource.uid().intern(),
+            workspace.verified());
     String created = resource.metadata().getCreationTimestamp();
     return new Ask(
         key(workspace), holder, wish, fault, created, reserved ? "" : shown, resource.deleting());

@@ -199,8 +199,9 @@ public final class PageFormat {
         json.has("uid")
             ? new Holder(
                 json.required("workspace").stringValue().intern(),
-                    json.required("name").stringValue(),
-                json.required("uid").stringValue(), json.path("verified").asBoolean(true))
+                json.required("name").stringValue().intern(),
+                json.required("uid").stringValue().intern(),
+                json.path("verified").asBoolean(true))
             : null;
     return new Entry(
         Long.parseUnsignedLong(json.required("id").stringValue(), 16),
@@ -208,7 +209,7 @@ public final class PageFormat {
         json.required("pool").stringValue().intern(),
         new LeaseKey(
             key.substring(0, cluster).intern(),
-            key.substring(cluster + 1, purpose),
+            key.substring(cluster + 1, purpose).intern(),
             key.substring(purpose + 1)),
         Instant.parse(json.required("time").stringValue()),
         holder,

@@ -50,6 +50,8 @@ final class CommandsBench {
         repeat(() -> untilExit("10.100.0.0/16", "check", "--config=config/tenure.yaml")));
     Report.row("`install`, over an installation", repeat(() -> untilExit("unchanged", install)));
     Report.row("`front`, until it listens", repeat(() -> untilLine("The front listens", front)));
+    // One that was stopped the moment it listened may have left its socket behind.
+    Files.deleteIfExists(directory.resolve("front.sock"));
     try (Server running = Server.start(launcher(front), directory.resolve("front.log"))) {
       running.awaitReady(() -> Files.exists(directory.resolve("front.sock")));
       Report.row("`front status`", repeat(() -> untilExit("Backend", "front", "status", socket)));
