@@ -110,7 +110,7 @@ class LimitsTest {
             assertThat(purposes(second))
                 .containsOnly(
                     "bao-damaged-api", "bao-damaged-cluster", "bao-own-api", "bao-web-api"));
-    assertThat(bao.processes()).hasSize(1);
+    eventually(() -> assertThat(bao.processes()).hasSize(1));
     world.delete("other", OpenBaoServer.class, "damaged");
 
     eventually(() -> assertThat(purposes(second)).containsOnly("bao-own-api", "bao-web-api"));
