@@ -40,11 +40,6 @@
       <groupId>io.vertx</groupId>
       <artifactId>vertx-core</artifactId>
     </dependency>
-    <!-- For the routes that the embedding guide shows. Tenure's own use vertx-core alone. -->
-    <dependency>
-      <groupId>io.vertx</groupId>
-      <artifactId>vertx-web</artifactId>
-    </dependency>
     <dependency>
       <groupId>io.vertx</groupId>
       <artifactId>vertx-micrometer-metrics</artifactId>
@@ -265,8 +260,7 @@
               <!-- The command does not use these, and fabric8 would load every model as it reads
                    the kubeconfig. src/assembly/archive.xml leaves out the same. -->
               <excludeArtifactIds>
-                vertx-web, vertx-web-common, vertx-auth-common, vertx-bridge-common,
-                vertx-eventbus-bridge-common, commons-lang3,
+                commons-lang3,
                 kubernetes-model-admissionregistration, kubernetes-model-apiextensions,
                 kubernetes-model-apps, kubernetes-model-autoscaling, kubernetes-model-batch,
                 kubernetes-model-certificates, kubernetes-model-discovery, kubernetes-model-events,

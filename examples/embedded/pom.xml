@@ -21,6 +21,11 @@
       <artifactId>tenure</artifactId>
       <version>${tenure.version}</version>
     </dependency>
+    <dependency>
+      <groupId>io.vertx</groupId>
+      <artifactId>vertx-web</artifactId>
+      <version>5.2.3</version>
+    </dependency>
     <!-- Tenure logs through SLF4J and brings no back end. -->
     <dependency>
       <groupId>ch.qos.logback</groupId>

@@ -30,8 +30,6 @@
       <!-- As on the launcher's class path in a checkout; the pom says why. -->
       <excludes>
         <exclude>io.fabric8:kubernetes-model-*</exclude>
-        <exclude>io.vertx:vertx-web</exclude>
-        <exclude>io.vertx:*-common</exclude>
         <exclude>org.apache.commons:commons-lang3</exclude>
       </excludes>
     </dependencySet>
