@@ -2,7 +2,6 @@ package bench;
 
 import io.smallrye.mutiny.Multi;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -46,18 +45,8 @@ final class Grants {
     return times.get(name);
   }
 
-  private synchronized void waitFor(BooleanSupplier done) {
-    Instant deadline = Instant.now().plus(PATIENCE);
-    while (!done.getAsBoolean()) {
-      if (Instant.now().isAfter(deadline)) {
-        throw new IllegalStateException("only " + times.size() + " were granted");
-      }
-      try {
-        wait(1000);
-      } catch (InterruptedException e) {
-        throw new IllegalStateException(e);
-      }
-    }
+  private void waitFor(BooleanSupplier done) {
+    Monitors.await(this, PATIENCE, done, () -> "only " + times.size() + " were granted");
   }
 
   private synchronized void observe(List<Update> updates, String pointer) {

@@ -2,7 +2,6 @@ package bench;
 
 import io.smallrye.mutiny.Multi;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -43,20 +42,14 @@ final class Sightings {
     return changes;
   }
 
-  private synchronized void waitFor(String what, BooleanSupplier reached) {
-    Instant deadline = Instant.now().plus(PATIENCE);
-    while (!reached.getAsBoolean()) {
-      if (Instant.now().isAfter(deadline)) {
-        throw new IllegalStateException(
+  private void waitFor(String what, BooleanSupplier reached) {
+    Monitors.await(
+        this,
+        PATIENCE,
+        reached,
+        () ->
             "waited for %s, but %d pass; the last that did not: %s"
                 .formatted(what, byUid.size(), lastUndone));
-      }
-      try {
-        wait(1000);
-      } catch (InterruptedException e) {
-        throw new IllegalStateException(e);
-      }
-    }
   }
 
   private synchronized void observe(List<Update> updates) {
