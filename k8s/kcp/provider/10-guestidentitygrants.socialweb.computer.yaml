@@ -2,7 +2,7 @@
 apiVersion: "apis.kcp.io/v1alpha1"
 kind: "APIResourceSchema"
 metadata:
-  name: "h75ed7dd5cd34d702.guestidentitygrants.socialweb.computer"
+  name: "hce5659020e51f06d.guestidentitygrants.socialweb.computer"
 spec:
   group: "socialweb.computer"
   names:
@@ -40,38 +40,72 @@ spec:
           properties:
             actx:
               description: "Required. The context within the API, such as a team."
+              pattern: "^[A-Za-z0-9._:~/@-]{1,253}$"
               type: "string"
+              maxLength: 4096
             api:
               description: "Required. The API that the tokens are for."
+              pattern: "^[A-Za-z0-9._:~-]{1,253}$"
               type: "string"
+              maxLength: 4096
             claims:
               description: "At most 32 further claims. They are not secret."
               items:
                 properties:
                   name:
                     description: "The claim's name. Those that the server or Tenure sets are refused."
+                    pattern: "^[A-Za-z_][A-Za-z0-9_.-]{0,63}$"
                     type: "string"
+                    maxLength: 4096
                   value:
                     description: "Its text: at most 1 KiB, with no doubled brace."
+                    maxLength: 1024
                     type: "string"
+                required:
+                - "name"
                 type: "object"
+              maxItems: 32
               type: "array"
+              x-kubernetes-validations:
+              - message: "a claim's name is reserved"
+                rule: "oldSelf.hasValue() && oldSelf.value() == self || (self.all(c, !c.name.matches('^(iss|sub|aud|exp|iat|nbf|jti|azp|namespace|nonce|auth_time|at_hash|c_hash|computevm|api|actx|scope)$')))"
+                optionalOldSelf: true
+              - message: "a claim's value holds a doubled brace"
+                rule: "oldSelf.hasValue() && oldSelf.value() == self || (self.all(c, !has(c.value) || !c.value.matches('[{]{2}|[}]{2}')))"
+                optionalOldSelf: true
             computeVMRef:
               description: "Required. The guest. It need not exist."
               properties:
                 name:
                   description: "A DNS subdomain of at most 58 characters."
+                  maxLength: 58
+                  pattern: "^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)*$"
                   type: "string"
+              required:
+              - "name"
               type: "object"
             entity:
               description: "Required. Must be guest- followed by computeVMRef.name."
               type: "string"
+              maxLength: 4096
             scopes:
               description: "At most 32 words for the token's scope claim."
               items:
+                pattern: "^[A-Za-z0-9._:~/@-]{1,253}$"
                 type: "string"
+                maxLength: 4096
+              maxItems: 32
               type: "array"
+          required:
+          - "actx"
+          - "api"
+          - "computeVMRef"
+          - "entity"
           type: "object"
+          x-kubernetes-validations:
+          - message: "entity must be guest- followed by computeVMRef.name"
+            rule: "oldSelf.hasValue() && oldSelf.value() == self || (self.entity.trim() == 'guest-' + self.computeVMRef.name)"
+            optionalOldSelf: true
         status:
           description: "Whether the workspace's identity server has applied it."
           properties:
@@ -128,6 +162,10 @@ spec:
           type: "object"
           x-kubernetes-map-type: "atomic"
       type: "object"
+      x-kubernetes-validations:
+      - message: "spec is required"
+        rule: "oldSelf.hasValue() || has(self.spec)"
+        optionalOldSelf: true
     served: true
     storage: true
     subresources:

@@ -2,7 +2,7 @@
 apiVersion: "apis.kcp.io/v1alpha1"
 kind: "APIResourceSchema"
 metadata:
-  name: "h14342a299314d778.hostprocesses.socialweb.computer"
+  name: "h362cb5706986a19c.hostprocesses.socialweb.computer"
 spec:
   group: "socialweb.computer"
   names:
@@ -46,11 +46,19 @@ spec:
               description: "Not supported: refused when set."
               items:
                 type: "string"
+                maxLength: 4096
               type: "array"
+              x-kubernetes-validations:
+              - message: "is not supported"
+                rule: "oldSelf.hasValue() && oldSelf.value() == self || (size(self) == 0)"
+                optionalOldSelf: true
+              maxItems: 256
             argv:
               description: "Its arguments: at most 64, of 4 KiB each."
               items:
                 type: "string"
+                maxLength: 4096
+              maxItems: 64
               type: "array"
             asset:
               description: "Not supported: refused when set."
@@ -58,37 +66,66 @@ spec:
                 name:
                   description: "The program's name."
                   type: "string"
+                  x-kubernetes-validations:
+                  - message: "is not supported"
+                    rule: "oldSelf.hasValue() && oldSelf.value() == self || (size(self) == 0)"
+                    optionalOldSelf: true
+                  maxLength: 4096
                 sha256:
                   description: "Its SHA-256, in hex."
                   type: "string"
+                  x-kubernetes-validations:
+                  - message: "is not supported"
+                    rule: "oldSelf.hasValue() && oldSelf.value() == self || (size(self) == 0)"
+                    optionalOldSelf: true
+                  maxLength: 4096
               type: "object"
             description:
               description: "Free text."
               type: "string"
+              maxLength: 4096
             env:
               description: "Added to its environment: at most 64, of 4 KiB each."
               items:
                 properties:
                   name:
                     description: "Letters, digits and '_', not starting with a digit."
+                    pattern: "^[A-Za-z_][A-Za-z0-9_]*$"
                     type: "string"
+                    maxLength: 4096
                   value:
                     description: "Its value, taken literally."
                     type: "string"
+                    maxLength: 4096
+                required:
+                - "name"
                 type: "object"
+              maxItems: 64
               type: "array"
             envFiles:
               description: "Not supported: refused when set."
               items:
                 type: "string"
+                maxLength: 4096
               type: "array"
+              x-kubernetes-validations:
+              - message: "is not supported"
+                rule: "oldSelf.hasValue() && oldSelf.value() == self || (size(self) == 0)"
+                optionalOldSelf: true
+              maxItems: 256
             exec:
               description: "The program: an absolute path without '='. Required."
+              pattern: "^/[^=]*$"
               type: "string"
+              maxLength: 4096
             fdStore:
               description: "Not supported: refused when set."
               format: "int64"
               type: "integer"
+              x-kubernetes-validations:
+              - message: "is not supported"
+                rule: "oldSelf.hasValue() && oldSelf.value() == self || (self == 0)"
+                optionalOldSelf: true
             limits:
               description: "What it may use."
               properties:
@@ -96,23 +133,47 @@ spec:
                   description: "Not supported: refused when set."
                   format: "int64"
                   type: "integer"
+                  x-kubernetes-validations:
+                  - message: "is not supported"
+                    rule: "oldSelf.hasValue() && oldSelf.value() == self || (self == 0)"
+                    optionalOldSelf: true
                 cpuWeight:
                   description: "Not supported: refused when set."
                   format: "int64"
                   type: "integer"
+                  x-kubernetes-validations:
+                  - message: "is not supported"
+                    rule: "oldSelf.hasValue() && oldSelf.value() == self || (self == 0)"
+                    optionalOldSelf: true
                 memoryHigh:
                   description: "Not supported: refused when set."
                   type: "string"
+                  x-kubernetes-validations:
+                  - message: "is not supported"
+                    rule: "oldSelf.hasValue() && oldSelf.value() == self || (size(self) == 0)"
+                    optionalOldSelf: true
+                  maxLength: 4096
                 memoryMax:
                   description: "Each process's data limit, in bytes as a decimal string. Default: 2 GiB."
+                  pattern: "^[0-9]{0,18}$"
                   type: "string"
+                  maxLength: 4096
                 memorySwapMax:
                   description: "Not supported: refused when set."
                   type: "string"
+                  x-kubernetes-validations:
+                  - message: "is not supported"
+                    rule: "oldSelf.hasValue() && oldSelf.value() == self || (size(self) == 0)"
+                    optionalOldSelf: true
+                  maxLength: 4096
                 tasksMax:
                   description: "Not supported: refused when set."
                   format: "int64"
                   type: "integer"
+                  x-kubernetes-validations:
+                  - message: "is not supported"
+                    rule: "oldSelf.hasValue() && oldSelf.value() == self || (self == 0)"
+                    optionalOldSelf: true
               type: "object"
             output:
               description: "Where its output goes."
@@ -120,20 +181,37 @@ spec:
                 capBytes:
                   description: "The size past which a file is rotated: 4 KiB to 64 MiB. Default: 8 MiB."
                   format: "int64"
+                  maximum: 6.7108864E7
                   type: "integer"
+                  x-kubernetes-validations:
+                  - message: "must be at least 4096"
+                    rule: "oldSelf.hasValue() && oldSelf.value() == self || (self == 0 || self >= 4096)"
+                    optionalOldSelf: true
                 stderr:
                   description: "The same for errors; it may equal stdout. Default: stderr.log."
+                  pattern: "^$|^/|^[a-z0-9][a-z0-9._-]{0,62}$"
                   type: "string"
+                  maxLength: 4096
                 stdout:
                   description: "A file name in the process's log directory. Default: stdout.log."
+                  pattern: "^$|^/|^[a-z0-9][a-z0-9._-]{0,62}$"
                   type: "string"
+                  maxLength: 4096
               type: "object"
             placement:
               description: "Only supervisor, the default."
               type: "string"
+              maxLength: 4096
+              enum:
+              - ""
+              - "supervisor"
             privateHostname:
               description: "Not supported: refused when set."
               type: "boolean"
+              x-kubernetes-validations:
+              - message: "is not supported"
+                rule: "oldSelf.hasValue() && oldSelf.value() == self || (!self)"
+                optionalOldSelf: true
             readiness:
               description: "How to tell that it is ready. Default: once it is alive."
               properties:
@@ -141,51 +219,105 @@ spec:
                   description: "Not supported: refused when set."
                   items:
                     type: "string"
+                    maxLength: 4096
                   type: "array"
+                  x-kubernetes-validations:
+                  - message: "is not supported"
+                    rule: "oldSelf.hasValue() && oldSelf.value() == self || (size(self) == 0)"
+                    optionalOldSelf: true
+                  maxItems: 256
                 httpPath:
                   description: "Passes when a GET of this path answers 200 to 399. It wins over tcp."
+                  pattern: "^(/[!-~]*)?$"
                   type: "string"
+                  maxLength: 4096
                 pgxSocketDir:
                   description: "Not supported: refused when set."
                   type: "string"
+                  x-kubernetes-validations:
+                  - message: "is not supported"
+                    rule: "oldSelf.hasValue() && oldSelf.value() == self || (size(self) == 0)"
+                    optionalOldSelf: true
+                  maxLength: 4096
                 tcp:
                   description: "Passes when a connection is accepted."
                   type: "boolean"
                 unixSocket:
                   description: "Not supported: refused when set."
                   type: "string"
+                  x-kubernetes-validations:
+                  - message: "is not supported"
+                    rule: "oldSelf.hasValue() && oldSelf.value() == self || (size(self) == 0)"
+                    optionalOldSelf: true
+                  maxLength: 4096
               type: "object"
             restartKey:
               description: "Changing it restarts the process. Other edits wait for the next start."
               type: "string"
+              maxLength: 4096
             restartPolicy:
               description: "Never (the default), OnFailure or Always."
               type: "string"
+              maxLength: 4096
+              enum:
+              - ""
+              - "Never"
+              - "OnFailure"
+              - "Always"
             slice:
               description: "Not supported: refused when set."
               type: "string"
+              x-kubernetes-validations:
+              - message: "is not supported"
+                rule: "oldSelf.hasValue() && oldSelf.value() == self || (size(self) == 0)"
+                optionalOldSelf: true
+              maxLength: 4096
             stop:
               description: "How it is stopped."
               properties:
                 graceSeconds:
                   description: "Seconds until SIGKILL follows: 1 to 300. Default: 10."
                   format: "int64"
+                  maximum: 300.0
+                  minimum: 0.0
                   type: "integer"
                 signal:
                   description: "SIGTERM (the default), SIGINT, SIGQUIT or SIGKILL."
                   type: "string"
+                  maxLength: 4096
+                  enum:
+                  - ""
+                  - "SIGTERM"
+                  - "SIGINT"
+                  - "SIGQUIT"
+                  - "SIGKILL"
+                  - "TERM"
+                  - "INT"
+                  - "QUIT"
+                  - "KILL"
               type: "object"
             unit:
               description: "A name to show in status. It identifies nothing."
               type: "string"
+              maxLength: 4096
             wants:
               description: "Not supported: refused when set."
               items:
                 type: "string"
+                maxLength: 4096
               type: "array"
+              x-kubernetes-validations:
+              - message: "is not supported"
+                rule: "oldSelf.hasValue() && oldSelf.value() == self || (size(self) == 0)"
+                optionalOldSelf: true
+              maxItems: 256
             workDir:
               description: "An absolute working directory. Default: a private one."
+              pattern: "^$|^/"
               type: "string"
+              maxLength: 4096
+          required:
+          - "exec"
           type: "object"
         status:
           description: "What the supervisor sees. It is never read back."
@@ -291,6 +423,10 @@ spec:
           type: "object"
           x-kubernetes-map-type: "atomic"
       type: "object"
+      x-kubernetes-validations:
+      - message: "spec is required"
+        rule: "oldSelf.hasValue() || has(self.spec)"
+        optionalOldSelf: true
     served: true
     storage: true
     subresources:

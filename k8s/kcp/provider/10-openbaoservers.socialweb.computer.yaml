@@ -2,7 +2,7 @@
 apiVersion: "apis.kcp.io/v1alpha1"
 kind: "APIResourceSchema"
 metadata:
-  name: "he1ba64d4fc0de0b1.openbaoservers.socialweb.computer"
+  name: "h767a6772101742c4.openbaoservers.socialweb.computer"
 spec:
   group: "socialweb.computer"
   names:
@@ -42,16 +42,20 @@ spec:
               description: "Ignored, with a warning."
               items:
                 type: "string"
+                maxLength: 1024
               type: "array"
+              maxItems: 256
             asset:
               description: "A checksum that the operator's executable must have."
               properties:
                 name:
                   description: "Must be bao."
                   type: "string"
+                  maxLength: 1024
                 sha256:
                   description: "The executable's SHA-256, in hex."
                   type: "string"
+                  maxLength: 1024
               type: "object"
             clients:
               description: "Host programs that each get a certificate and a role."
@@ -59,22 +63,35 @@ spec:
                 properties:
                   kvMount:
                     description: "A kv-v2 mount that is made for it alone."
+                    pattern: "^$|^[\\s\\pZ]*(/*[a-z0-9]([a-z0-9._-]{0,61}[a-z0-9])?/*)[\\s\\pZ]*$"
                     type: "string"
+                    maxLength: 1024
                   name:
                     description: "The name of its cert role; at most 39 characters."
+                    pattern: "^[\\s\\pZ]*(/*[a-z0-9]([a-z0-9._-]{0,61}[a-z0-9])?/*)[\\s\\pZ]*$"
                     type: "string"
+                    maxLength: 1024
                   policies:
                     description: "Declared policies that its tokens carry."
                     items:
                       type: "string"
+                      maxLength: 1024
                     type: "array"
+                    maxItems: 256
                   tokenMaxTTL:
                     description: "How long they can be renewed. Default 1h."
+                    pattern: "(?i)^$|^[\\s\\pZ]*(\\d+|(\\s*\\d+(\\.\\d+)?\\s*(ns|us|µs|ms|s|m|h|d))+)[\\s\\pZ]*$"
                     type: "string"
+                    maxLength: 1024
                   tokenTTL:
                     description: "The life of its tokens. Default 15m."
+                    pattern: "(?i)^$|^[\\s\\pZ]*(\\d+|(\\s*\\d+(\\.\\d+)?\\s*(ns|us|µs|ms|s|m|h|d))+)[\\s\\pZ]*$"
                     type: "string"
+                    maxLength: 1024
+                required:
+                - "name"
                 type: "object"
+              maxItems: 64
               type: "array"
             declared:
               description: "The configuration that is kept in place."
@@ -85,26 +102,41 @@ spec:
                     properties:
                       mount:
                         description: "An approle mount. Default: approle."
+                        pattern: "^$|^[\\s\\pZ]*(/*[a-z0-9]([a-z0-9._-]{0,61}[a-z0-9])?/*)[\\s\\pZ]*$"
                         type: "string"
+                        maxLength: 1024
                       name:
                         description: "The role's name."
+                        pattern: "^[\\s\\pZ]*(/*[a-z0-9]([a-z0-9._-]{0,61}[a-z0-9])?/*)[\\s\\pZ]*$"
                         type: "string"
+                        maxLength: 1024
                       policies:
                         description: "Declared policies, or default, that its tokens carry."
                         items:
                           type: "string"
+                          maxLength: 1024
                         type: "array"
+                        maxItems: 256
                       secretIDTTL:
                         description: "The life of its secret IDs. Default: no end."
+                        pattern: "(?i)^$|^[\\s\\pZ]*(\\d+|(\\s*\\d+(\\.\\d+)?\\s*(ns|us|µs|ms|s|m|h|d))+)[\\s\\pZ]*$"
                         type: "string"
+                        maxLength: 1024
                       tokenMaxTTL:
                         description: "How long they can be renewed. Default: the mount's."
+                        pattern: "(?i)^$|^[\\s\\pZ]*(\\d+|(\\s*\\d+(\\.\\d+)?\\s*(ns|us|µs|ms|s|m|h|d))+)[\\s\\pZ]*$"
                         type: "string"
+                        maxLength: 1024
                       tokenTTL:
                         description: "The life of its tokens. Default: the mount's."
+                        pattern: "(?i)^$|^[\\s\\pZ]*(\\d+|(\\s*\\d+(\\.\\d+)?\\s*(ns|us|µs|ms|s|m|h|d))+)[\\s\\pZ]*$"
                         type: "string"
+                        maxLength: 1024
+                    required:
+                    - "name"
                     type: "object"
                   type: "array"
+                  maxItems: 256
                 authMounts:
                   description: "Login methods."
                   items:
@@ -115,17 +147,29 @@ spec:
                           boundIssuer:
                             description: "The iss that tokens must have. Default: discoveryURL."
                             type: "string"
+                            maxLength: 1024
                           discoveryURL:
                             description: "One of the operator's openbao.discoveryURLs."
                             type: "string"
+                            maxLength: 1024
+                        required:
+                        - "discoveryURL"
                         type: "object"
                       path:
                         description: "Where it is mounted, below auth/."
+                        pattern: "^[\\s\\pZ]*(/*[a-z0-9]([a-z0-9._-]{0,61}[a-z0-9])?/*)[\\s\\pZ]*$"
                         type: "string"
+                        maxLength: 1024
                       type:
                         description: "cert, jwt or approle."
+                        pattern: "^[\\s\\pZ]*(cert|jwt|approle)[\\s\\pZ]*$"
                         type: "string"
+                        maxLength: 1024
+                    required:
+                    - "path"
+                    - "type"
                     type: "object"
+                  maxItems: 64
                   type: "array"
                 certRoles:
                   description: "Logins with a certificate from a pki mount."
@@ -133,18 +177,27 @@ spec:
                     properties:
                       caFromPKI:
                         description: "The pki mount whose CA is trusted. Required."
+                        pattern: "^[\\s\\pZ]*(/*[a-z0-9]([a-z0-9._-]{0,61}[a-z0-9])?/*)[\\s\\pZ]*$"
                         type: "string"
+                        maxLength: 1024
                       commonNames:
                         description: "The common names that may log in. Required."
                         items:
                           type: "string"
+                          maxLength: 1024
+                        minItems: 1
                         type: "array"
+                        maxItems: 256
                       mount:
                         description: "A cert mount. Default: cert."
+                        pattern: "^$|^[\\s\\pZ]*(/*[a-z0-9]([a-z0-9._-]{0,61}[a-z0-9])?/*)[\\s\\pZ]*$"
                         type: "string"
+                        maxLength: 1024
                       name:
                         description: "The role's name."
+                        pattern: "^[\\s\\pZ]*(/*[a-z0-9]([a-z0-9._-]{0,61}[a-z0-9])?/*)[\\s\\pZ]*$"
                         type: "string"
+                        maxLength: 1024
                       noDefaultPolicy:
                         description: "Leave the default policy off its tokens."
                         type: "boolean"
@@ -152,33 +205,56 @@ spec:
                         description: "Declared policies, or default, that its tokens carry."
                         items:
                           type: "string"
+                          maxLength: 1024
                         type: "array"
+                        maxItems: 256
                       tokenMaxTTL:
                         description: "How long they can be renewed. Default: the mount's."
+                        pattern: "(?i)^$|^[\\s\\pZ]*(\\d+|(\\s*\\d+(\\.\\d+)?\\s*(ns|us|µs|ms|s|m|h|d))+)[\\s\\pZ]*$"
                         type: "string"
+                        maxLength: 1024
                       tokenTTL:
                         description: "The life of its tokens. Default: the mount's."
+                        pattern: "(?i)^$|^[\\s\\pZ]*(\\d+|(\\s*\\d+(\\.\\d+)?\\s*(ns|us|µs|ms|s|m|h|d))+)[\\s\\pZ]*$"
                         type: "string"
+                        maxLength: 1024
+                    required:
+                    - "caFromPKI"
+                    - "commonNames"
+                    - "name"
                     type: "object"
                   type: "array"
+                  maxItems: 256
                 identityOIDC:
                   description: "The key that signs guests' tokens."
                   properties:
                     algorithm:
                       description: "RS256 (default), RS384, RS512, ES256, ES384, ES512 or EdDSA."
+                      pattern: "^$|^[\\s\\pZ]*([RE]S(256|384|512)|EdDSA)[\\s\\pZ]*$"
                       type: "string"
+                      maxLength: 1024
                     key:
                       description: "The key's name."
+                      pattern: "^[\\s\\pZ]*(/*[a-z0-9]([a-z0-9._-]{0,61}[a-z0-9])?/*)[\\s\\pZ]*$"
                       type: "string"
+                      maxLength: 1024
                     rotationPeriod:
                       description: "How often the key is replaced. Default 24h; at least 1m."
+                      pattern: "(?i)^$|^[\\s\\pZ]*(\\d+|(\\s*\\d+(\\.\\d+)?\\s*(ns|us|µs|ms|s|m|h|d))+)[\\s\\pZ]*$"
                       type: "string"
+                      maxLength: 1024
                     tokenTTL:
                       description: "The life of a guest's token. Default 5m; at most verificationTTL."
+                      pattern: "(?i)^$|^[\\s\\pZ]*(\\d+|(\\s*\\d+(\\.\\d+)?\\s*(ns|us|µs|ms|s|m|h|d))+)[\\s\\pZ]*$"
                       type: "string"
+                      maxLength: 1024
                     verificationTTL:
                       description: "How long an old key still verifies. Default 48h; at most 10 periods."
+                      pattern: "(?i)^$|^[\\s\\pZ]*(\\d+|(\\s*\\d+(\\.\\d+)?\\s*(ns|us|µs|ms|s|m|h|d))+)[\\s\\pZ]*$"
                       type: "string"
+                      maxLength: 1024
+                  required:
+                  - "key"
                   type: "object"
                 jwtRoles:
                   description: "Logins with a JWT."
@@ -188,52 +264,82 @@ spec:
                         description: "A token needs one of these audiences. Required."
                         items:
                           type: "string"
+                          maxLength: 1024
+                        minItems: 1
                         type: "array"
+                        maxItems: 256
                       boundSubject:
                         description: "The value that userClaim must have. Required."
                         type: "string"
+                        maxLength: 1024
                       mount:
                         description: "A jwt mount. Default: jwt."
+                        pattern: "^$|^[\\s\\pZ]*(/*[a-z0-9]([a-z0-9._-]{0,61}[a-z0-9])?/*)[\\s\\pZ]*$"
                         type: "string"
+                        maxLength: 1024
                       name:
                         description: "The role's name."
+                        pattern: "^[\\s\\pZ]*(/*[a-z0-9]([a-z0-9._-]{0,61}[a-z0-9])?/*)[\\s\\pZ]*$"
                         type: "string"
+                        maxLength: 1024
                       policies:
                         description: "Declared policies, or default, that its tokens carry."
                         items:
                           type: "string"
+                          maxLength: 1024
                         type: "array"
+                        maxItems: 256
                       roleType:
                         description: "Only jwt."
+                        pattern: "^$|^[\\s\\pZ]*(jwt)[\\s\\pZ]*$"
                         type: "string"
+                        maxLength: 1024
                       tokenTTL:
                         description: "The life of its tokens. Default: the mount's."
+                        pattern: "(?i)^$|^[\\s\\pZ]*(\\d+|(\\s*\\d+(\\.\\d+)?\\s*(ns|us|µs|ms|s|m|h|d))+)[\\s\\pZ]*$"
                         type: "string"
+                        maxLength: 1024
                       userClaim:
                         description: "The claim that names the user. Default: sub."
                         type: "string"
+                        maxLength: 1024
+                    required:
+                    - "boundAudiences"
+                    - "boundSubject"
+                    - "name"
                     type: "object"
                   type: "array"
+                  maxItems: 256
                 kv:
                   description: "The entries expected under a prefix. Others are counted and kept."
                   items:
                     properties:
                       grace:
                         description: "Has no effect: no entry is ever deleted."
+                        pattern: "(?i)^$|^[\\s\\pZ]*(\\d+|(\\s*\\d+(\\.\\d+)?\\s*(ns|us|µs|ms|s|m|h|d))+)[\\s\\pZ]*$"
                         type: "string"
+                        maxLength: 1024
                       keys:
                         description: "The expected entries."
                         items:
                           type: "string"
+                          maxLength: 1024
                         type: "array"
+                        maxItems: 256
                       mount:
                         description: "A kv-v2 mount."
+                        pattern: "^[\\s\\pZ]*(/*[a-z0-9]([a-z0-9._-]{0,61}[a-z0-9])?/*)[\\s\\pZ]*$"
                         type: "string"
+                        maxLength: 1024
                       prefix:
                         description: "The folder to list."
                         type: "string"
+                        maxLength: 1024
+                    required:
+                    - "mount"
                     type: "object"
                   type: "array"
+                  maxItems: 256
                 pkiRoles:
                   description: "What a pki mount may issue."
                   items:
@@ -254,7 +360,9 @@ spec:
                         description: "The domains that it issues for."
                         items:
                           type: "string"
+                          maxLength: 1024
                         type: "array"
+                        maxItems: 256
                       clientFlag:
                         description: "Mark certificates for client authentication."
                         type: "boolean"
@@ -262,31 +370,45 @@ spec:
                         description: "Checks of the common name: email, hostname, or disabled."
                         items:
                           type: "string"
+                          maxLength: 1024
                         type: "array"
+                        maxItems: 256
                       enforceHostnames:
                         description: "Allow only valid host names."
                         type: "boolean"
                       keyBits:
                         description: "The key's size. Default: that of keyType."
                         format: "int64"
+                        maximum: 8192.0
+                        minimum: 0.0
                         type: "integer"
                       keyType:
                         description: "rsa, ec, ed25519 or any."
+                        pattern: "^$|^[\\s\\pZ]*(rsa|ec|ed25519|any)[\\s\\pZ]*$"
                         type: "string"
+                        maxLength: 1024
                       keyUsage:
                         description: "Key usages, such as DigitalSignature."
                         items:
                           type: "string"
+                          maxLength: 1024
                         type: "array"
+                        maxItems: 256
                       maxTTL:
                         description: "The longest life of a certificate."
+                        pattern: "(?i)^$|^[\\s\\pZ]*(\\d+|(\\s*\\d+(\\.\\d+)?\\s*(ns|us|µs|ms|s|m|h|d))+)[\\s\\pZ]*$"
                         type: "string"
+                        maxLength: 1024
                       mount:
                         description: "A pki mount. Default: pki."
+                        pattern: "^$|^[\\s\\pZ]*(/*[a-z0-9]([a-z0-9._-]{0,61}[a-z0-9])?/*)[\\s\\pZ]*$"
                         type: "string"
+                        maxLength: 1024
                       name:
                         description: "The role's name."
+                        pattern: "^[\\s\\pZ]*(/*[a-z0-9]([a-z0-9._-]{0,61}[a-z0-9])?/*)[\\s\\pZ]*$"
                         type: "string"
+                        maxLength: 1024
                       noStore:
                         description: "Do not store what is issued, which then cannot be revoked by serial."
                         type: "boolean"
@@ -294,12 +416,16 @@ spec:
                         description: "The subject's O values."
                         items:
                           type: "string"
+                          maxLength: 1024
                         type: "array"
+                        maxItems: 256
                       organizationalUnit:
                         description: "The subject's OU values."
                         items:
                           type: "string"
+                          maxLength: 1024
                         type: "array"
+                        maxItems: 256
                       requireCN:
                         description: "Require a common name."
                         type: "boolean"
@@ -308,34 +434,49 @@ spec:
                         type: "boolean"
                       ttl:
                         description: "The default life of a certificate."
+                        pattern: "(?i)^$|^[\\s\\pZ]*(\\d+|(\\s*\\d+(\\.\\d+)?\\s*(ns|us|µs|ms|s|m|h|d))+)[\\s\\pZ]*$"
                         type: "string"
+                        maxLength: 1024
+                    required:
+                    - "name"
                     type: "object"
                   type: "array"
+                  maxItems: 256
                 pkiTidy:
                   description: "The automatic removal of expired certificates."
                   items:
                     properties:
                       interval:
                         description: "How often it runs. Default 6h."
+                        pattern: "(?i)^$|^[\\s\\pZ]*(\\d+|(\\s*\\d+(\\.\\d+)?\\s*(ns|us|µs|ms|s|m|h|d))+)[\\s\\pZ]*$"
                         type: "string"
+                        maxLength: 1024
                       mount:
                         description: "A pki mount. Default: pki."
+                        pattern: "^$|^[\\s\\pZ]*(/*[a-z0-9]([a-z0-9._-]{0,61}[a-z0-9])?/*)[\\s\\pZ]*$"
                         type: "string"
+                        maxLength: 1024
                       safetyBuffer:
                         description: "How long past its expiry a certificate stays. Default 72h."
+                        pattern: "(?i)^$|^[\\s\\pZ]*(\\d+|(\\s*\\d+(\\.\\d+)?\\s*(ns|us|µs|ms|s|m|h|d))+)[\\s\\pZ]*$"
                         type: "string"
+                        maxLength: 1024
                     type: "object"
                   type: "array"
+                  maxItems: 256
                 policies:
                   description: "ACL policies."
                   items:
                     properties:
                       hcl:
                         description: "The policy as text. Without trust, only path blocks with capabilities."
+                        maxLength: 65536
                         type: "string"
                       name:
                         description: "The policy's name."
+                        pattern: "^[\\s\\pZ]*(/*[a-z0-9]([a-z0-9._-]{0,61}[a-z0-9])?/*)[\\s\\pZ]*$"
                         type: "string"
+                        maxLength: 1024
                       rules:
                         description: "What it allows. Give this or hcl."
                         items:
@@ -343,56 +484,92 @@ spec:
                             capabilities:
                               description: "Of create, read, update, patch, delete, list, deny and, with trust, sudo."
                               items:
+                                pattern: "^[\\s\\pZ]*(create|read|update|patch|delete|list|deny|sudo)[\\s\\pZ]*$"
                                 type: "string"
+                                maxLength: 1024
+                              minItems: 1
                               type: "array"
+                              maxItems: 256
                             path:
                               description: "An API path. %accessor:<mount>% stands for that auth mount's accessor."
                               type: "string"
+                              maxLength: 1024
+                          required:
+                          - "capabilities"
+                          - "path"
                           type: "object"
                         type: "array"
+                        maxItems: 256
+                    required:
+                    - "name"
                     type: "object"
                   type: "array"
+                  maxItems: 256
                 secretMounts:
                   description: "Secrets engines. One that is no longer declared stays."
                   items:
                     properties:
                       maxLeaseTTL:
                         description: "The longest lease. Default for pki: 8760h."
+                        pattern: "(?i)^$|^[\\s\\pZ]*(\\d+|(\\s*\\d+(\\.\\d+)?\\s*(ns|us|µs|ms|s|m|h|d))+)[\\s\\pZ]*$"
                         type: "string"
+                        maxLength: 1024
                       maxVersions:
                         description: "Versions kept of each entry, for kv-v2. A new mount gets 3."
                         format: "int64"
+                        maximum: 10000.0
+                        minimum: 1.0
                         type: "integer"
                       path:
                         description: "Where it is mounted."
+                        pattern: "^[\\s\\pZ]*(/*[a-z0-9]([a-z0-9._-]{0,61}[a-z0-9])?/*)[\\s\\pZ]*$"
                         type: "string"
+                        maxLength: 1024
                       type:
                         description: "kv, kv-v2 or pki."
+                        pattern: "^[\\s\\pZ]*(kv|kv-v2|pki)[\\s\\pZ]*$"
                         type: "string"
+                        maxLength: 1024
+                    required:
+                    - "path"
+                    - "type"
                     type: "object"
+                  maxItems: 64
                   type: "array"
               type: "object"
             exec:
               description: "If set, must equal the operator's openbao.executable."
               type: "string"
+              maxLength: 1024
             init:
               description: "How the root key is split. Read only when the storage is initialised."
               properties:
                 shares:
                   description: "How many key shares are made: 1 (default) to 16."
                   format: "int64"
+                  maximum: 16.0
+                  minimum: 1.0
                   type: "integer"
                 threshold:
                   description: "How many unseal the server. Default 1; at least 2 of several shares."
                   format: "int64"
+                  maximum: 16.0
+                  minimum: 1.0
                   type: "integer"
               type: "object"
+              x-kubernetes-validations:
+              - message: "threshold must be at most shares, and at least 2 of several"
+                rule: "oldSelf.hasValue() && oldSelf.value() == self || (self.?shares.orValue(1) == 1 ? self.?threshold.orValue(1) == 1 : self.?threshold.orValue(1) > 1 && self.threshold <= self.shares)"
+                optionalOldSelf: true
             listen:
               description: "IP and port. Default 127.0.0.1:0, a leased port; any other needs trust."
               type: "string"
+              maxLength: 1024
             log:
               description: "A host path for the output. Default: server.log in the server's directory."
+              pattern: "^$|^[\\s\\pZ]*(/.*)[\\s\\pZ]*$"
               type: "string"
+              maxLength: 1024
             plugins:
               description: "Not supported: any entry fails the spec."
               items:
@@ -400,14 +577,23 @@ spec:
                   name:
                     description: "The plugin's name."
                     type: "string"
+                    maxLength: 1024
                 type: "object"
               type: "array"
+              x-kubernetes-validations:
+              - message: "is not supported"
+                rule: "oldSelf.hasValue() && oldSelf.value() == self || (size(self) == 0)"
+                optionalOldSelf: true
+              maxItems: 256
             restartPolicy:
               description: "OnFailure (default), Always or Never."
+              pattern: "^$|^[\\s\\pZ]*(OnFailure|Always|Never)[\\s\\pZ]*$"
               type: "string"
+              maxLength: 1024
             slice:
               description: "Ignored, with a warning."
               type: "string"
+              maxLength: 1024
             storage:
               description: "Where secrets are kept. Default: Raft, in the state directory."
               properties:
@@ -417,12 +603,20 @@ spec:
                     database:
                       description: "The database's name."
                       type: "string"
+                      maxLength: 1024
                     socketDir:
                       description: "The host path of the directory with the socket."
+                      pattern: "^$|^[\\s\\pZ]*(/.*)[\\s\\pZ]*$"
                       type: "string"
+                      maxLength: 1024
                     user:
                       description: "The database user."
                       type: "string"
+                      maxLength: 1024
+                  required:
+                  - "database"
+                  - "socketDir"
+                  - "user"
                   type: "object"
               type: "object"
             tidy:
@@ -430,32 +624,43 @@ spec:
               properties:
                 interval:
                   description: "Default 6h; at least 1m."
+                  pattern: "(?i)^$|^[\\s\\pZ]*(\\d+|(\\s*\\d+(\\.\\d+)?\\s*(ns|us|µs|ms|s|m|h|d))+)[\\s\\pZ]*$"
                   type: "string"
+                  maxLength: 1024
               type: "object"
             tls:
               description: "The listener's certificate. Default: one from the server's own CA."
               properties:
                 caFile:
                   description: "The host path of the CA that verifies it."
+                  pattern: "^$|^[\\s\\pZ]*(/.*)[\\s\\pZ]*$"
                   type: "string"
+                  maxLength: 1024
                 certFile:
                   description: "The host path of the certificate, which must name the listen IP."
+                  pattern: "^$|^[\\s\\pZ]*(/.*)[\\s\\pZ]*$"
                   type: "string"
+                  maxLength: 1024
                 clientCertOptional:
                   description: "Accept connections without a certificate from the server's CA."
                   type: "boolean"
                 keyFile:
                   description: "The host path of its private key."
+                  pattern: "^$|^[\\s\\pZ]*(/.*)[\\s\\pZ]*$"
                   type: "string"
+                  maxLength: 1024
               type: "object"
             unit:
               description: "Ignored, with a warning."
               type: "string"
+              maxLength: 1024
             wants:
               description: "Ignored, with a warning."
               items:
                 type: "string"
+                maxLength: 1024
               type: "array"
+              maxItems: 256
           type: "object"
         status:
           description: "What was observed. Tenure never reads it back."
@@ -651,6 +856,10 @@ spec:
           type: "object"
           x-kubernetes-map-type: "atomic"
       type: "object"
+      x-kubernetes-validations:
+      - message: "metadata.name must be a DNS label of at most 48 characters"
+        rule: "oldSelf.hasValue() || self.metadata.name.matches('^[^.]{1,48}$')"
+        optionalOldSelf: true
     served: true
     storage: true
     subresources:

@@ -2,7 +2,7 @@
 apiVersion: "apis.kcp.io/v1alpha1"
 kind: "APIResourceSchema"
 metadata:
-  name: "h91d3af250fb3def1.portleases.socialweb.computer"
+  name: "haac874af99a9dccc.portleases.socialweb.computer"
 spec:
   group: "socialweb.computer"
   names:
@@ -54,26 +54,37 @@ spec:
                 group:
                   description: "The Cluster's API group. Informational."
                   type: "string"
+                  maxLength: 4096
                 kind:
                   description: "Usually Cluster. Informational."
                   type: "string"
+                  maxLength: 4096
                 name:
                   description: "The Cluster's name: at most 253 characters, no slash."
+                  pattern: "^[\\s\\pZ]*([^/]{0,253})[\\s\\pZ]*$"
                   type: "string"
+                  maxLength: 4096
                 workspace:
                   description: "If set, the path of the lease's own workspace."
                   type: "string"
+                  maxLength: 4096
               type: "object"
             pool:
               description: "The pool to take it from. Default: the one that contains port, else the first that is open to this workspace."
+              pattern: "^[\\s\\pZ]*(|[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)[\\s\\pZ]*$"
               type: "string"
+              maxLength: 4096
             port:
               description: "A particular port. The lease waits until it is free."
               format: "int64"
+              maximum: 65535.0
+              minimum: 0.0
               type: "integer"
             purpose:
               description: "What the port is for: at most 253 characters, no slash."
+              pattern: "^[\\s\\pZ]*([^/]{0,253})[\\s\\pZ]*$"
               type: "string"
+              maxLength: 4096
           type: "object"
         status:
           description: "What was granted. Edits are rewritten from the ledger."

@@ -2,7 +2,7 @@
 apiVersion: "apis.kcp.io/v1alpha1"
 kind: "APIResourceSchema"
 metadata:
-  name: "h2542a7a81cb10e32.subnetleases.socialweb.computer"
+  name: "h93467758c65654ff.subnetleases.socialweb.computer"
 spec:
   group: "socialweb.computer"
   names:
@@ -54,30 +54,50 @@ spec:
                 group:
                   description: "The Cluster's API group. Informational."
                   type: "string"
+                  maxLength: 4096
                 kind:
                   description: "Usually Cluster. Informational."
                   type: "string"
+                  maxLength: 4096
                 name:
                   description: "The Cluster's name: at most 253 characters, no slash."
+                  pattern: "^[\\s\\pZ]*([^/]{0,253})[\\s\\pZ]*$"
                   type: "string"
+                  maxLength: 4096
                 workspace:
                   description: "If set, the path of the lease's own workspace."
                   type: "string"
+                  maxLength: 4096
               type: "object"
             pool:
               description: "The pool to take it from. Default: the one that contains prefix, else the first that is open to this workspace."
+              pattern: "^[\\s\\pZ]*(|[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)[\\s\\pZ]*$"
               type: "string"
+              maxLength: 4096
             prefix:
               description: "A particular block, such as 10.100.7.0/24. The lease waits until it is free."
               type: "string"
+              x-kubernetes-validations:
+              - message: "must be a CIDR block such as 10.100.7.0/24"
+                rule: "oldSelf.hasValue() && oldSelf.value() == self || (isCIDR(self.trim()) || self.trim().matches('(?i)^$|/0[0-9]|0[0-9a-f]{4}|:[0-9]+[.]|^[0:]+ffff:'))"
+                optionalOldSelf: true
+              maxLength: 4096
             prefixLength:
               description: "The block's prefix length, such as 28. Default: that of prefix, else the pool's."
               format: "int64"
+              maximum: 128.0
+              minimum: 0.0
               type: "integer"
             purpose:
               description: "What the block is for: at most 253 characters, no slash."
+              pattern: "^[\\s\\pZ]*([^/]{0,253})[\\s\\pZ]*$"
               type: "string"
+              maxLength: 4096
           type: "object"
+          x-kubernetes-validations:
+          - message: "prefixLength contradicts prefix"
+            rule: "oldSelf.hasValue() && oldSelf.value() == self || (!has(self.prefixLength) || !has(self.prefix) || !isCIDR(self.prefix.trim()) || self.prefixLength in [0, cidr(self.prefix.trim()).prefixLength()])"
+            optionalOldSelf: true
         status:
           description: "What was granted. Edits are rewritten from the ledger."
           properties:

@@ -7,7 +7,7 @@ spec:
   resources:
   - group: "socialweb.computer"
     name: "childapplications"
-    schema: "h8d277fa0c98c48ac.childapplications.socialweb.computer"
+    schema: "h221ad942f8420eee.childapplications.socialweb.computer"
     storage:
       crd: {}
   - group: "socialweb.computer"
@@ -72,11 +72,11 @@ spec:
       crd: {}
   - group: "socialweb.computer"
     name: "portleases"
-    schema: "h91d3af250fb3def1.portleases.socialweb.computer"
+    schema: "haac874af99a9dccc.portleases.socialweb.computer"
     storage:
       crd: {}
   - group: "socialweb.computer"
     name: "subnetleases"
-    schema: "h2542a7a81cb10e32.subnetleases.socialweb.computer"
+    schema: "h93467758c65654ff.subnetleases.socialweb.computer"
     storage:
       crd: {}

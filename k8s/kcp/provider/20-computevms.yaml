@@ -7,6 +7,6 @@ spec:
   resources:
   - group: "socialweb.computer"
     name: "guestidentitygrants"
-    schema: "h75ed7dd5cd34d702.guestidentitygrants.socialweb.computer"
+    schema: "hce5659020e51f06d.guestidentitygrants.socialweb.computer"
     storage:
       crd: {}

@@ -7,11 +7,11 @@ spec:
   resources:
   - group: "socialweb.computer"
     name: "hostprocesses"
-    schema: "h14342a299314d778.hostprocesses.socialweb.computer"
+    schema: "h362cb5706986a19c.hostprocesses.socialweb.computer"
     storage:
       crd: {}
   - group: "socialweb.computer"
     name: "openbaoservers"
-    schema: "he1ba64d4fc0de0b1.openbaoservers.socialweb.computer"
+    schema: "h767a6772101742c4.openbaoservers.socialweb.computer"
     storage:
       crd: {}

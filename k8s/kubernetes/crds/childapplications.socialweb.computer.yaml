@@ -44,20 +44,32 @@ spec:
             properties:
               app:
                 description: "Required. The application's name in the network: a DNS label."
+                pattern: "^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$"
                 type: "string"
+                maxLength: 4096
               networkRef:
                 description: "Required. The MarketNetwork, in this workspace."
                 properties:
                   name:
                     description: "The MarketNetwork's name."
+                    minLength: 1
                     type: "string"
+                    maxLength: 4096
+                required:
+                - "name"
                 type: "object"
               placement:
                 description: "The path of the application's workspace, below this one. Default: the child named like the app. A single label has no effect."
+                maxLength: 1024
+                pattern: "^$|^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?(:[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)*$"
                 type: "string"
               profile:
                 description: "For other tools. Tenure does not read it."
                 type: "string"
+                maxLength: 4096
+            required:
+            - "app"
+            - "networkRef"
             type: "object"
           status:
             description: "What was found."
@@ -115,6 +127,10 @@ spec:
             type: "object"
             x-kubernetes-map-type: "atomic"
         type: "object"
+        x-kubernetes-validations:
+        - message: "spec is required"
+          rule: "oldSelf.hasValue() || has(self.spec)"
+          optionalOldSelf: true
     served: true
     storage: true
     subresources:

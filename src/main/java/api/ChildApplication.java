@@ -3,6 +3,10 @@ package api;
 import com.fasterxml.jackson.annotation.JsonClassDescription;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import io.fabric8.crd.generator.annotation.AdditionalPrinterColumn;
+import io.fabric8.generator.annotation.Pattern;
+import io.fabric8.generator.annotation.Required;
+import io.fabric8.generator.annotation.Size;
+import io.fabric8.generator.annotation.ValidationRule;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.model.annotation.Group;
 import io.fabric8.kubernetes.model.annotation.Version;
@@ -21,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 @AdditionalPrinterColumn(name = "Reason", jsonPath = Condition.READY_REASON)
 @AdditionalPrinterColumn(name = "Workspace", jsonPath = ".status.workspace")
 @AdditionalPrinterColumn(name = "Message", jsonPath = Condition.READY_MESSAGE, priority = 1)
+@ValidationRule(value = "oldSelf.hasValue() || has(self.spec)", message = "spec is required")
 public record ChildApplication(
     ObjectMeta metadata,
     @JsonPropertyDescription("Which application to report on.") @Nullable Spec spec,
@@ -34,20 +39,25 @@ public record ChildApplication(
 
   /** Which application is meant. */
   public record Spec(
-      @JsonPropertyDescription("Required. The MarketNetwork, in this workspace.")
+      @JsonPropertyDescription("Required. The MarketNetwork, in this workspace.") @Required
           @Nullable NetworkRef networkRef,
       @JsonPropertyDescription("Required. The application's name in the network: a DNS label.")
+          @Required
+          @Pattern("^" + Forms.LABEL + "$")
           @Nullable String app,
       @JsonPropertyDescription(
               "The path of the application's workspace, below this one. Default: the child named"
                   + " like the app. A single label has no effect.")
+          @Size(max = 1024)
+          @Pattern(Forms.EMPTY_OR + "^" + Forms.LABEL + "(:" + Forms.LABEL + ")*$")
           @Nullable String placement,
       @JsonPropertyDescription("For other tools. Tenure does not read it.")
           @Nullable String profile) {}
 
   /** Names a MarketNetwork. */
   public record NetworkRef(
-      @JsonPropertyDescription("The MarketNetwork's name.") @Nullable String name) {}
+      @JsonPropertyDescription("The MarketNetwork's name.") @Required @Size(min = 1)
+          @Nullable String name) {}
 
   /** What was found. */
   public record Status(

@@ -3,6 +3,10 @@ package api;
 import com.fasterxml.jackson.annotation.JsonClassDescription;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import io.fabric8.crd.generator.annotation.AdditionalPrinterColumn;
+import io.fabric8.generator.annotation.Pattern;
+import io.fabric8.generator.annotation.Required;
+import io.fabric8.generator.annotation.Size;
+import io.fabric8.generator.annotation.ValidationRule;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.model.annotation.Group;
 import io.fabric8.kubernetes.model.annotation.Version;
@@ -21,6 +25,7 @@ import org.jspecify.annotations.Nullable;
     name = "State",
     jsonPath = ".status.conditions[?(@.type=='Applied')].reason")
 @AdditionalPrinterColumn(name = "Error", jsonPath = ".status.lastError", priority = 1)
+@ValidationRule(value = "oldSelf.hasValue() || has(self.spec)", message = "spec is required")
 public record GuestIdentityGrant(
     ObjectMeta metadata,
     @JsonPropertyDescription("Who may fetch which tokens.") @Nullable Spec spec,
@@ -28,31 +33,58 @@ public record GuestIdentityGrant(
         @Nullable Status status)
     implements Resource {
 
+  /** The names that the server or Tenure sets in a token, as a regular expression. */
+  public static final String RESERVED_CLAIMS =
+      "iss|sub|aud|exp|iat|nbf|jti|azp|namespace|nonce|auth_time|at_hash|c_hash"
+          + "|computevm|api|actx|scope";
+
+  private static final String WORD = "^[A-Za-z0-9._:~/@-]{1,253}$";
+
   /** What the tenant grants. */
+  @ValidationRule(
+      value = "self.entity.trim() == 'guest-' + self.computeVMRef.name",
+      message = "entity must be guest- followed by computeVMRef.name")
   public record Spec(
-      @JsonPropertyDescription("Required. The guest. It need not exist.")
+      @JsonPropertyDescription("Required. The guest. It need not exist.") @Required
           @Nullable GuestRef computeVMRef,
-      @JsonPropertyDescription("Required. Must be guest- followed by computeVMRef.name.")
+      @JsonPropertyDescription("Required. Must be guest- followed by computeVMRef.name.") @Required
           @Nullable String entity,
-      @JsonPropertyDescription("Required. The API that the tokens are for.") @Nullable String api,
+      @JsonPropertyDescription("Required. The API that the tokens are for.")
+          @Required
+          @Pattern("^[A-Za-z0-9._:~-]{1,253}$")
+          @Nullable String api,
       @JsonPropertyDescription("Required. The context within the API, such as a team.")
+          @Required
+          @Pattern(WORD)
           @Nullable String actx,
-      @JsonPropertyDescription("At most 32 words for the token's scope claim.")
-          @Nullable List<String> scopes,
+      @JsonPropertyDescription("At most 32 words for the token's scope claim.") @Size(max = 32)
+          @Nullable List<@Pattern(WORD) String> scopes,
       @JsonPropertyDescription("At most 32 further claims. They are not secret.")
+          @Size(max = 32)
+          @ValidationRule(
+              value = "self.all(c, !c.name.matches('^(" + RESERVED_CLAIMS + ")$'))",
+              message = "a claim's name is reserved")
+          @ValidationRule(
+              value = "self.all(c, !has(c.value) || !c.value.matches('[{]{2}|[}]{2}'))",
+              message = "a claim's value holds a doubled brace")
           @Nullable List<Claim> claims) {}
 
   /** A guest VM in this workspace. */
   public record GuestRef(
       @JsonPropertyDescription("A DNS subdomain of at most 58 characters.")
+          @Required
+          @Size(max = 58)
+          @Pattern("^" + Forms.LABEL + "(\\." + Forms.LABEL + ")*$")
           @Nullable String name) {}
 
   /** One claim of the token. */
   public record Claim(
       @JsonPropertyDescription(
               "The claim's name. Those that the server or Tenure sets are refused.")
+          @Required
+          @Pattern("^[A-Za-z_][A-Za-z0-9_.-]{0,63}$")
           @Nullable String name,
-      @JsonPropertyDescription("Its text: at most 1 KiB, with no doubled brace.")
+      @JsonPropertyDescription("Its text: at most 1 KiB, with no doubled brace.") @Size(max = 1024)
           @Nullable String value) {}
 
   /** What the identity server did with it. */

@@ -3,6 +3,12 @@ package api;
 import com.fasterxml.jackson.annotation.JsonClassDescription;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import io.fabric8.crd.generator.annotation.AdditionalPrinterColumn;
+import io.fabric8.generator.annotation.Max;
+import io.fabric8.generator.annotation.Min;
+import io.fabric8.generator.annotation.Pattern;
+import io.fabric8.generator.annotation.Required;
+import io.fabric8.generator.annotation.Size;
+import io.fabric8.generator.annotation.ValidationRule;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.model.annotation.Group;
 import io.fabric8.kubernetes.model.annotation.Version;
@@ -24,6 +30,7 @@ import org.jspecify.annotations.Nullable;
     type = AdditionalPrinterColumn.Type.INTEGER)
 @AdditionalPrinterColumn(name = "Exec", jsonPath = ".spec.exec", priority = 1)
 @AdditionalPrinterColumn(name = "Message", jsonPath = ".status.message", priority = 1)
+@ValidationRule(value = "oldSelf.hasValue() || has(self.spec)", message = "spec is required")
 public record HostProcess(
     ObjectMeta metadata,
     @JsonPropertyDescription("What to run. Zero or empty means unset.") @Nullable Spec spec,
@@ -44,19 +51,27 @@ public record HostProcess(
   /** Refused fields stay in the schema, so that the API server cannot drop them unseen. */
   private static final String REFUSED = "Not supported: refused when set.";
 
+  /** The child of an OpenBaoServer shows an absolute path, which Tenure refuses to any other. */
+  private static final String LOG_FILE = "^$|^/|^[a-z0-9][a-z0-9._-]{0,62}$";
+
   /** What to run. */
   public record Spec(
       @JsonPropertyDescription("The program: an absolute path without '='. Required.")
+          @Required
+          @Pattern("^/[^=]*$")
           @Nullable String exec,
-      @JsonPropertyDescription("Its arguments: at most 64, of 4 KiB each.")
+      @JsonPropertyDescription("Its arguments: at most 64, of 4 KiB each.") @Size(max = 64)
           @Nullable List<String> argv,
       @JsonPropertyDescription("Added to its environment: at most 64, of 4 KiB each.")
+          @Size(max = 64)
           @Nullable List<EnvVar> env,
       @JsonPropertyDescription("An absolute working directory. Default: a private one.")
+          @Pattern("^$|^/")
           @Nullable String workDir,
       @JsonPropertyDescription("Where its output goes.") @Nullable Output output,
       @JsonPropertyDescription("What it may use.") @Nullable Limits limits,
       @JsonPropertyDescription("Never (the default), OnFailure or Always.")
+          @Pattern("^(|Never|OnFailure|Always)$")
           @Nullable String restartPolicy,
       @JsonPropertyDescription(
               "Changing it restarts the process. Other edits wait for the next start.")
@@ -64,7 +79,8 @@ public record HostProcess(
       @JsonPropertyDescription("How it is stopped.") @Nullable Stop stop,
       @JsonPropertyDescription("How to tell that it is ready. Default: once it is alive.")
           @Nullable Readiness readiness,
-      @JsonPropertyDescription("Only supervisor, the default.") @Nullable String placement,
+      @JsonPropertyDescription("Only supervisor, the default.") @Pattern("^(|supervisor)$")
+          @Nullable String placement,
       @JsonPropertyDescription("A name to show in status. It identifies nothing.")
           @Nullable String unit,
       @JsonPropertyDescription("Free text.") @Nullable String description,
@@ -113,23 +129,30 @@ public record HostProcess(
   /** One environment variable. */
   public record EnvVar(
       @JsonPropertyDescription("Letters, digits and '_', not starting with a digit.")
+          @Required
+          @Pattern("^[A-Za-z_][A-Za-z0-9_]*$")
           @Nullable String name,
       @JsonPropertyDescription("Its value, taken literally.") @Nullable String value) {}
 
   /** The files that receive output. */
   public record Output(
       @JsonPropertyDescription("A file name in the process's log directory. Default: stdout.log.")
+          @Pattern(LOG_FILE)
           @Nullable String stdout,
       @JsonPropertyDescription("The same for errors; it may equal stdout. Default: stderr.log.")
+          @Pattern(LOG_FILE)
           @Nullable String stderr,
       @JsonPropertyDescription(
               "The size past which a file is rotated: 4 KiB to 64 MiB. Default: 8 MiB.")
+          @Max(64 << 20)
+          @ValidationRule(value = "self == 0 || self >= 4096", message = "must be at least 4096")
           @Nullable Long capBytes) {}
 
   /** Resource limits. */
   public record Limits(
       @JsonPropertyDescription(
               "Each process's data limit, in bytes as a decimal string. Default: 2 GiB.")
+          @Pattern("^[0-9]{0,18}$")
           @Nullable String memoryMax,
       @JsonPropertyDescription(REFUSED) @Nullable String memoryHigh,
       @JsonPropertyDescription(REFUSED) @Nullable String memorySwapMax,
@@ -140,8 +163,11 @@ public record HostProcess(
   /** How the process group is ended. */
   public record Stop(
       @JsonPropertyDescription("SIGTERM (the default), SIGINT, SIGQUIT or SIGKILL.")
+          @Pattern("^(|SIGTERM|SIGINT|SIGQUIT|SIGKILL|TERM|INT|QUIT|KILL)$")
           @Nullable String signal,
       @JsonPropertyDescription("Seconds until SIGKILL follows: 1 to 300. Default: 10.")
+          @Min(0)
+          @Max(300)
           @Nullable Long graceSeconds) {}
 
   /** A probe of the process's first listener. It never restarts anything. */
@@ -149,6 +175,7 @@ public record HostProcess(
       @JsonPropertyDescription("Passes when a connection is accepted.") @Nullable Boolean tcp,
       @JsonPropertyDescription(
               "Passes when a GET of this path answers 200 to 399. It wins over tcp.")
+          @Pattern("^(/[!-~]*)?$")
           @Nullable String httpPath,
       @JsonPropertyDescription(REFUSED) @Nullable List<String> exec,
       @JsonPropertyDescription(REFUSED) @Nullable String pgxSocketDir,

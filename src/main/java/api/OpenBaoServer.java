@@ -3,6 +3,12 @@ package api;
 import com.fasterxml.jackson.annotation.JsonClassDescription;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import io.fabric8.crd.generator.annotation.AdditionalPrinterColumn;
+import io.fabric8.generator.annotation.Max;
+import io.fabric8.generator.annotation.Min;
+import io.fabric8.generator.annotation.Pattern;
+import io.fabric8.generator.annotation.Required;
+import io.fabric8.generator.annotation.Size;
+import io.fabric8.generator.annotation.ValidationRule;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.model.annotation.Group;
 import io.fabric8.kubernetes.model.annotation.Version;
@@ -21,6 +27,9 @@ import org.jspecify.annotations.Nullable;
     name = "Synced",
     jsonPath = ".status.conditions[?(@.type=='Synced')].reason")
 @AdditionalPrinterColumn(name = "Message", jsonPath = ".status.message", priority = 1)
+@ValidationRule(
+    value = "oldSelf.hasValue() || self.metadata.name.matches('^[^.]{1,48}$')",
+    message = "metadata.name must be a DNS label of at most 48 characters")
 public record OpenBaoServer(
     ObjectMeta metadata,
     @JsonPropertyDescription("What is asked for. Every field is optional.") @Nullable Spec spec,
@@ -39,8 +48,10 @@ public record OpenBaoServer(
               "How the root key is split. Read only when the storage is initialised.")
           @Nullable Init init,
       @JsonPropertyDescription("OnFailure (default), Always or Never.")
+          @Pattern(Forms.EMPTY_OR + Forms.START + "OnFailure|Always|Never" + Forms.END)
           @Nullable String restartPolicy,
       @JsonPropertyDescription("Host programs that each get a certificate and a role.")
+          @Size(max = 64)
           @Nullable List<Client> clients,
       @JsonPropertyDescription("Where secrets are kept. Default: Raft, in the state directory.")
           @Nullable Storage storage,
@@ -48,6 +59,7 @@ public record OpenBaoServer(
           @Nullable Tls tls,
       @JsonPropertyDescription(
               "A host path for the output. Default: server.log in the server's directory.")
+          @Pattern(Forms.HOST_PATH)
           @Nullable String log,
       @JsonPropertyDescription("The clean-up of expired tokens and leases.") @Nullable Tidy tidy,
       @JsonPropertyDescription("The configuration that is kept in place.")
@@ -62,22 +74,34 @@ public record OpenBaoServer(
       @JsonPropertyDescription("Ignored, with a warning.") @Nullable List<String> wants) {}
 
   /** Shamir's parameters. */
+  @ValidationRule(
+      value =
+          "self.?shares.orValue(1) == 1 ? self.?threshold.orValue(1) == 1"
+              + " : self.?threshold.orValue(1) > 1 && self.threshold <= self.shares",
+      message = "threshold must be at most shares, and at least 2 of several")
   public record Init(
-      @JsonPropertyDescription("How many key shares are made: 1 (default) to 16.")
+      @JsonPropertyDescription("How many key shares are made: 1 (default) to 16.") @Min(1) @Max(16)
           @Nullable Long shares,
       @JsonPropertyDescription(
               "How many unseal the server. Default 1; at least 2 of several shares.")
+          @Min(1)
+          @Max(16)
           @Nullable Long threshold) {}
 
   /** A program on the host that logs in with a certificate. */
   public record Client(
       @JsonPropertyDescription("The name of its cert role; at most 39 characters.")
+          @Required
+          @Pattern(Forms.NAME)
           @Nullable String name,
-      @JsonPropertyDescription("A kv-v2 mount that is made for it alone.") @Nullable String kvMount,
+      @JsonPropertyDescription("A kv-v2 mount that is made for it alone.")
+          @Pattern(Forms.OPTIONAL_NAME)
+          @Nullable String kvMount,
       @JsonPropertyDescription("Declared policies that its tokens carry.")
           @Nullable List<String> policies,
-      @JsonPropertyDescription("The life of its tokens. Default 15m.") @Nullable String tokenTTL,
-      @JsonPropertyDescription("How long they can be renewed. Default 1h.")
+      @JsonPropertyDescription("The life of its tokens. Default 15m.") @Pattern(Forms.DURATION)
+          @Nullable String tokenTTL,
+      @JsonPropertyDescription("How long they can be renewed. Default 1h.") @Pattern(Forms.DURATION)
           @Nullable String tokenMaxTTL) {}
 
   /** A storage back end other than Raft. */
@@ -88,22 +112,29 @@ public record OpenBaoServer(
   /** A database on the host. */
   public record Postgres(
       @JsonPropertyDescription("The host path of the directory with the socket.")
+          @Required
+          @Pattern(Forms.HOST_PATH)
           @Nullable String socketDir,
-      @JsonPropertyDescription("The database user.") @Nullable String user,
-      @JsonPropertyDescription("The database's name.") @Nullable String database) {}
+      @JsonPropertyDescription("The database user.") @Required @Nullable String user,
+      @JsonPropertyDescription("The database's name.") @Required @Nullable String database) {}
 
   /** The listener's TLS. The three files go together. */
   public record Tls(
       @JsonPropertyDescription("The host path of the certificate, which must name the listen IP.")
+          @Pattern(Forms.HOST_PATH)
           @Nullable String certFile,
-      @JsonPropertyDescription("The host path of its private key.") @Nullable String keyFile,
-      @JsonPropertyDescription("The host path of the CA that verifies it.") @Nullable String caFile,
+      @JsonPropertyDescription("The host path of its private key.") @Pattern(Forms.HOST_PATH)
+          @Nullable String keyFile,
+      @JsonPropertyDescription("The host path of the CA that verifies it.")
+          @Pattern(Forms.HOST_PATH)
+          @Nullable String caFile,
       @JsonPropertyDescription("Accept connections without a certificate from the server's CA.")
           @Nullable Boolean clientCertOptional) {}
 
   /** The clean-up schedule. */
   public record Tidy(
-      @JsonPropertyDescription("Default 6h; at least 1m.") @Nullable String interval) {}
+      @JsonPropertyDescription("Default 6h; at least 1m.") @Pattern(Forms.DURATION)
+          @Nullable String interval) {}
 
   /** An entry that is kept only so that it can be refused. */
   public record Plugin(@JsonPropertyDescription("The plugin's name.") @Nullable String name) {}

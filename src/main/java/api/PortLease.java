@@ -3,6 +3,9 @@ package api;
 import com.fasterxml.jackson.annotation.JsonClassDescription;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import io.fabric8.crd.generator.annotation.AdditionalPrinterColumn;
+import io.fabric8.generator.annotation.Max;
+import io.fabric8.generator.annotation.Min;
+import io.fabric8.generator.annotation.Pattern;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.model.annotation.Group;
 import io.fabric8.kubernetes.model.annotation.Version;
@@ -37,12 +40,16 @@ public record PortLease(
       @JsonPropertyDescription("The Cluster that the port is for. It need not exist.")
           @Nullable ClusterRef clusterRef,
       @JsonPropertyDescription("What the port is for: at most 253 characters, no slash.")
+          @Pattern(Forms.KEY_PART)
           @Nullable String purpose,
       @JsonPropertyDescription("A particular port. The lease waits until it is free.")
+          @Min(0)
+          @Max(65535)
           @Nullable Long port,
       @JsonPropertyDescription(
               "The pool to take it from. Default: the one that contains port, else the first"
                   + " that is open to this workspace.")
+          @Pattern(Forms.POOL)
           @Nullable String pool) {}
 
   /** What the ledger holds for it. */

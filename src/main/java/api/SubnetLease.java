@@ -3,6 +3,10 @@ package api;
 import com.fasterxml.jackson.annotation.JsonClassDescription;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import io.fabric8.crd.generator.annotation.AdditionalPrinterColumn;
+import io.fabric8.generator.annotation.Max;
+import io.fabric8.generator.annotation.Min;
+import io.fabric8.generator.annotation.Pattern;
+import io.fabric8.generator.annotation.ValidationRule;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.model.annotation.Group;
 import io.fabric8.kubernetes.model.annotation.Version;
@@ -30,20 +34,36 @@ public record SubnetLease(
     implements Resource {
 
   /** What the tenant asks for. */
+  @ValidationRule(
+      value =
+          "!has(self.prefixLength) || !has(self.prefix) || !isCIDR(self.prefix.trim())"
+              + " || self.prefixLength in [0, cidr(self.prefix.trim()).prefixLength()]",
+      message = "prefixLength contradicts prefix")
   public record Spec(
       @JsonPropertyDescription("The Cluster that the block is for. It need not exist.")
           @Nullable ClusterRef clusterRef,
       @JsonPropertyDescription("What the block is for: at most 253 characters, no slash.")
+          @Pattern(Forms.KEY_PART)
           @Nullable String purpose,
       @JsonPropertyDescription(
               "A particular block, such as 10.100.7.0/24. The lease waits until it is free.")
+
+          // Tenure also reads padding with zeros and IPv4 within IPv6, which isCIDR refuses.
+          @ValidationRule(
+              value =
+                  "isCIDR(self.trim()) || self.trim().matches("
+                      + "'(?i)^$|/0[0-9]|0[0-9a-f]{4}|:[0-9]+[.]|^[0:]+ffff:')",
+              message = "must be a CIDR block such as 10.100.7.0/24")
           @Nullable String prefix,
       @JsonPropertyDescription(
               "The pool to take it from. Default: the one that contains prefix, else the first"
                   + " that is open to this workspace.")
+          @Pattern(Forms.POOL)
           @Nullable String pool,
       @JsonPropertyDescription(
               "The block's prefix length, such as 28. Default: that of prefix, else the pool's.")
+          @Min(0)
+          @Max(128)
           @Nullable Long prefixLength) {}
 
   /** What the ledger holds for it. */

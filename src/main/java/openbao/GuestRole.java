@@ -25,10 +25,7 @@ public record GuestRole(String entity, String name, String audience, String temp
   private static final Pattern WORD = Pattern.compile("[A-Za-z0-9._:~/@-]{1,253}");
   private static final String WORD_FORM = "1 to 253 of A-Z, a-z, 0-9 and ._:~/@-";
   private static final Pattern CLAIM = Pattern.compile("[A-Za-z_][A-Za-z0-9_.-]{0,63}");
-  private static final Pattern RESERVED =
-      Pattern.compile(
-          "iss|sub|aud|exp|iat|nbf|jti|azp|namespace|nonce|auth_time|at_hash|c_hash"
-              + "|computevm|api|actx|scope");
+  private static final Pattern RESERVED = Pattern.compile(GuestIdentityGrant.RESERVED_CLAIMS);
 
   /**
    * Checks a grant's whole spec.

@@ -80,6 +80,7 @@ public final class Schemas {
       keepUnknownFields(schema);
     } else {
       schema.withObject("/properties/status").put("x-kubernetes-map-type", "atomic");
+      SpecRules.complete(schema, type == OpenBaoServer.class ? 1024 : 4096);
     }
     return crd;
   }

@@ -103,14 +103,14 @@ class DeploymentTest {
   void kubectlShowsATenantWhyItsLeaseWaits(String role, KubernetesWorld world) {
     bind(world, role);
     world.start("controllers: [subnetlease]");
-    world.create("acme", SubnetLease.class, "a", "spec: {prefix: nonsense}");
+    world.create("acme", SubnetLease.class, "a", "spec: {pool: nonsense}");
     String[] get = {"get", "tenure,events", "--as=tenant", "-n", world.workspace("acme")};
 
     World.eventually(
         () ->
             assertThat(kubectl(world, get))
-                .containsPattern("subnetlease.socialweb.computer/a +Pending +InvalidPrefix")
-                .containsPattern("Warning +InvalidPrefix"));
+                .containsPattern("subnetlease.socialweb.computer/a +Pending +InvalidSpec")
+                .containsPattern("Warning +InvalidSpec"));
   }
 
   private static void bind(KubernetesWorld world, String role) {

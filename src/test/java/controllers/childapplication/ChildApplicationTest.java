@@ -16,6 +16,7 @@ import io.fabric8.kubernetes.api.model.HasMetadata;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
+import support.Lenient;
 import support.OnEachProvider;
 import testkit.World;
 import tools.jackson.databind.JsonNode;
@@ -86,6 +87,7 @@ class ChildApplicationTest {
 
   @OnEachProvider
   void aFaultIsNamedAndTellsNothingOfOtherTenants(World world) {
+    Lenient.schema(world, "acme", ChildApplication.class);
     Shop shop = Shop.complete(world, "acme");
     Shop.complete(world, "other");
     world.start(Shop.CONFIG);
@@ -251,7 +253,7 @@ class ChildApplicationTest {
 
   private static void createProcess(
       World world, String workspace, String name, String unit, String status) {
-    world.create(workspace, HostProcess.class, name, "spec: {unit: '" + unit + "'}");
+    world.create(workspace, HostProcess.class, name, "spec: {exec: /x, unit: '" + unit + "'}");
     world.patchStatus(workspace, HostProcess.class, name, status);
   }
 }

@@ -74,10 +74,10 @@ class GrantTest {
     BaoUser guest = login(kept, "two");
 
     world.patch(
-        "acme", GuestIdentityGrant.class, "second", "spec: {claims: [{name: sub, value: x}]}");
+        "acme", GuestIdentityGrant.class, "second", "spec: {claims: [{name: a}, {name: a}]}");
 
     GuestIdentityGrant.Status invalid = bao.granted("acme", "second", "InvalidGrant");
-    assertThat(invalid.lastError()).isEqualTo("spec.claims[0].name is reserved");
+    assertThat(invalid.lastError()).isEqualTo("spec.claims[1].name is given twice");
     assertThat(Arrays.asList(invalid.role(), invalid.clientKey(), invalid.appliedAt()))
         .containsOnlyNulls();
     eventually(() -> assertThat(admin.get("identity/oidc/role/" + role).code()).isEqualTo(404));

@@ -7,6 +7,7 @@ import api.HostProcess;
 import host.process.Script;
 import java.io.IOException;
 import java.util.List;
+import support.Lenient;
 import support.OnEachProvider;
 import testkit.World;
 import verticles.Tenure;
@@ -25,6 +26,8 @@ class AdmissionTest {
 
   @OnEachProvider
   void onlyWhatARuleMatchesInFullRuns(World world) throws IOException {
+    Lenient.schema(world, "acme", HostProcess.class);
+
     Stage stage = new Stage(world);
     world.create("other", HostProcess.class, "a", stage.spec("idle", "refused", ""));
     world.create("acme", HostProcess.class, "extra", stage.spec("idle", "refused, more", ""));
@@ -57,14 +60,14 @@ class AdmissionTest {
   @OnEachProvider
   void placesGoToThoseWithARecordAndThenToTheOldest(World world) throws IOException {
     Stage stage = new Stage(world);
-    stage.create("a", "idle", "slice: x");
+    stage.create("a", "idle", "workDir: /x");
     List.of("b", "c", "d").forEach(name -> stage.create(name, "idle", ""));
     Tenure tenure = world.start(stage.allowing(2));
     stage.await("b", "Running");
     long third = stage.await("c", "Running").runtime().pid();
     assertThat(stage.await("d", "Failed/NotAllowed").message()).contains("maxProcesses of 2");
 
-    stage.edit("a", "spec: {slice: null}");
+    stage.edit("a", "spec: {workDir: null}");
     stage.await("a", "Failed/NotAllowed");
     stage.delete("b");
     stage.await("a", "Running");

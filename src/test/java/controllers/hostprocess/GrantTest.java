@@ -47,7 +47,7 @@ class GrantTest {
     Supervisor supervisor = supervisor(world, "second");
 
     String edit =
-        "{metadata: {labels: null, ownerReferences: null}, spec: {exec: /bin/false, restartKey: x, slice: x}}";
+        "{metadata: {labels: null, ownerReferences: null}, spec: {exec: /bin/false, restartKey: x}}";
     assertThat(stage.edit("child", edit).runtime()).isEqualTo(running);
     assertThat(get(supervisor.grants())).containsExactly(grant);
     assertThat(get(supervisor.state(grant.process())).runtime()).isEqualTo(running);
@@ -56,7 +56,7 @@ class GrantTest {
     get(supervisor.stop(grant.process()));
     assertThat(Script.alive(running.pid())).isFalse();
     assertThat(get(supervisor.grants())).isEmpty();
-    stage.await("child", "Failed/Unsupported");
+    stage.await("child", "Failed/NotAllowed");
     assertThat(stage.script.starts("child")).containsExactly(running.pid());
     assertThat(stage.script.starts("tenant")).isEmpty();
   }

@@ -31,6 +31,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
 import support.ApiProxy;
 import support.ApiProxy.Passage;
 import support.ApiProxy.Seen;
+import support.Lenient;
 import testkit.KubernetesWorld;
 import testkit.TenureExtension;
 import testkit.World;
@@ -181,6 +182,8 @@ class LeaseFaultTest {
 
   @Test
   void aRefusedLeaseCostsARestartNoWrite() {
+    Lenient.schema(world, "acme", SubnetLease.class);
+
     create(world, "acme", "bad", "prefix: banana");
     world.start(tenure);
     pending(world, "acme", "bad", "InvalidPrefix");

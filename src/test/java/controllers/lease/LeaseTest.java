@@ -20,6 +20,7 @@ import java.net.ServerSocket;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import support.Lenient;
 import support.OnEachProvider;
 import testkit.World;
 import verticles.Tenure;
@@ -59,6 +60,8 @@ class LeaseTest {
 
   @OnEachProvider
   void anInvalidLeaseGetsItsReasonAndDisturbsNoOther(World world) {
+    Lenient.schema(world, "acme", SubnetLease.class);
+    Lenient.schema(world, "other", PortLease.class);
     world.start("controllers: [subnetlease, portlease]");
     Map<String, String> reasons =
         Map.of(
@@ -160,6 +163,8 @@ class LeaseTest {
 
   @OnEachProvider
   void onlyAnEditThatCanBeGrantedMovesALease(World world) {
+    Lenient.schema(world, "acme", SubnetLease.class);
+
     Tenure tenure = world.start(SUBNETS);
     grant(world, "acme", "a", NODES, 0);
     grant(world, "other", "b", "", 1);

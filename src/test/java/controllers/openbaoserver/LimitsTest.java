@@ -12,6 +12,7 @@ import java.nio.file.Files;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import support.Lenient;
 import testkit.KubernetesWorld;
 import testkit.TenureExtension;
 import testkit.World;
@@ -22,6 +23,7 @@ import verticles.Tenure;
 class LimitsTest {
   @Test
   void aRefusedServerGetsNoChildNoPortAndNoDirectory(KubernetesWorld world) {
+    Lenient.schema(world, "acme", OpenBaoServer.class);
     BaoWorld bao = new BaoWorld(world);
     Tenure tenure = world.start(bao.config("{workspaces: ['$root:acme']}"));
     world.create("other", OpenBaoServer.class, "main", "");
