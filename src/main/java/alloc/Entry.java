@@ -1,9 +1,9 @@
 package alloc;
 
-import api.Digests;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import util.Digests;
 
 /**
  * One record of the ledger: a grant, or with {@code freedAt} a value that is cooling.

@@ -9,7 +9,6 @@ import alloc.LeaseKind;
 import alloc.Wish;
 import api.ClusterRef;
 import api.Condition;
-import api.Digests;
 import api.PortLease;
 import api.Resource;
 import api.SubnetLease;
@@ -18,6 +17,7 @@ import java.util.Map;
 import java.util.regex.Pattern;
 import kube.Workspace;
 import org.jspecify.annotations.Nullable;
+import util.Digests;
 
 /**
  * A SubnetLease or PortLease in the terms that they share.

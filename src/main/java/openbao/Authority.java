@@ -2,7 +2,6 @@ package openbao;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import host.PrivateFiles;
 import java.io.IOException;
 import java.io.StringReader;
 import java.io.StringWriter;
@@ -41,6 +40,7 @@ import org.bouncycastle.openssl.jcajce.JcaPKCS8Generator;
 import org.bouncycastle.operator.OperatorCreationException;
 import org.bouncycastle.operator.jcajce.JcaContentSignerBuilder;
 import org.jspecify.annotations.Nullable;
+import util.PrivateFiles;
 
 /**
  * A server's own CA. Each certificate has a folder with {@code key.pem} and {@code cert.pem}. The

@@ -16,10 +16,12 @@ import io.vertx.core.net.PemKeyCertOptions;
 import io.vertx.core.net.PemTrustOptions;
 import java.net.URLEncoder;
 import java.time.Duration;
+import java.util.concurrent.TimeoutException;
 import java.util.stream.Collectors;
 import kube.Contexts;
 import kube.Json;
 import org.jspecify.annotations.Nullable;
+import settings.Durations;
 import settings.OpenBaoSettings;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
@@ -77,11 +79,11 @@ public final class BaoClient implements AutoCloseable {
         new RequestOptions()
             .setMethod(method)
             .setURI("/v1/" + path)
-            .setTimeout(deadline.toMillis());
+            .setConnectTimeout(deadline.toMillis());
     if (!token.isEmpty()) {
       options.putHeader("X-Vault-Token", token);
     }
-    return Contexts.uni(() -> http.request(options).compose(request -> exchange(request, body)))
+    return exchange(options, body, deadline)
         .onFailure()
         .transform(e -> new BaoException(method, path, 0, String.valueOf(e.getMessage())))
         .map(reply -> answer(method, path, reply));
@@ -89,6 +91,31 @@ public final class BaoClient implements AutoCloseable {
 
   Uni<Void> pause(Duration time) {
     return Contexts.delay(vertx, time);
+  }
+
+  /** The deadline covers the whole answer. Giving up resets the request, to free its connection. */
+  private Uni<Reply> exchange(RequestOptions options, @Nullable Object body, Duration deadline) {
+    return Uni.createFrom()
+        .emitter(
+            out -> {
+              Future<HttpClientRequest> opened = http.request(options);
+              Future<Reply> reply = opened.compose(request -> exchange(request, body));
+              long timer =
+                  vertx.setTimer(
+                      deadline.toMillis(),
+                      id ->
+                          out.fail(
+                              new TimeoutException(
+                                  "timed out after " + Durations.format(deadline))));
+              out.onTermination(
+                  () -> {
+                    vertx.cancelTimer(timer);
+                    if (!reply.isComplete()) {
+                      opened.onSuccess(HttpClientRequest::reset);
+                    }
+                  });
+              reply.onComplete(out::complete, out::fail);
+            });
   }
 
   private static Future<Reply> exchange(HttpClientRequest request, @Nullable Object body) {

@@ -2,7 +2,6 @@ package openbao;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import api.Digests;
 import api.GuestIdentityGrant;
 import java.util.Map;
 import java.util.Set;
@@ -10,6 +9,7 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
 import kube.Json;
+import util.Digests;
 
 /**
  * A grant that passed every check.

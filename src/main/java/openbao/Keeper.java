@@ -2,7 +2,6 @@ package openbao;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import host.PrivateFiles;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.http.HttpMethod;
@@ -20,6 +19,7 @@ import kube.Json;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
+import util.PrivateFiles;
 
 /**
  * Initialises, unseals and bootstraps one server. Every step can be repeated after a crash.

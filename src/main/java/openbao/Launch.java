@@ -3,9 +3,7 @@ package openbao;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
-import api.Digests;
 import api.HostProcess;
-import host.PrivateFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -15,6 +13,8 @@ import java.util.stream.Collectors;
 import kube.Json;
 import settings.Address;
 import tools.jackson.databind.node.ObjectNode;
+import util.Digests;
+import util.PrivateFiles;
 
 /**
  * What it takes to start a server and to reach it, once its files are in place.

@@ -2,7 +2,6 @@ package openbao;
 
 import static java.util.Objects.requireNonNull;
 
-import host.PrivateFiles;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.WorkerExecutor;
 import java.io.IOException;
@@ -16,6 +15,7 @@ import kube.Contexts;
 import kube.Json;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
+import util.PrivateFiles;
 
 /** One server's directory. Whatever returns a {@code Uni} runs on a worker. */
 public final class ServerFiles {

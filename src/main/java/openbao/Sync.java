@@ -2,7 +2,6 @@ package openbao;
 
 import static java.util.Objects.requireNonNullElse;
 
-import api.Digests;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import java.io.IOException;
@@ -23,6 +22,7 @@ import kube.Json;
 import openbao.SyncReport.Result;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
+import util.Digests;
 
 /**
  * One pass over a server's configuration: mounts, then every {@link Item}, then guests, then

@@ -14,6 +14,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 import settings.Settings;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
+import util.Digests;
 
 class KcpSchemasTest {
   private static final Path PROVIDER = Path.of("k8s/kcp/provider");

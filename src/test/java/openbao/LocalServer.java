@@ -26,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import kube.Contexts;
 import kube.Workspace;
@@ -40,6 +41,12 @@ import testkit.World;
  * requests of {@link #client} and can answer in its place.
  */
 public final class LocalServer implements AutoCloseable {
+  /** Among the {@link #refusals}, an answer that never ends. */
+  static final int STALL = 0;
+
+  /** How many such answers are open. */
+  final AtomicInteger stalled = new AtomicInteger();
+
   final ServerFiles files;
   final Keeper keeper;
   final Journal journal = new Journal();
@@ -202,7 +209,15 @@ public final class LocalServer implements AutoCloseable {
     String line = request.method() + " " + request.path().substring("/v1/".length());
     requests.add(line);
     Integer refusal = refusals.get(line);
-    if (refusal != null) {
+    if (refusal != null && refusal == STALL) {
+      stalled.incrementAndGet();
+      request
+          .response()
+          .closeHandler(closed -> stalled.decrementAndGet())
+          .setChunked(true)
+          .write("{");
+      return;
+    } else if (refusal != null) {
       request.response().setStatusCode(refusal).end();
       return;
     }

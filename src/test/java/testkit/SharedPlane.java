@@ -2,7 +2,6 @@ package testkit;
 
 import cli.install.Admin;
 import cli.sandbox.ControlPlane;
-import host.PrivateFiles;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
@@ -15,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
+import util.PrivateFiles;
 
 /** The one control plane of a test run, with Tenure's CRDs and roles installed. */
 public final class SharedPlane {

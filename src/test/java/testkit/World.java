@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import cli.install.Admin;
-import host.PrivateFiles;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
@@ -32,6 +31,7 @@ import org.jspecify.annotations.Nullable;
 import settings.Settings;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
+import util.PrivateFiles;
 import verticles.Tenure;
 
 /**

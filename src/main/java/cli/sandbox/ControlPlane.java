@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import cli.install.Admin;
-import host.PrivateFiles;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.io.UncheckedIOException;
@@ -21,6 +20,7 @@ import kube.Json;
 import org.bouncycastle.openssl.jcajce.JcaPEMWriter;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ObjectNode;
+import util.PrivateFiles;
 
 /** etcd, kube-apiserver and kube-controller-manager on loopback, with their state in one folder. */
 public final class ControlPlane implements AutoCloseable {

@@ -2,7 +2,6 @@ package cli.sandbox;
 
 import cli.install.Admin;
 import cli.install.Installer;
-import host.PrivateFiles;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -13,6 +12,7 @@ import kube.Json;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.dataformat.yaml.YAMLMapper;
+import util.PrivateFiles;
 
 /** A real kcp from PATH, on loopback, with its state in one folder. */
 public final class KcpServer implements AutoCloseable {

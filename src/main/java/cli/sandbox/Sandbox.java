@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 
 import cli.install.Admin;
 import cli.install.Installer;
-import host.PrivateFiles;
 import host.front.Front;
 import host.front.FrontClient;
 import host.process.RecordedProcesses;
@@ -29,6 +28,7 @@ import settings.FrontSettings;
 import settings.HttpSettings;
 import settings.Settings;
 import settings.Settings.ProviderKind;
+import util.PrivateFiles;
 import verticles.Tenure;
 
 /**

@@ -7,7 +7,6 @@ import alloc.LeaseKind;
 import bus.GrantEvent;
 import bus.Supervisor;
 import controllers.Wiring;
-import host.PrivateFiles;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Future;
 import java.io.IOException;
@@ -37,6 +36,7 @@ import org.slf4j.LoggerFactory;
 import runtime.Loop;
 import settings.OpenBaoSettings;
 import tools.jackson.core.JacksonException;
+import util.PrivateFiles;
 
 /** Every server on this host: finds them at start, ranks them, and takes them out of service. */
 final class Fleet {

@@ -33,6 +33,18 @@ public final class OpenBaoServerController {
   public static void install(Wiring wiring) {
     Fleet fleet = new Fleet(wiring);
     OpenBaoServerController controller = new OpenBaoServerController(fleet);
+    if (!wiring.settings().runs(Settings.BuiltIn.HOSTPROCESS)) {
+      // Settings allow this only without an executable, and there is no supervisor to ask.
+      ServerException refusal =
+          new ServerException(
+              ServerException.NOT_ALLOWED, "the operator's config names no openbao.executable");
+      wiring
+          .controller("openbaoserver", OpenBaoServer.class)
+          .hostBound()
+          .onAnyChange()
+          .reconcile((object, request) -> controller.refuse(object, request, refusal));
+      return;
+    }
     ControllerBuilder<OpenBaoServer> builder =
         wiring
             .controller("openbaoserver", OpenBaoServer.class)

@@ -2,7 +2,6 @@ package host.front;
 
 import static java.util.Objects.requireNonNull;
 
-import host.PrivateFiles;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
@@ -27,6 +26,7 @@ import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import kube.Json;
+import util.PrivateFiles;
 
 /** The control socket's file, and one connection to it: a line in, a line out. */
 @SuppressWarnings("FutureReturnValueIgnored") // Nothing is left to do when a close fails.

@@ -3,35 +3,28 @@ package host.front;
 import static java.util.Objects.requireNonNullElse;
 
 import api.Condition;
-import host.PrivateFiles;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
-import kube.Json;
 import org.jspecify.annotations.Nullable;
 import settings.Address;
-import tools.jackson.core.JacksonException;
-import tools.jackson.databind.JsonNode;
+import util.VersionedJson;
 
 /** What a front keeps across restarts: the content of its state file. */
 record State(
-    @Nullable Integer version,
     String address,
     String backend,
     long generation,
     @Nullable String switchedAt,
     Map<String, Long> holds) {
 
-  private static final int VERSION = 1;
-
-  static final State NEW = new State(VERSION, "", "", 0, null, Map.of());
+  private static final VersionedJson<State> FORMAT = new VersionedJson<>(State.class, 1, 1);
+  static final State NEW = new State("", "", 0, null, Map.of());
 
   State {
-    version = requireNonNullElse(version, VERSION);
+
     address = requireNonNullElse(address, "");
     backend = requireNonNullElse(backend, "");
     holds = Protocol.sorted(holds);
@@ -40,16 +33,9 @@ record State(
   /** Blocks. Only a missing file means a new front; any other fault would lose its holds. */
   static State read(Path file) throws IOException {
     try {
-      JsonNode json = Json.MAPPER.readTree(Files.readAllBytes(file));
-      Protocol.require(json.isObject(), "it is not a JSON object");
-      Protocol.require(
-          !json.hasNonNull("version") || json.get("version").asInt(0) == VERSION,
-          "its version is " + json.path("version") + ", and this front reads " + VERSION);
-      return Json.MAPPER.treeToValue(json, State.class).checked();
-    } catch (NoSuchFileException e) {
-      return NEW;
-    } catch (JacksonException e) {
-      throw unreadable(file, e.getOriginalMessage(), e);
+      return FORMAT.read(file).orElse(NEW).checked();
+    } catch (VersionedJson.FormatException e) {
+      throw unreadable(file, "it " + e.getMessage(), e);
     } catch (IllegalArgumentException e) {
       throw unreadable(file, e.getMessage(), e);
     } catch (IOException e) {
@@ -60,7 +46,7 @@ record State(
   /** Blocks until the file is synced and in place. */
   State write(Path file) throws IOException {
     try {
-      PrivateFiles.write(file, Json.bytes(this));
+      FORMAT.write(file, this);
       return this;
     } catch (IOException e) {
       throw new IOException("cannot write the state file " + file + ": " + e, e);
@@ -75,23 +61,23 @@ record State(
   }
 
   State listeningOn(Address bound) {
-    return new State(version, bound.toString(), backend, generation, switchedAt, holds);
+    return new State(bound.toString(), backend, generation, switchedAt, holds);
   }
 
   State switchedTo(String next, Instant now) {
-    return new State(version, address, next, generation + 1, Condition.timestamp(now), holds);
+    return new State(address, next, generation + 1, Condition.timestamp(now), holds);
   }
 
   State holding(String name, long port) {
     Map<String, Long> more = new HashMap<>(holds);
     more.put(name, port);
-    return new State(version, address, backend, generation, switchedAt, more);
+    return new State(address, backend, generation, switchedAt, more);
   }
 
   State without(String name) {
     Map<String, Long> fewer = new HashMap<>(holds);
     fewer.remove(name);
-    return new State(version, address, backend, generation, switchedAt, fewer);
+    return new State(address, backend, generation, switchedAt, fewer);
   }
 
   private State checked() {

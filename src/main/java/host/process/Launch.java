@@ -2,7 +2,6 @@ package host.process;
 
 import api.Condition;
 import api.HostProcess.Instance;
-import host.PrivateFiles;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.lang.ProcessBuilder.Redirect;
@@ -17,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
 import java.util.UUID;
+import util.PrivateFiles;
 
 /**
  * Starts a program only once its identity is on disk. Each link of the chain execs the next, so the

@@ -1,7 +1,6 @@
 package host.process;
 
 import api.HostProcess.Listener;
-import host.PrivateFiles;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -14,6 +13,7 @@ import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import util.PrivateFiles;
 
 /** Finds the ports that processes listen on. One instance reads the kernel's tables once. */
 final class Listeners {

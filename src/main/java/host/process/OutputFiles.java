@@ -5,13 +5,13 @@ import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
-import host.PrivateFiles;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
+import util.PrivateFiles;
 
 /** The files that a process appends to by itself, so that it outlives the operator. It blocks. */
 record OutputFiles(Path logs, Path stdout, Path stderr, long capBytes) {

@@ -2,7 +2,6 @@ package host.process;
 
 import bus.ProcessGrant;
 import bus.ProcessName;
-import host.PrivateFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -10,18 +9,18 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.Stream;
-import kube.Json;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import tools.jackson.core.JacksonException;
-import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.node.ObjectNode;
+import util.PrivateFiles;
+import util.VersionedJson;
 
 /** The supervisor's part of the state directory. Every call blocks. */
 final class StateFiles {
   private static final Logger LOG = LoggerFactory.getLogger(StateFiles.class);
-  private static final int VERSION = 1;
+  private static final VersionedJson<ProcessRecord> RECORDS =
+      new VersionedJson<>(ProcessRecord.class, 1);
+  private static final VersionedJson<ProcessGrant> GRANTS =
+      new VersionedJson<>(ProcessGrant.class, 1);
   private static final String RECORD = "record.json";
 
   /**
@@ -49,17 +48,19 @@ final class StateFiles {
     for (Path directory : PrivateFiles.list(processes)) {
       String uid = directory.getFileName().toString();
       Path file = directory.resolve(RECORD);
-      if (Files.notExists(file)) {
-        found.unrecorded.add(uid);
+      if (uid.startsWith(".") || !Files.isDirectory(directory)) {
+        LOG.warn("{} is no process's directory, and is left alone", directory);
         continue;
       }
       try {
-        ProcessRecord record =
-            read(file, ProcessRecord.class, "/object/process/name", "/started/program/exec");
-        if (!uid.equals(record.object().uid())) {
-          throw new IOException("it is another object's");
+        ProcessRecord record = RECORDS.read(file).orElse(null);
+        if (record == null) {
+          found.unrecorded.add(uid);
+        } else if (uid.equals(record.object().uid())) {
+          found.records.add(record);
+        } else {
+          throw new IOException("is another object's");
         }
-        found.records.add(record);
       } catch (IOException e) {
         LOG.error("{} is left alone, and its process unsupervised: {}", file, e.getMessage());
         found.unreadable.add(uid);
@@ -69,7 +70,7 @@ final class StateFiles {
   }
 
   void write(ProcessRecord record) throws IOException {
-    save(directory(record.object().uid()).resolve(RECORD), record);
+    RECORDS.write(directory(record.object().uid()).resolve(RECORD), record);
   }
 
   List<ProcessGrant> grants() throws IOException {
@@ -77,7 +78,7 @@ final class StateFiles {
     for (Path file : PrivateFiles.list(grants)) {
       try {
         if (file.toString().endsWith(".json")) {
-          found.add(read(file, ProcessGrant.class, "/process/name", "/ownerUid"));
+          GRANTS.read(file).ifPresent(found::add);
         }
       } catch (IOException e) {
         LOG.error("{} grants nothing: {}", file, e.getMessage());
@@ -87,7 +88,7 @@ final class StateFiles {
   }
 
   void write(ProcessGrant grant) throws IOException {
-    save(grantFile(grant.process()), grant);
+    GRANTS.write(grantFile(grant.process()), grant);
   }
 
   void deleteGrant(ProcessName process) throws IOException {
@@ -104,25 +105,5 @@ final class StateFiles {
       throw new IllegalArgumentException("\"" + name + "\" cannot name a file");
     }
     return directory.resolve(name);
-  }
-
-  private static void save(Path file, Record content) throws IOException {
-    ObjectNode json = Json.object().put("version", VERSION).setAll((ObjectNode) Json.tree(content));
-    PrivateFiles.write(file, Json.bytes(json));
-  }
-
-  private static <T> T read(Path file, Class<T> type, String... required) throws IOException {
-    try {
-      JsonNode json = Json.MAPPER.readTree(Files.readAllBytes(file));
-      if (json.path("version").asInt(0) != VERSION) {
-        throw new IOException("this Tenure reads only version " + VERSION);
-      } else if (!Stream.of(required).allMatch(field -> json.at(field).isString())) {
-        throw new IOException("it is incomplete");
-      }
-      return Json.MAPPER.treeToValue(json, type);
-    } catch (JacksonException e) {
-      // The parser's message may quote the file, which holds the process's environment.
-      throw new IOException("it is malformed", e);
-    }
   }
 }

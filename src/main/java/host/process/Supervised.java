@@ -7,7 +7,6 @@ import api.HostProcess.Instance;
 import api.HostProcess.Result;
 import bus.ProcessName;
 import bus.ProcessState;
-import host.PrivateFiles;
 import host.process.Orders.Subject;
 import host.process.Proc.Fate;
 import io.smallrye.mutiny.subscription.Cancellable;
@@ -22,6 +21,7 @@ import kube.Backoff;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import util.PrivateFiles;
 
 /**
  * One object's process, on the supervisor's thread. Orders only change what is wanted; {@link

@@ -8,13 +8,13 @@ import bus.ProcessGrant;
 import bus.ProcessName;
 import bus.ProcessState;
 import bus.Supervisor;
-import host.PrivateFiles;
 import host.process.Orders.Subject;
 import io.smallrye.mutiny.subscription.Cancellable;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
 import io.vertx.core.eventbus.Message;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Comparator;
@@ -27,6 +27,7 @@ import kube.Contexts;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import util.PrivateFiles;
 
 /**
  * Decides what runs, from the rules, the grants and the records, and keeps it so. Deploy it as a
@@ -47,6 +48,7 @@ public final class SupervisorVerticle extends VerticleBase {
   private Set<String> unreadable = Set.of();
   private @Nullable Prober prober;
   private boolean stopped;
+  private volatile String problem = "the supervisor has not read the state directory yet";
 
   /** The system is named as in {@code os.name}. On any but Linux, everything is refused. */
   public SupervisorVerticle(Bus bus, Rules rules, Path stateDirectory, String system) {
@@ -56,14 +58,15 @@ public final class SupervisorVerticle extends VerticleBase {
     this.system = system;
   }
 
+  /** One line that says why no process can be served, or empty. Safe from any thread. */
+  public String problem() {
+    return problem;
+  }
+
   @Override
-  public Future<?> start() throws IOException {
+  public Future<?> start() {
     prober = new Prober(vertx);
-    files.grants().forEach(grant -> grants.put(grant.process(), grant));
-    if (onLinux()) {
-      adopt(files.records());
-      tick();
-    }
+    tick();
     bus.<Orders.Order>consume(Orders.TOPIC, message -> answer(message, () -> obey(message.body())));
     bus.<Supervisor.Command>consume(
         Supervisor.COMMANDS, message -> answer(message, () -> obey(message.body())));
@@ -76,11 +79,34 @@ public final class SupervisorVerticle extends VerticleBase {
     return Future.succeededFuture();
   }
 
+  /** Until both folders have been listed nothing is served: a process could be started twice. */
+  private void load() {
+    try {
+      List<ProcessGrant> stored = files.grants();
+      StateFiles.Found found = files.records();
+      stored.forEach(grant -> grants.put(grant.process(), grant));
+      if (onLinux()) {
+        adopt(found);
+      }
+      problem = "";
+    } catch (IOException | UncheckedIOException e) {
+      String cause = "the supervisor cannot read the state directory: " + e;
+      if (!cause.equals(problem)) {
+        LOG.warn("Retrying: {}", cause);
+      }
+      problem = cause;
+    }
+  }
+
   /** What the config no longer allows is stopped even if its object is never seen again. */
-  private void adopt(StateFiles.Found found) throws IOException {
+  private void adopt(StateFiles.Found found) {
     unreadable = found.unreadable();
     for (String uid : found.unrecorded()) {
-      PrivateFiles.delete(files.directory(uid));
+      try {
+        PrivateFiles.delete(files.directory(uid));
+      } catch (IOException | UncheckedIOException e) {
+        LOG.warn("{} has no record, but cannot be removed: {}", files.directory(uid), e.toString());
+      }
     }
     for (ProcessRecord record : found.records()) {
       Supervised process = new Supervised(home, record);
@@ -102,6 +128,9 @@ public final class SupervisorVerticle extends VerticleBase {
       return;
     }
     try {
+      if (!problem.isEmpty()) {
+        load();
+      }
       Listeners listeners = new Listeners();
       for (Supervised process : roster.all()) {
         process.inspect(listeners);
@@ -116,6 +145,8 @@ public final class SupervisorVerticle extends VerticleBase {
     try {
       if (stopped) {
         message.fail(0, "the supervisor has stopped");
+      } else if (!problem.isEmpty()) {
+        message.fail(0, problem);
       } else {
         bus.reply(message, work.call());
       }

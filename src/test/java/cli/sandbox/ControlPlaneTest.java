@@ -2,7 +2,6 @@ package cli.sandbox;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import host.PrivateFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -11,6 +10,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import testkit.KubernetesWorld;
 import testkit.TenureExtension;
+import util.PrivateFiles;
 
 /** What other users of the machine can reach of a local control plane. */
 @ExtendWith(TenureExtension.class)

@@ -4,13 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import api.OpenBaoServer;
 import api.OpenBaoStatus;
-import host.PrivateFiles;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import testkit.KubernetesWorld;
 import testkit.TenureExtension;
 import testkit.World;
+import util.PrivateFiles;
 import verticles.Tenure;
 
 @ExtendWith(TenureExtension.class)

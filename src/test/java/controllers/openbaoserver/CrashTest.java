@@ -7,7 +7,6 @@ import static org.awaitility.Awaitility.await;
 import api.OpenBaoServer;
 import api.OpenBaoStatus;
 import cli.sandbox.Server;
-import host.PrivateFiles;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -30,6 +29,7 @@ import support.OperatorProcess;
 import testkit.KubernetesWorld;
 import testkit.TenureExtension;
 import testkit.World;
+import util.PrivateFiles;
 import verticles.Tenure;
 
 /** The operator is a process of its own here, and is killed outright. */

@@ -6,16 +6,17 @@ import static testkit.World.eventually;
 import alloc.LeaseKind;
 import api.HostProcess;
 import api.OpenBaoServer;
-import host.PrivateFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import support.Lenient;
+import support.Logs;
 import testkit.KubernetesWorld;
 import testkit.TenureExtension;
 import testkit.World;
+import util.PrivateFiles;
 import verticles.Tenure;
 
 /** Which servers get a process. None of these waits for one to be Ready. */
@@ -39,6 +40,21 @@ class LimitsTest {
     assertThat(world.find("acme", HostProcess.class, "bao-a")).isEmpty();
     assertThat(tenure.leases().list(LeaseKind.PORT).await().indefinitely()).isEmpty();
     assertThat(world.directory().resolve("state/openbaoservers")).doesNotExist();
+  }
+
+  @Test
+  void withNoExecutableAndNoSupervisorEveryServerIsRefusedQuietly(KubernetesWorld world) {
+    BaoWorld bao = new BaoWorld(world);
+    Tenure tenure = world.start("controllers: [openbaoserver]\nopenbao: {syncInterval: 10ms}");
+    Logs logs = world.closing(new Logs());
+    world.create("acme", OpenBaoServer.class, "main", "");
+
+    bao.failed("acme", "main", "NotAllowed");
+    world.delete("acme", OpenBaoServer.class, "main");
+    world.create("acme", OpenBaoServer.class, "next", "");
+    bao.failed("acme", "next", "NotAllowed");
+    world.stop(tenure);
+    assertThat(logs.warnings()).isEmpty();
   }
 
   @Test

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import cli.sandbox.Programs;
 import cli.sandbox.Server;
-import host.PrivateFiles;
 import java.io.IOException;
 import java.io.Writer;
 import java.nio.file.Files;
@@ -15,6 +14,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import util.PrivateFiles;
 
 /** A PostgreSQL server that listens only on a socket in its own temporary directory. */
 final class Postgres implements AutoCloseable {

@@ -15,7 +15,6 @@ import com.nimbusds.jose.jwk.RSAKey;
 import com.nimbusds.jose.jwk.gen.RSAKeyGenerator;
 import com.nimbusds.jwt.JWTClaimsSet;
 import com.nimbusds.jwt.SignedJWT;
-import host.PrivateFiles;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServer;
 import io.vertx.core.http.HttpServerRequest;
@@ -40,6 +39,7 @@ import org.junit.jupiter.api.TestInstance;
 import support.Logs;
 import testkit.KubernetesWorld;
 import tools.jackson.databind.JsonNode;
+import util.PrivateFiles;
 import verticles.Tenure;
 
 /** What happens to one server over its life. Each test leaves it Ready. */

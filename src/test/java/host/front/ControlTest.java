@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static testkit.World.eventually;
 
-import host.PrivateFiles;
 import io.vertx.core.Future;
 import java.io.IOException;
 import java.net.BindException;
@@ -32,6 +31,7 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import settings.Address;
 import tools.jackson.databind.JsonNode;
+import util.PrivateFiles;
 
 @Timeout(120)
 class ControlTest {
@@ -245,12 +245,7 @@ class ControlTest {
     Path sample = Path.of("src/test/resources/stored/v1/front-state.json");
     State expected =
         new State(
-            1,
-            "127.0.0.1:6443",
-            "127.0.0.1:7002",
-            2,
-            "2027-01-02T10:00:00Z",
-            Map.of("api", 41873L));
+            "127.0.0.1:6443", "127.0.0.1:7002", 2, "2027-01-02T10:00:00Z", Map.of("api", 41873L));
     assertThat(State.read(sample)).isEqualTo(expected);
     expected.write(rig.stateFile);
     assertThat(Files.readString(rig.stateFile)).isEqualTo(Files.readString(sample).strip());

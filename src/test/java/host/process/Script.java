@@ -3,13 +3,13 @@ package host.process;
 import static org.assertj.core.api.Assertions.assertThat;
 import static testkit.World.eventually;
 
-import host.PrivateFiles;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
+import util.PrivateFiles;
 
 /**
  * The program that tests supervise. Its first argument is a mode and its second a tag. Each start

@@ -11,7 +11,6 @@ import bus.ProcessGrant;
 import bus.ProcessName;
 import bus.ProcessState;
 import bus.Supervisor;
-import host.PrivateFiles;
 import host.process.Orders.Subject;
 import io.vertx.core.DeploymentOptions;
 import io.vertx.core.ThreadingModel;
@@ -34,6 +33,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import settings.Settings;
 import testkit.LoopGuard;
 import testkit.World;
+import util.PrivateFiles;
 
 /** The supervisor with real processes and no API server. An object's uid is its name and tag. */
 class SupervisorTest {
@@ -44,6 +44,7 @@ class SupervisorTest {
   private final Orders orders = new Orders(bus);
   private final Path state;
   private final Script script;
+  private SupervisorVerticle verticle;
 
   SupervisorTest(@TempDir Path directory) throws IOException {
     state = directory.resolve("state");
@@ -198,6 +199,32 @@ class SupervisorTest {
     assertThat(record).hasContent(content);
   }
 
+  @ParameterizedTest
+  @ValueSource(
+      strings = {"hostprocess/.snapshot/x", "hostprocess/notes", "hostprocess-grants/x.json/y"})
+  void aStrayEntryIsKeptAndStopsNothing(String stray) throws IOException {
+    PrivateFiles.write(state.resolve(stray), new byte[0]);
+    deploy("Linux");
+
+    assertThat(run("a", "idle", "").phase()).isEqualTo("Running");
+    assertThat(state.resolve(stray)).exists();
+    assertThat(verticle.problem()).isEmpty();
+  }
+
+  @Test
+  void aStateDirectoryThatCannotBeListedIsNamedAndReadAgain() throws IOException {
+    Path obstacle = state.resolve("hostprocess");
+    PrivateFiles.write(obstacle, new byte[0]);
+    deploy("Linux");
+
+    assertThat(verticle.problem()).contains("cannot read the state directory", obstacle.toString());
+    assertThatThrownBy(() -> run("a", "idle", "")).hasMessage(verticle.problem());
+
+    Files.delete(obstacle);
+    eventually(() -> assertThat(verticle.problem()).isEmpty());
+    assertThat(run("a", "idle", "").phase()).isEqualTo("Running");
+  }
+
   @Test
   void aStateDirectoryOfVersionOneIsUnderstood() throws IOException {
     try (Stream<Path> files = Files.walk(STORED)) {
@@ -241,9 +268,8 @@ class SupervisorTest {
             .setThreadingModel(ThreadingModel.WORKER)
             .setWorkerPoolName("supervisor")
             .setWorkerPoolSize(1);
-    return vertx
-        .deployVerticle(new SupervisorVerticle(bus, new Rules(settings), state, system), oneThread)
-        .await();
+    verticle = new SupervisorVerticle(bus, new Rules(settings), state, system);
+    return vertx.deployVerticle(verticle, oneThread).await();
   }
 
   private ProcessState run(String name, String mode, String more) {

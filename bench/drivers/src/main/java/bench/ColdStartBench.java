@@ -1,12 +1,12 @@
 package bench;
 
 import cli.sandbox.Server;
-import host.PrivateFiles;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import util.PrivateFiles;
 
 /** From starting a process until every lease that was waiting shows its block. */
 final class ColdStartBench {

@@ -2,7 +2,6 @@ package bench;
 
 import cli.sandbox.Programs;
 import cli.sandbox.Server;
-import host.PrivateFiles;
 import host.front.FrontClient;
 import io.vertx.core.Vertx;
 import java.io.IOException;
@@ -24,6 +23,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.stream.IntStream;
 import java.util.zip.CRC32C;
+import util.PrivateFiles;
 
 /**
  * The relay, as the launcher starts it, beside one HAProxy thread and no relay at all; then {@link

@@ -1,6 +1,5 @@
 package bench;
 
-import host.PrivateFiles;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -8,6 +7,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import util.PrivateFiles;
 
 /**
  * From creating one lease to seeing its status: on an idle system, and beside another's backlog.

@@ -7,7 +7,6 @@ import alloc.PoolReport;
 import bus.Bus;
 import bus.Pools;
 import cli.Standalone;
-import host.PrivateFiles;
 import io.smallrye.mutiny.Multi;
 import io.vertx.core.Deployable;
 import io.vertx.core.Vertx;
@@ -30,6 +29,7 @@ import metrics.Meters;
 import metrics.RunReport;
 import org.slf4j.LoggerFactory;
 import settings.Settings;
+import util.PrivateFiles;
 import web.Site;
 import web.WebVerticle;
 

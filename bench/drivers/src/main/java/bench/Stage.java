@@ -6,7 +6,6 @@ import api.SubnetLease;
 import cli.install.Admin;
 import cli.sandbox.ControlPlane;
 import cli.sandbox.Server;
-import host.PrivateFiles;
 import io.smallrye.mutiny.Multi;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
@@ -33,6 +32,7 @@ import kube.Kube;
 import metrics.Meters;
 import settings.Settings;
 import testkit.SharedPlane;
+import util.PrivateFiles;
 
 /** A control plane of one run's own, so that no contender inherits another's history. */
 final class Stage implements AutoCloseable {

@@ -1,4 +1,4 @@
-package host;
+package util;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

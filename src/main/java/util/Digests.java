@@ -1,4 +1,4 @@
-package api;
+package util;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 

@@ -1,4 +1,4 @@
-package host;
+package util;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.util.Objects.requireNonNull;
