@@ -50,13 +50,11 @@ final class Binder {
     }
   }
 
-  /** Reads again only the top-level key that changes; the others keep their values. */
+  /** Prints the settings, replaces one key and reads the result, so every check applies. */
   static <R extends Record> R with(Class<R> type, R current, String dottedKey, Object value) {
-    List<String> keys = List.of(dottedKey.split("\\.", -1));
-    String name = keyOf(type, keys.get(0), "");
-    Map<String, Object> kept = Printer.keysOf(current);
-    Node edited = Printer.edited(kept.remove(name), keys.subList(1, keys.size()), value);
-    return type.cast(new Binder().build(type, Map.of(name, edited), kept, ""));
+    String[] keys = dottedKey.split("\\.", -1);
+    keys[0] = keyOf(type, keys[0], "");
+    return type.cast(new Binder().section(type, Printer.edited(current, keys, value), ""));
   }
 
   /** A key that was left to its default is reported at the nearest section that was written. */
@@ -77,7 +75,15 @@ final class Binder {
       lines.put(join(path, name), line);
       check(given.put(name, entry.getValueNode()) == null, join(path, name), "is set twice");
     }
-    return build(type, given, Map.of(), path);
+    RecordComponent[] components = type.getRecordComponents();
+    @Nullable Object[] values = new Object[components.length];
+    Class<?>[] types = new Class<?>[components.length];
+    for (int i = 0; i < components.length; i++) {
+      String name = components[i].getName();
+      values[i] = component(components[i], given.get(name), join(path, name));
+      types[i] = components[i].getType();
+    }
+    return invoke(path, () -> type.getDeclaredConstructor(types).newInstance(values));
   }
 
   private static String keyOf(Class<?> type, String typed, String path) {
@@ -89,22 +95,6 @@ final class Binder {
                 new SettingsException(
                     join(path, typed),
                     "unknown key; the nearest valid one is " + Names.nearest(typed, names)));
-  }
-
-  private Object build(
-      Class<?> type, Map<String, Node> given, Map<String, Object> kept, String path) {
-    RecordComponent[] components = type.getRecordComponents();
-    @Nullable Object[] values = new Object[components.length];
-    Class<?>[] types = new Class<?>[components.length];
-    for (int i = 0; i < components.length; i++) {
-      String name = components[i].getName();
-      values[i] =
-          kept.containsKey(name)
-              ? kept.get(name)
-              : component(components[i], given.get(name), join(path, name));
-      types[i] = components[i].getType();
-    }
-    return invoke(path, () -> type.getDeclaredConstructor(types).newInstance(values));
   }
 
   private @Nullable Object component(RecordComponent component, @Nullable Node node, String key) {

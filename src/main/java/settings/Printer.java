@@ -1,76 +1,66 @@
 package settings;
 
-import java.lang.reflect.RecordComponent;
+import com.fasterxml.jackson.annotation.JsonInclude;
+import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Locale;
-import java.util.Map;
-import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 import org.snakeyaml.engine.v2.api.Dump;
 import org.snakeyaml.engine.v2.api.DumpSettings;
 import org.snakeyaml.engine.v2.common.FlowStyle;
 import org.snakeyaml.engine.v2.nodes.Node;
 import org.snakeyaml.engine.v2.representer.StandardRepresenter;
+import org.snakeyaml.engine.v2.schema.CoreSchema;
+import tools.jackson.databind.MapperFeature;
+import tools.jackson.databind.cfg.EnumFeature;
+import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.module.SimpleModule;
+import tools.jackson.databind.node.ObjectNode;
+import tools.jackson.databind.ser.std.ToStringSerializer;
+import tools.jackson.databind.ser.std.ToStringSerializerBase;
 
-/** Writes settings records as the YAML that {@link Binder} reads. */
+/** Turns settings into the YAML that {@link Binder} reads. */
 final class Printer {
+  private static final ToStringSerializerBase DURATIONS =
+      new ToStringSerializerBase(Duration.class) {
+        @Override
+        public String valueToString(Object duration) {
+          return Durations.format((Duration) duration);
+        }
+      };
+
+  private static final DumpSettings STYLE =
+      DumpSettings.builder()
+          .setSchema(new CoreSchema())
+          .setDefaultFlowStyle(FlowStyle.BLOCK)
+          .build();
+
+  private static final JsonMapper JSON =
+      JsonMapper.builder()
+          .enable(EnumFeature.WRITE_ENUMS_TO_LOWERCASE)
+          .enable(MapperFeature.INFER_RECORD_GETTERS_FROM_COMPONENTS_ONLY)
+          .changeDefaultPropertyInclusion(
+              all -> all.withValueInclusion(JsonInclude.Include.NON_NULL))
+          .addModule(
+              new SimpleModule()
+                  .addSerializer(Scalar.class, ToStringSerializer.instance)
+                  .addSerializer(Path.class, ToStringSerializer.instance)
+                  .addSerializer(Duration.class, DURATIONS))
+          .build();
+
   private Printer() {}
 
   static String yaml(Record settings) {
-    return new Dump(DumpSettings.builder().setDefaultFlowStyle(FlowStyle.BLOCK).build())
-        .dumpToString(plain(settings));
+    return new Dump(STYLE).dumpToString(JSON.convertValue(settings, Object.class));
   }
 
-  /** The node of what a key would hold once the value at {@code keys} below it is replaced. */
-  static Node edited(@Nullable Object current, List<String> keys, Object value) {
-    Object tree = replace(current == null ? null : plain(current), keys, plain(value));
-    return new StandardRepresenter(DumpSettings.builder().build()).represent(tree);
-  }
-
-  private static Object replace(@Nullable Object tree, List<String> keys, Object value) {
-    if (keys.isEmpty()) {
-      return value;
+  /** The node of the settings with another value at a path of keys. */
+  static Node edited(Record settings, String[] keys, Object value) {
+    ObjectNode tree = JSON.valueToTree(settings);
+    ObjectNode section = tree;
+    for (int i = 0; i < keys.length - 1; i++) {
+      section =
+          section.get(keys[i]) instanceof ObjectNode inner ? inner : section.putObject(keys[i]);
     }
-    Map<Object, Object> copy = new LinkedHashMap<>(tree instanceof Map<?, ?> map ? map : Map.of());
-    copy.put(keys.get(0), replace(copy.get(keys.get(0)), keys.subList(1, keys.size()), value));
-    return copy;
-  }
-
-  private static Object plain(Object value) {
-    if (value instanceof Number || value instanceof Boolean) {
-      return value;
-    } else if (value instanceof Duration duration) {
-      return Durations.format(duration);
-    } else if (value instanceof Enum<?> constant) {
-      return constant.name().toLowerCase(Locale.ROOT);
-    } else if (value instanceof List<?> list) {
-      return list.stream().map(Printer::plain).collect(Collectors.toCollection(ArrayList::new));
-    } else if (value instanceof Map<?, ?> map) {
-      Map<Object, Object> entries = new LinkedHashMap<>();
-      map.forEach((key, item) -> entries.put(plain(key), plain(item)));
-      return entries;
-    } else if (value instanceof Record section && !(value instanceof Scalar)) {
-      return plain(keysOf(section));
-    }
-    return value.toString();
-  }
-
-  /** The keys of a section that are set, with their values. */
-  static Map<String, Object> keysOf(Record section) {
-    Map<String, Object> keys = new LinkedHashMap<>();
-    for (RecordComponent component : section.getClass().getRecordComponents()) {
-      try {
-        Object value = component.getAccessor().invoke(section);
-        if (value != null) {
-          keys.put(component.getName(), value);
-        }
-      } catch (ReflectiveOperationException e) {
-        throw new LinkageError("settings records are public", e);
-      }
-    }
-    return keys;
+    section.set(keys[keys.length - 1], JSON.valueToTree(value));
+    return new StandardRepresenter(STYLE).represent(JSON.treeToValue(tree, Object.class));
   }
 }

@@ -9,7 +9,7 @@ public final class SettingsException extends IllegalArgumentException {
 
   /** Reports a key by its dotted path from the record that checks it. */
   SettingsException(String key, String problem) {
-    super(key.isEmpty() ? problem : key + ": " + problem);
+    super((key.isEmpty() ? problem : key + ": " + problem).replaceAll("\\R", "\\\\n"));
     this.key = key;
     this.problem = problem;
   }

@@ -43,7 +43,7 @@ final class YamlText {
     } catch (MarkedYamlEngineException e) {
       int line = e.getProblemMark().map(mark -> mark.getLine() + 1).orElse(1);
       throw faultAt(yaml, line, "not valid YAML: " + e.getProblem());
-    } catch (YamlEngineException e) {
+    } catch (YamlEngineException | NumberFormatException e) {
       throw new SettingsException("", "not valid YAML: " + e.getMessage());
     }
   }
@@ -72,7 +72,7 @@ final class YamlText {
 
   static boolean isEmpty(Node node) {
     return node instanceof ScalarNode scalar
-        && (scalar.getTag().equals(Tag.NULL) || scalar.getValue().isEmpty());
+        && (scalar.getTag().equals(Tag.NULL) || scalar.getValue().isBlank());
   }
 
   static int line(Node node) {
