@@ -90,41 +90,7 @@ public record HostProcess(
       @JsonPropertyDescription(REFUSED) @Nullable List<String> wants,
       @JsonPropertyDescription(REFUSED) @Nullable String slice,
       @JsonPropertyDescription(REFUSED) @Nullable Boolean privateHostname,
-      @JsonPropertyDescription(REFUSED) @Nullable Long fdStore) {
-
-    /** A spec with no environment, limits or probe, such as a controller builds for its child. */
-    public static Spec of(
-        String unit,
-        String exec,
-        List<String> argv,
-        String workDir,
-        Output output,
-        String restartPolicy,
-        String restartKey,
-        Stop stop) {
-      return new Spec(
-          exec,
-          List.copyOf(argv),
-          null,
-          workDir,
-          output,
-          null,
-          restartPolicy,
-          restartKey,
-          stop,
-          null,
-          "supervisor",
-          unit,
-          null,
-          null,
-          null,
-          null,
-          null,
-          null,
-          null,
-          null);
-    }
-  }
+      @JsonPropertyDescription(REFUSED) @Nullable Long fdStore) {}
 
   /** One environment variable. */
   public record EnvVar(

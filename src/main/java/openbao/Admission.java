@@ -2,6 +2,8 @@ package openbao;
 
 import static java.util.Objects.requireNonNull;
 
+import host.Field;
+import host.StatusException;
 import inet.ipaddr.HostName;
 import inet.ipaddr.IPAddress;
 import inet.ipaddr.IPAddressString;
@@ -46,7 +48,7 @@ public final class Admission {
   /**
    * Checks a server's whole spec. This blocks, since host paths are resolved.
    *
-   * @throws ServerException naming the field
+   * @throws StatusException naming the field
    */
   public Blueprint read(Workspace workspace, String name, JsonNode json) throws IOException {
     new Field("metadata.name", json)
@@ -54,14 +56,14 @@ public final class Admission {
             Names.isDnsLabel(name) && name.length() <= MAX_NAME,
             "must be a DNS label of at most " + MAX_NAME + " characters");
     if (!allows(workspace)) {
-      throw new ServerException(
-          ServerException.NOT_ALLOWED,
+      throw new StatusException(
+          StatusException.NOT_ALLOWED,
           "the operator's openbao.executable and openbao.workspaces allow no server here");
     }
     Field spec = new Field("spec", json);
     boolean trusted = workspace.matches(config.trustedWorkspaces());
     Field plugins = spec.get("plugins");
-    plugins.refuseUnless(!plugins.isSet(), ServerException.UNSUPPORTED, "is not supported");
+    plugins.supportIf(!plugins.isSet());
     Path executable = executable(spec);
     Address listen = listen(spec.get("listen").or(Blueprint.LOOPBACK + ":0"), trusted);
     long shares = spec.get("init").get("shares").or(1).number(1, 16);
@@ -91,9 +93,9 @@ public final class Admission {
   private Path executable(Field spec) throws IOException {
     Path executable = requireNonNull(config.executable());
     Field exec = spec.get("exec").or(executable.toString());
-    exec.permit(exec.text().equals(executable.toString()), "is not the operator's executable");
+    exec.allowIf(exec.text().equals(executable.toString()), "is not the operator's executable");
     Field asset = spec.get("asset");
-    asset.permit(
+    asset.allowIf(
         !asset.isSet()
             || (asset.get("name").text().equals("bao")
                 && asset.get("sha256").text().equalsIgnoreCase(checksum(executable))),
@@ -126,10 +128,10 @@ public final class Admission {
         "must be an IP and a port, such as 127.0.0.1:0");
     String host = requireNonNull(ip).toCanonicalString();
     int port = requireNonNull(given).port();
-    field.permit(
+    field.allowIf(
         trusted || (host.equals(Blueprint.LOOPBACK) && port == 0),
         "must be 127.0.0.1:0 unless the workspace is trusted");
-    field.permit(
+    field.allowIf(
         settings.ports().pools().stream().noneMatch(p -> p.first() <= port && port <= p.last()),
         "names a port of the operator's pools; write port 0 to lease one");
     return new Address(host, port);
@@ -154,17 +156,17 @@ public final class Admission {
   }
 
   private Path hostPath(Field field, boolean trusted) throws IOException {
-    field.required().permit(trusted, "needs a trusted workspace");
+    field.required().allowIf(trusted, "needs a trusted workspace");
     field.check(field.text().startsWith("/"), "must be an absolute path");
     Path given = Path.of(field.text());
-    field.permit(
+    field.allowIf(
         Files.exists(given) || !Files.isSymbolicLink(given), "is a link that leads nowhere");
     Path real = resolved(given);
     boolean listed = false;
     for (Path root : config.hostPaths()) {
       listed |= real.startsWith(resolved(root));
     }
-    field.permit(
+    field.allowIf(
         listed && !real.startsWith(resolved(settings.stateDirectory())),
         "must lie under openbao.hostPaths and outside the state directory");
     return real;

@@ -2,6 +2,7 @@ package openbao;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import host.StatusException;
 import java.io.IOException;
 import java.io.StringReader;
 import java.io.StringWriter;
@@ -65,8 +66,8 @@ final class Authority {
     this.now = now;
     if (!isWhole(ServerFiles.AUTHORITY)) {
       if (files.has(ServerFiles.KEYS)) {
-        throw new ServerException(
-            ServerException.KEYS_MISSING, "the CA in tls/ca is lost; restore it from a backup");
+        throw new StatusException(
+            StatusException.KEYS_MISSING, "the CA in tls/ca is lost; restore it from a backup");
       }
       KeyPair pair = newKey(ServerFiles.AUTHORITY);
       X500Name name = named("socialweb-openbao-ca-" + UUID.randomUUID());

@@ -1,5 +1,6 @@
 package openbao;
 
+import host.Field;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
@@ -141,7 +142,7 @@ public final class Declarations {
     if (jwt.isSet()) {
       jwt.check(type.equals("jwt"), "is only for a mount of type jwt");
       Field url = jwt.get("discoveryURL").required();
-      url.permit(discoveryUrls.contains(url.text()), "is not in openbao.discoveryURLs");
+      url.allowIf(discoveryUrls.contains(url.text()), "is not in openbao.discoveryURLs");
       String issuer = jwt.get("boundIssuer").or(url.text()).text();
       add(
           mount,

@@ -3,6 +3,7 @@ package openbao;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import api.GuestIdentityGrant;
+import host.Field;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
@@ -30,7 +31,7 @@ public record GuestRole(String entity, String name, String audience, String temp
   /**
    * Checks a grant's whole spec.
    *
-   * @throws ServerException naming the field
+   * @throws StatusException naming the field
    */
   public static GuestRole of(GuestIdentityGrant grant) {
     Field spec = new Field("spec", Json.tree(grant).path("spec"));

@@ -2,6 +2,7 @@ package openbao;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import host.StatusException;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.http.HttpMethod;
@@ -229,7 +230,7 @@ public final class Keeper {
             .containsAll(Files.getPosixFilePermissions(file))) {
       throw keysMissing("must be a regular file of mode 0600");
     }
-    JsonNode keys = files.readJson(ServerFiles.KEYS, ServerException.KEYS_MISSING);
+    JsonNode keys = files.readJson(ServerFiles.KEYS, StatusException.KEYS_MISSING);
     int needed = keys.path("threshold").asInt(0);
     JsonNode shares = keys.path("keys_base64");
     if (keys.path("version").asInt(0) != KEYS_VERSION || needed < 1 || shares.size() < needed) {
@@ -238,13 +239,13 @@ public final class Keeper {
     return shares.valueStream().limit(needed).map(share -> share.asString("")).toList();
   }
 
-  private static ServerException storageMissing() {
-    return new ServerException(
-        ServerException.STORAGE_MISSING,
+  private static StatusException storageMissing() {
+    return new StatusException(
+        StatusException.STORAGE_MISSING,
         "there are unseal keys, but the storage is empty; replace it with a backup");
   }
 
-  private static ServerException keysMissing(String problem) {
-    return new ServerException(ServerException.KEYS_MISSING, ServerFiles.KEYS + " " + problem);
+  private static StatusException keysMissing(String problem) {
+    return new StatusException(StatusException.KEYS_MISSING, ServerFiles.KEYS + " " + problem);
   }
 }

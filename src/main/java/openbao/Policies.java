@@ -2,6 +2,7 @@ package openbao;
 
 import static java.util.Objects.requireNonNullElse;
 
+import host.Field;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -83,7 +84,7 @@ final class Policies {
     String path = path(field);
     field.check(!path.isEmpty(), "is blank");
     Mount mount = mounts.get(path.substring(0, Math.max(0, path.indexOf('/'))));
-    field.permit(
+    field.allowIf(
         trusted || isConfined(path, mount),
         "must lie in a declared kv mount, under issue/, sign/ or revoke of a pki mount, or be an"
             + " AppRole's role-id or secret-id");
@@ -95,7 +96,7 @@ final class Policies {
     for (Field each : rule.get("capabilities").required().entries()) {
       capabilities.add(
           each.oneOf("create", "read", "update", "patch", "delete", "list", "deny", "sudo"));
-      each.permit(trusted || !each.text().equals("sudo"), "needs a trusted workspace");
+      each.allowIf(trusted || !each.text().equals("sudo"), "needs a trusted workspace");
     }
     return rule(path, capabilities.toArray(String[]::new));
   }
@@ -119,7 +120,7 @@ final class Policies {
       Optional.ofNullable(token.group(1)).ifPresent(tokens::add);
     }
     Consumer<Boolean> expect =
-        found -> hcl.permit(found, "may hold only comments and path blocks with capabilities");
+        found -> hcl.allowIf(found, "may hold only comments and path blocks with capabilities");
     Consumer<String> skip =
         words ->
             List.of(words.split(" ")).forEach(word -> expect.accept(word.equals(tokens.poll())));

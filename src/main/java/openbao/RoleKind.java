@@ -1,5 +1,6 @@
 package openbao;
 
+import host.Field;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.BiConsumer;

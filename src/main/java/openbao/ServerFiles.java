@@ -2,6 +2,7 @@ package openbao;
 
 import static java.util.Objects.requireNonNull;
 
+import host.StatusException;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.WorkerExecutor;
 import java.io.IOException;
@@ -55,7 +56,7 @@ public final class ServerFiles {
   public <T> Uni<T> io(Callable<T> work) {
     return Contexts.uni(() -> worker.executeBlocking(work, false))
         .onFailure(e -> e instanceof IOException || e instanceof UncheckedIOException)
-        .transform(e -> new ServerException(ServerException.IO_ERROR, e.toString()));
+        .transform(e -> new StatusException(StatusException.IO_ERROR, e.toString()));
   }
 
   /** Whether this directory exists, or its workspace has fewer than so many. This blocks. */
@@ -69,10 +70,10 @@ public final class ServerFiles {
     if (!has(JOURNAL)) {
       return new Journal();
     }
-    JsonNode json = readJson(JOURNAL, ServerException.IO_ERROR);
+    JsonNode json = readJson(JOURNAL, StatusException.IO_ERROR);
     if (json.path("version").asInt(0) != Journal.VERSION) {
-      throw new ServerException(
-          ServerException.IO_ERROR, JOURNAL + " has a format that this version cannot read");
+      throw new StatusException(
+          StatusException.IO_ERROR, JOURNAL + " has a format that this version cannot read");
     }
     Journal journal = Json.MAPPER.treeToValue(json, Journal.class);
     if (journal.claim != null && !journal.claim.home().equals(home())) {
@@ -119,7 +120,7 @@ public final class ServerFiles {
     try {
       return Json.MAPPER.readTree(read(relative));
     } catch (JacksonException e) {
-      throw new ServerException(code, relative + " is not valid JSON");
+      throw new StatusException(code, relative + " is not valid JSON");
     }
   }
 

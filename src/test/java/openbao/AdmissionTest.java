@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import cli.install.Admin;
+import host.Field;
+import host.StatusException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -164,7 +166,7 @@ class AdmissionTest {
             .matches("path \"secret/[^\"\\\\\n]*\" \\{\n  capabilities = \\[\"read\"]\n}\n")
             .doesNotContain("${", "..");
         accepted++;
-      } catch (ServerException refused) {
+      } catch (StatusException refused) {
         assertThat(refused).hasMessageContaining("p.rules[0].path");
       }
     }

@@ -8,6 +8,7 @@ import api.OpenBaoServer;
 import bus.GrantEvent;
 import bus.GrantEvent.GrantOutcome;
 import controllers.Wiring;
+import host.StatusException;
 import io.smallrye.mutiny.Uni;
 import java.time.Instant;
 import java.util.HashMap;
@@ -17,7 +18,6 @@ import java.util.Objects;
 import java.util.Optional;
 import kube.Key;
 import openbao.GuestRole;
-import openbao.ServerException;
 import openbao.ServerFiles;
 import org.jspecify.annotations.Nullable;
 import runtime.Outcome;
@@ -54,7 +54,7 @@ public final class GuestIdentityGrantController {
     GuestRole role;
     try {
       role = GuestRole.of(grant);
-    } catch (ServerException invalid) {
+    } catch (StatusException invalid) {
       GrantOutcome refused = own(grant, GrantEvent.INVALID, invalid.detail());
       return request
           .applyStatus(status(grant, null, refused, request.now()))

@@ -1,48 +1,54 @@
 package controllers.hostprocess;
 
+import api.Condition;
 import api.HostProcess;
-import bus.ProcessState;
-import bus.Supervisor;
+import controllers.OrphanSweep;
 import controllers.Wiring;
-import host.process.Orders;
-import host.process.Orders.Subject;
+import host.process.ProcessObject;
+import host.process.ProcessState;
 import host.process.Rules;
+import host.process.Supervisor;
 import host.process.SupervisorVerticle;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.ThreadingModel;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
 import kube.Key;
 import kube.Workspace;
 import org.jspecify.annotations.Nullable;
+import runtime.Loop;
 import runtime.Outcome;
 import runtime.Request;
 import runtime.Watch;
 import settings.HostProcessSettings.Rule;
 import settings.Settings;
+import util.Unis;
 
-/** Reconciles HostProcess objects. */
+/** Tells the supervisor which HostProcess objects exist, and copies its answers into status. */
 public final class HostProcessController {
-  /** How long an object at the front of its line may miss a place that has become free. */
+  /** How long an object at the front of its queue may miss a place that has become free. */
   private static final Duration PLACE_RECHECK = Duration.ofSeconds(5);
 
-  private final Rules rules;
-  private final Orders orders;
-  private final int longestLine;
-  private final WaitingLines lines = new WaitingLines();
+  private static final Duration SWEEP_INTERVAL = Duration.ofMinutes(10);
 
-  private HostProcessController(Settings settings, Orders orders) {
-    this.orders = orders;
+  private final Rules rules;
+  private final Supervisor supervisor;
+  private final int longestQueue;
+  private final AdmissionQueues queues = new AdmissionQueues();
+
+  private HostProcessController(Settings settings, Supervisor supervisor) {
+    this.supervisor = supervisor;
     rules = new Rules(settings);
-    longestLine =
+    longestQueue =
         settings.hostProcess().allow().stream().mapToInt(Rule::maxProcesses).max().orElse(0);
   }
 
   public static void install(Wiring wiring) {
     Settings settings = wiring.settings();
-    Orders orders = new Orders(wiring.bus());
-    HostProcessController controller = new HostProcessController(settings, orders);
+    Supervisor supervisor = new Supervisor(wiring.bus());
+    HostProcessController controller = new HostProcessController(settings, supervisor);
     wiring.deploy(
         new SupervisorVerticle(
             wiring.bus(),
@@ -58,36 +64,69 @@ public final class HostProcessController {
             Watch.of(HostProcess.class).observe(controller::observe).mapChange(controller::movedUp))
         .forward(
             "process",
-            new Supervisor(wiring.bus()).changes(),
+            supervisor.changes(),
             process -> List.of(Key.of(process.workspace(), process.name())))
         .onStart(
             loop ->
-                Uni.createFrom()
-                    .voidItem()
-                    .invoke(() -> new Sweep(loop, orders, wiring.kube()).repeat(1)))
-        .gone(
-            (uid, request) ->
-                uid.isPresent() ? orders.remove(uid.get()) : Uni.createFrom().voidItem())
+                Unis.done()
+                    .invoke(
+                        () ->
+                            OrphanSweep.repeat(
+                                wiring, "HostProcess", SWEEP_INTERVAL, controller.sweep(loop))))
+        .gone((uid, request) -> Unis.when(uid.isPresent(), () -> supervisor.remove(uid.get())))
         .reconcile(controller::reconcile);
+  }
+
+  private Uni<Boolean> sweep(Loop loop) {
+    return supervisor
+        .uids()
+        .map(
+            uids ->
+                uids.stream()
+                    .map(uid -> new OrphanSweep.Kept(uid, supervisor.remove(uid)))
+                    .toList())
+        .chain(recorded -> OrphanSweep.endOrphans(loop, recorded));
   }
 
   private Uni<Outcome> reconcile(HostProcess object, Request request) {
     Workspace workspace = request.workspace();
-    Subject subject = Subject.of(object, workspace);
+    ProcessObject self = ProcessObject.of(object, workspace);
     // The workspace's path may have changed since the object was observed.
     int limit = observe(object, workspace, false);
-    List<Subject> front = lines.front(workspace.id(), limit);
-    List<Subject> older = front.stream().takeWhile(other -> !other.equals(subject)).toList();
+    List<ProcessObject> front = queues.front(workspace.id(), limit);
+    List<ProcessObject> older = front.stream().takeWhile(other -> !other.equals(self)).toList();
     Uni<ProcessState> answer =
         object.deleting()
-            ? orders.remove(object.uid())
-            : orders.run(subject, workspace, object.spec(), older);
+            ? supervisor.remove(object.uid())
+            : supervisor.run(self, workspace, object.spec(), older);
     return answer
-        .call(state -> request.applyStatus(Statuses.of(object, state, request.now())))
-        .map(state -> outcome(state, front.contains(subject), request));
+        .call(state -> request.applyStatus(status(object, state, request.now())))
+        .map(state -> outcome(state, front.contains(self), request));
   }
 
-  /** The supervisor retries a failed start, and signals when a grant is given. */
+  /** The old status gives only its conditions' times. */
+  private static HostProcess.Status status(HostProcess object, ProcessState state, Instant now) {
+    long generation = object.generation();
+    boolean ready = state.reason().equals(HostProcess.RUNNING);
+    String limits = state.alive() ? "memoryMax limits each process's data" : "no process is alive";
+    List<Condition> conditions = object.status() == null ? null : object.status().conditions();
+    conditions =
+        Condition.of(Condition.READY, ready, state.reason(), state.message(), generation)
+            .setIn(conditions, now);
+    return new HostProcess.Status(
+        generation,
+        state.phase(),
+        state.message(),
+        state.lostReason(),
+        state.restartKey(),
+        state.runtime(),
+        state.lastResult(),
+        state.listeners().isEmpty() ? null : state.listeners(),
+        Condition.of("LimitsEnforced", state.alive(), "proc", limits, generation)
+            .setIn(conditions, now));
+  }
+
+  /** The supervisor retries a failed start, and signals when a permit is given. */
   private static Outcome outcome(ProcessState state, boolean atFront, Request request) {
     if (!state.phase().equals(HostProcess.FAILED)) {
       return Outcome.DONE;
@@ -98,14 +137,14 @@ public final class HostProcessController {
     return new Outcome.Backoff(PLACE_RECHECK);
   }
 
-  /** Puts an object in its line or takes it out, and returns its {@link Rules#limit}. */
+  /** Puts an object in its queue or takes it out, and returns its {@link Rules#limit}. */
   private int observe(HostProcess object, Workspace workspace, boolean gone) {
     int limit = gone || object.deleting() ? 0 : rules.limit(workspace, object.spec());
-    lines.set(Subject.of(object, workspace), limit > 0);
+    queues.set(ProcessObject.of(object, workspace), limit > 0);
     return limit;
   }
 
-  /** When an object may have left its line, those now at the front may be admitted. */
+  /** When an object may have left its queue, those now at the front may be admitted. */
   private Collection<Key> movedUp(
       @Nullable HostProcess before, @Nullable HostProcess after, Workspace workspace) {
     if (before == null) {
@@ -116,8 +155,8 @@ public final class HostProcessController {
     } else if (after.generation() == before.generation()) {
       return List.of();
     }
-    return lines.front(workspace.id(), longestLine).stream()
-        .map(subject -> Key.named(subject.process().name()))
+    return queues.front(workspace.id(), longestQueue).stream()
+        .map(object -> Key.named(object.process().name()))
         .toList();
   }
 }

@@ -3,9 +3,10 @@ package controllers.openbaoserver;
 import api.HostProcess;
 import api.OpenBaoServer;
 import api.Resource;
-import bus.ProcessGrant;
-import bus.ProcessState;
-import bus.Supervisor;
+import host.StatusException;
+import host.process.ProcessPermit;
+import host.process.ProcessState;
+import host.process.Supervisor;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.api.model.OwnerReference;
@@ -15,7 +16,6 @@ import java.util.Optional;
 import kube.Key;
 import kube.Kind;
 import openbao.Launch;
-import openbao.ServerException;
 import org.jspecify.annotations.Nullable;
 import runtime.Request;
 
@@ -60,20 +60,17 @@ final class Child {
             .onItem()
             .failWith(
                 () ->
-                    new ServerException(
-                        ServerException.CHILD_CONFLICT,
+                    new StatusException(
+                        StatusException.CHILD_CONFLICT,
                         "the HostProcess " + child.name() + " is not this server's"));
       } else if (!ours || child.deleting()) {
         return request
             .delete(child)
             .replaceWith(
-                ProcessState.idle(
-                    HostProcess.PENDING,
-                    HostProcess.PENDING,
-                    "an earlier process is being removed"));
+                ProcessState.of(HostProcess.PENDING, "an earlier process is being removed"));
       }
     }
-    Uni<ProcessState> given = supervisor.give(new ProcessGrant(server.process(), uid, spec));
+    Uni<ProcessState> given = supervisor.give(new ProcessPermit(server.process(), uid, spec));
     if (owner.isPresent() && !owner.get().equals(uid)) {
       // Another controller's object is not written to, and replacing it would restart the server.
       return given;

@@ -5,8 +5,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import alloc.LeaseKind;
 import bus.GrantEvent;
-import bus.Supervisor;
 import controllers.Wiring;
+import host.StatusException;
+import host.process.Supervisor;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Future;
 import java.io.IOException;
@@ -28,7 +29,6 @@ import kube.Workspace;
 import openbao.Admission;
 import openbao.Journal;
 import openbao.Launch;
-import openbao.ServerException;
 import openbao.ServerFiles;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -250,7 +250,7 @@ final class Fleet {
             Key key = Key.of(journal.claim.workspace(), directory.getFileName().toString());
             claimed.add(new ManagedServer(key, files, journal));
           }
-        } catch (IOException | ServerException | JacksonException e) {
+        } catch (IOException | StatusException | JacksonException e) {
           LOG.warn("Cannot read the OpenBao server in {}: {}", directory, e.getMessage());
         }
       }

@@ -4,6 +4,7 @@ import api.GuestIdentityGrant;
 import bus.Bus;
 import bus.GrantEvent;
 import bus.GrantEvent.GrantOutcome;
+import host.StatusException;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -18,7 +19,6 @@ import kube.UndecodableException;
 import kube.Update;
 import openbao.GuestRole;
 import openbao.Journal;
-import openbao.ServerException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -164,7 +164,7 @@ final class GrantBook {
   private static @Nullable Entry check(Stored stored) {
     try {
       return new Entry(stored, stored.as(GuestIdentityGrant.class));
-    } catch (ServerException | UndecodableException reportedByTheGrantController) {
+    } catch (StatusException | UndecodableException reportedByTheGrantController) {
       return null;
     }
   }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import api.OpenBaoServer;
+import host.StatusException;
 import io.smallrye.mutiny.Uni;
 import java.util.Comparator;
 import java.util.List;
@@ -13,7 +14,6 @@ import kube.Json;
 import kube.Workspace;
 import openbao.Blueprint;
 import openbao.Journal;
-import openbao.ServerException;
 import runtime.Request;
 
 /** Decides whether one server may run, and under which spec. A {@link Pass} follows it. */
@@ -41,7 +41,7 @@ final class Intake {
     Uni<Void> admitted = Uni.createFrom().voidItem();
     if (fleet.admission.allows(request.workspace()) && !hasRoom()) {
       String limit = "a workspace has at most " + fleet.settings.maxServers() + " servers";
-      admitted = Uni.createFrom().failure(new ServerException(ServerException.NOT_ALLOWED, limit));
+      admitted = Uni.createFrom().failure(new StatusException(StatusException.NOT_ALLOWED, limit));
     } else if (server.plan == null) {
       admitted = choosePlan(request.workspace());
     }
@@ -60,7 +60,7 @@ final class Intake {
   }
 
   private static boolean isRefusal(Throwable failure) {
-    return failure instanceof ServerException e && !e.code().equals(ServerException.IO_ERROR);
+    return failure instanceof StatusException e && !e.reason().equals(StatusException.IO_ERROR);
   }
 
   /** Servers in service count first, then the oldest. */
@@ -87,8 +87,8 @@ final class Intake {
         .invoke(
             fits -> {
               if (!fits) {
-                throw new ServerException(
-                    ServerException.NOT_ALLOWED,
+                throw new StatusException(
+                    StatusException.NOT_ALLOWED,
                     "a workspace keeps at most "
                         + most
                         + " server directories; reuse an earlier name");
@@ -124,7 +124,7 @@ final class Intake {
         .recoverWithUni(
             refusal ->
                 read.apply(requireNonNull(last))
-                    .invoke(() -> server.refusal = (ServerException) refusal)
+                    .invoke(() -> server.refusal = (StatusException) refusal)
                     .onFailure(Intake::isRefusal)
                     .transform(alsoRefused -> refusal))
         .invoke(plan -> server.plan = plan)

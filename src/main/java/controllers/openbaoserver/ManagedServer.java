@@ -1,6 +1,7 @@
 package controllers.openbaoserver;
 
-import bus.ProcessName;
+import host.StatusException;
+import host.process.ProcessName;
 import io.vertx.core.Future;
 import java.time.Instant;
 import java.util.HashMap;
@@ -12,7 +13,6 @@ import openbao.Blueprint;
 import openbao.Journal;
 import openbao.Keeper;
 import openbao.Launch;
-import openbao.ServerException;
 import openbao.ServerFiles;
 import openbao.SyncReport;
 import org.jspecify.annotations.Nullable;
@@ -38,10 +38,10 @@ final class ManagedServer {
   /** The spec in force, and why that is not the object's own. Both last for a round. */
   @Nullable Blueprint plan;
 
-  @Nullable ServerException refusal;
+  @Nullable StatusException refusal;
 
   /** Why the process stays stopped for the rest of the round. */
-  @Nullable ServerException halted;
+  @Nullable StatusException halted;
 
   /** Null when the files are to be looked at again. */
   @Nullable Launch launch;

@@ -7,6 +7,7 @@ import api.Condition;
 import api.HostProcess;
 import api.OpenBaoServer;
 import api.OpenBaoStatus;
+import host.StatusException;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -17,7 +18,6 @@ import openbao.BaoClient;
 import openbao.Declarations;
 import openbao.Journal;
 import openbao.Launch;
-import openbao.ServerException;
 import openbao.ServerFiles;
 import openbao.SyncReport;
 import org.jspecify.annotations.Nullable;
@@ -57,7 +57,7 @@ final class Observed {
     message = why;
   }
 
-  Observed fail(ServerException failure) {
+  Observed fail(StatusException failure) {
     reach(FAILED, String.valueOf(failure.getMessage()));
     return this;
   }

@@ -6,6 +6,7 @@ import api.HostProcess;
 import api.OpenBaoServer;
 import bus.GrantEvent;
 import controllers.Wiring;
+import host.StatusException;
 import io.smallrye.mutiny.Uni;
 import java.time.Duration;
 import java.util.List;
@@ -13,7 +14,6 @@ import java.util.Set;
 import kube.Key;
 import kube.Kind;
 import kube.Update;
-import openbao.ServerException;
 import runtime.ControllerBuilder;
 import runtime.Outcome;
 import runtime.Request;
@@ -35,9 +35,9 @@ public final class OpenBaoServerController {
     OpenBaoServerController controller = new OpenBaoServerController(fleet);
     if (!wiring.settings().runs(Settings.BuiltIn.HOSTPROCESS)) {
       // Settings allow this only without an executable, and there is no supervisor to ask.
-      ServerException refusal =
-          new ServerException(
-              ServerException.NOT_ALLOWED, "the operator's config names no openbao.executable");
+      StatusException refusal =
+          new StatusException(
+              StatusException.NOT_ALLOWED, "the operator's config names no openbao.executable");
       wiring
           .controller("openbaoserver", OpenBaoServer.class)
           .hostBound()
@@ -101,19 +101,19 @@ public final class OpenBaoServerController {
         .open(request.key(), object.uid(), incarnation)
         .call(server -> new Intake(fleet, server, object, request).admit())
         .chain(server -> new Pass(fleet, server, object, request).run())
-        .onFailure(ServerException.class)
+        .onFailure(StatusException.class)
         .recoverWithUni(refusal -> refuse(object, request, refusal));
   }
 
   /**
    * Reports a server that has no spec in force. Limits and host paths change, so it looks again.
    */
-  private Uni<Outcome> refuse(OpenBaoServer object, Request request, ServerException refusal) {
+  private Uni<Outcome> refuse(OpenBaoServer object, Request request, StatusException refusal) {
     String workspace = request.workspace().id();
     if (fleet.identityServer(workspace).isEmpty()) {
       fleet.grants.tellPending(workspace, GrantEvent.NO_SERVER);
     }
-    request.notice(refusal.code(), refusal.detail());
+    request.notice(refusal.reason(), refusal.detail());
     return request
         .applyStatus(new Observed(object).fail(refusal).status(request.now()))
         .replaceWith(new Outcome.After(fleet.settings.syncInterval()));

@@ -10,6 +10,7 @@ import api.HostProcess;
 import api.OpenBaoServer;
 import bus.Grant;
 import bus.GrantEvent;
+import host.StatusException;
 import io.smallrye.mutiny.Uni;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -23,7 +24,6 @@ import openbao.BaoException;
 import openbao.Blueprint;
 import openbao.Journal;
 import openbao.Launch;
-import openbao.ServerException;
 import openbao.ServerFiles;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -80,8 +80,8 @@ final class Pass {
         .onFailure(e -> e instanceof NotYetException || e instanceof BaoException)
         .recoverWithItem(this::waitFor)
         .onFailure(e -> isStorageMissing(e) && server.halted == null)
-        .call(failure -> halt((ServerException) failure))
-        .onFailure(ServerException.class)
+        .call(failure -> halt((StatusException) failure))
+        .onFailure(StatusException.class)
         .recoverWithItem(
             failure -> {
               observed.fail(failure);
@@ -97,11 +97,12 @@ final class Pass {
   }
 
   private static boolean isStorageMissing(Throwable failure) {
-    return failure instanceof ServerException e && e.code().equals(ServerException.STORAGE_MISSING);
+    return failure instanceof StatusException e
+        && e.reason().equals(StatusException.STORAGE_MISSING);
   }
 
   /** A server on empty storage would take the init of anyone who has a certificate. */
-  private Uni<Void> halt(ServerException cause) {
+  private Uni<Void> halt(StatusException cause) {
     boolean ranOnRaft = observed.health != null && plan.postgresUrl() == null;
     observed.process = null;
     return fleet
@@ -128,7 +129,7 @@ final class Pass {
     }
     fleet.setSealed(server.key, observed.isSealed());
     if (server.refusal != null) {
-      request.notice(server.refusal.code(), server.refusal.detail());
+      request.notice(server.refusal.reason(), server.refusal.detail());
     }
     return request.applyStatus(observed.status(request.now()));
   }
@@ -182,7 +183,7 @@ final class Pass {
                   process.phase() + (process.message().isEmpty() ? "" : ": " + process.message());
               if (Set.of(HostProcess.FAILED, HostProcess.STOPPED, HostProcess.LOST)
                   .contains(process.phase())) {
-                throw new ServerException(ServerException.PROCESS_FAILED, state);
+                throw new StatusException(StatusException.PROCESS_FAILED, state);
               } else if (!process.runs(requireNonNull(launch.process().restartKey()))) {
                 throw new NotYetException("the process is " + state);
               }
@@ -249,8 +250,8 @@ final class Pass {
         .chain(
             health -> {
               if (health.sealed()) {
-                throw new ServerException(
-                    ServerException.KEYS_MISSING, ServerFiles.KEYS + " has too few shares");
+                throw new StatusException(
+                    StatusException.KEYS_MISSING, ServerFiles.KEYS + " has too few shares");
               }
               observed.reach(Observed.STARTING, "");
               server.waits = 0;

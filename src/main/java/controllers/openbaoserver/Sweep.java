@@ -3,7 +3,7 @@ package controllers.openbaoserver;
 import alloc.LeaseKey;
 import alloc.LeaseKind;
 import bus.Grant;
-import bus.ProcessGrant;
+import host.process.ProcessPermit;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import java.util.HashSet;
@@ -72,17 +72,17 @@ final class Sweep {
   }
 
   /** The processes that no journal tells of: it was lost, or cannot be read. */
-  private Uni<List<ProcessGrant>> unclaimedProcesses() {
-    return fleet.supervisor.grants().map(all -> all.stream().filter(this::isUnclaimed).toList());
+  private Uni<List<ProcessPermit>> unclaimedProcesses() {
+    return fleet.supervisor.permits().map(all -> all.stream().filter(this::isUnclaimed).toList());
   }
 
-  private boolean isUnclaimed(ProcessGrant grant) {
+  private boolean isUnclaimed(ProcessPermit grant) {
     return Child.serverOf(grant.process().workspace(), grant.process().name()).stream()
         .map(fleet::find)
         .anyMatch(server -> server == null || server.journal.claim == null);
   }
 
-  private Uni<Void> stopOrphans(List<ProcessGrant> unclaimed) {
+  private Uni<Void> stopOrphans(List<ProcessPermit> unclaimed) {
     if (unclaimed.isEmpty()) {
       return Uni.createFrom().voidItem();
     }
@@ -99,7 +99,7 @@ final class Sweep {
    * A server's claim precedes its leases and outlasts them, so a lease without one is left over.
    * The path of an unclaimed process is not known, so it keeps the ports of its name everywhere.
    */
-  private Uni<Void> freePorts(List<ProcessGrant> unclaimed) {
+  private Uni<Void> freePorts(List<ProcessPermit> unclaimed) {
     Set<String> spared =
         unclaimed.stream().map(grant -> grant.process().name()).collect(Collectors.toSet());
     return fleet

@@ -6,6 +6,7 @@ import api.Condition;
 import api.Exported;
 import api.GuestIdentityGrant;
 import bus.GrantEvent;
+import host.StatusException;
 import io.smallrye.mutiny.Uni;
 import java.time.Duration;
 import java.time.Instant;
@@ -21,7 +22,6 @@ import openbao.BaoException;
 import openbao.Blueprint;
 import openbao.GuestRole;
 import openbao.Journal;
-import openbao.ServerException;
 import openbao.Session;
 import openbao.Sync;
 import openbao.SyncReport;
@@ -142,7 +142,7 @@ final class SyncStep {
                 new Sync(session, server.files, journal, server.verified, report, request.now())
                     .run(plan.declared(), roles)
                     .call(() -> tidies ? tidy(session) : Uni.createFrom().voidItem()))
-        .onFailure(e -> e instanceof BaoException || e instanceof ServerException)
+        .onFailure(e -> e instanceof BaoException || e instanceof StatusException)
         .recoverWithUni(
             failure -> {
               report.failed(failure);

@@ -7,11 +7,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * A program, and the authority under which it runs.
  *
- * @param path the workspace's path, which a rule matched unless there is a grant
- * @param owner the uid on whose behalf a grant was given, or null under a rule
+ * @param path the workspace's path, which a rule matched unless there is a permit
+ * @param owner the uid on whose behalf a permit was given, or null under a rule
  */
 record Assignment(String path, @Nullable String owner, Program program) {
-  boolean granted() {
+  boolean permitted() {
     return owner != null;
   }
 

@@ -8,8 +8,16 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
 
-/** Tells from {@code /proc} whether a pid is still the process that was recorded. It blocks. */
+/**
+ * Tells from {@code /proc} whether a pid is still the process that was recorded, and sends signals
+ * only after that check. It blocks.
+ */
 final class Proc {
+  private static final String TO_GROUP = "kill -s \"$1\" -- \"-$2\"";
+
+  /** Just after a start, setsid may not have made the group yet. */
+  private static final String TO_GROUP_OR_LEADER = TO_GROUP + " || kill -s \"$1\" \"$2\"";
+
   /** What has become of a recorded process. */
   enum Fate {
     OURS("UnitGone"),
@@ -59,7 +67,7 @@ final class Proc {
     if (!bootId().equals(recorded.hostBootID())) {
       return Fate.REBOOTED;
     } else if (recorded.pid() <= 1) {
-      // To kill, the groups 0 and 1 mean this very group and every process.
+      // A signal to group 0 would reach the operator's own group, and one to group 1 every process.
       return Fate.ANOTHERS;
     }
     Optional<Stat> stat = stat(recorded.pid());
@@ -67,5 +75,32 @@ final class Proc {
       return Fate.ANOTHERS;
     }
     return stat.isEmpty() || stat.get().zombie ? Fate.GONE : Fate.OURS;
+  }
+
+  /** Signals a process and its group, if it is ours. The signal is named without its SIG. */
+  static void signal(Instance process, String signal) throws IOException {
+    if (fate(process) == Fate.OURS) {
+      kill(TO_GROUP_OR_LEADER, signal, process);
+    }
+  }
+
+  /**
+   * Kills what is left of a group whose leader was ours a moment ago. The kernel does not reuse the
+   * pid while the group has a member; after a longer gap it could be another's group.
+   */
+  static void killRest(Instance leader) throws IOException {
+    if (fate(leader) == Fate.GONE) {
+      kill(TO_GROUP, "KILL", leader);
+    }
+  }
+
+  /** The JDK signals neither groups nor with INT or QUIT. An empty group is no failure. */
+  private static void kill(String script, String signal, Instance process) throws IOException {
+    new ProcessBuilder("/bin/sh", "-c", script, "sh", signal, Long.toString(process.pid()))
+        .redirectErrorStream(true)
+        .redirectOutput(ProcessBuilder.Redirect.DISCARD)
+        .start()
+        .onExit()
+        .join();
   }
 }

@@ -2,7 +2,6 @@ package host.process;
 
 import api.HostProcess.Instance;
 import api.HostProcess.Result;
-import host.process.Orders.Subject;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
@@ -16,14 +15,14 @@ import org.jspecify.annotations.Nullable;
  * @param lostReason how the last run ended, unless that was with code 0
  */
 record ProcessRecord(
-    Subject object,
+    ProcessObject object,
     Assignment started,
     @Nullable Instance runtime,
     @Nullable Long stopAskedAt,
     @Nullable Result lastResult,
     @Nullable String lostReason) {
 
-  static ProcessRecord unstarted(Subject object, Assignment assignment) {
+  static ProcessRecord unstarted(ProcessObject object, Assignment assignment) {
     return new ProcessRecord(object, assignment, null, null, null, null);
   }
 

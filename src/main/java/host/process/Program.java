@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * A spec that passed {@link Specs#check}, with its defaults filled in. It is stored in records.
  *
  * @param workDir null for the process's own directory
- * @param stdout a name in the log directory or, under a grant, an absolute path
+ * @param stdout a name in the log directory or, under a permit, an absolute path
  * @param stopSignal without its {@code SIG}
  * @param httpPath empty if there is no HTTP probe
  */

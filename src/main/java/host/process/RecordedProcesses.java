@@ -31,14 +31,14 @@ public final class RecordedProcesses {
     for (ProcessRecord record : files.records().records()) {
       Instance runtime = record.runtime();
       if (runtime != null && Proc.fate(runtime) == Fate.OURS) {
-        ProcessGroups.signal(runtime, record.program().stopSignal());
+        Proc.signal(runtime, record.program().stopSignal());
         stopping.add(record.stopping(Instant.now()));
         left.add(runtime);
       }
     }
     awaitEnds(left, grace);
     for (Instance runtime : left) {
-      ProcessGroups.signal(runtime, "KILL");
+      Proc.signal(runtime, "KILL");
     }
     awaitEnds(left, AFTER_KILL);
     for (ProcessRecord record : stopping) {
@@ -56,7 +56,7 @@ public final class RecordedProcesses {
       LockSupport.parkNanos(POLL.toNanos());
       for (Instance runtime : List.copyOf(left)) {
         if (Proc.fate(runtime) != Fate.OURS) {
-          ProcessGroups.killRest(runtime);
+          Proc.killRest(runtime);
           left.remove(runtime);
         }
       }

@@ -2,6 +2,7 @@ package host.process;
 
 import api.Advice;
 import api.HostProcess;
+import host.StatusException;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -11,7 +12,7 @@ import settings.HostProcessSettings.Rule;
 import settings.PathPattern;
 import settings.Settings;
 
-/** Decides what a tenant may run without a grant. It is immutable. */
+/** Decides what a tenant may run without a permit. It is immutable. */
 public final class Rules {
   private record Compiled(Rule rule, List<Pattern> argv) {}
 
@@ -30,7 +31,7 @@ public final class Rules {
   public int limit(Workspace workspace, HostProcess.@Nullable Spec spec) {
     try {
       return check(workspace, Specs.check(spec, false));
-    } catch (Refused refused) {
+    } catch (StatusException refused) {
       return 0;
     }
   }
@@ -40,11 +41,12 @@ public final class Rules {
   }
 
   /** Returns the largest {@code maxProcesses} of the rules that match. */
-  int check(Workspace workspace, Program program) throws Refused {
+  int check(Workspace workspace, Program program) {
     return matching(workspace, program).stream()
         .mapToInt(each -> each.rule.maxProcesses())
         .max()
-        .orElseThrow(() -> new Refused(Refused.NOT_ALLOWED, explain(workspace, program)));
+        .orElseThrow(
+            () -> new StatusException(StatusException.NOT_ALLOWED, explain(workspace, program)));
   }
 
   private List<Compiled> matching(Workspace workspace, Program program) {

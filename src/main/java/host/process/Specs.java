@@ -3,12 +3,8 @@ package host.process;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
-import api.HostProcess.EnvVar;
-import api.HostProcess.Limits;
-import api.HostProcess.Output;
-import api.HostProcess.Readiness;
-import api.HostProcess.Spec;
-import api.HostProcess.Stop;
+import api.HostProcess;
+import host.Field;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -19,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 import settings.HostProcessSettings;
 import tools.jackson.databind.JsonNode;
 
-/** Checks a spec by itself. A refusal names the field and never repeats its value. */
+/** Checks a HostProcess's spec by itself, without the operator's rules. Text is never trimmed. */
 final class Specs {
   private static final int MAX_ITEMS = 64;
   private static final int MAX_TEXT_BYTES = 4096;
@@ -40,156 +36,90 @@ final class Specs {
           "readiness.exec",
           "readiness.pgxSocketDir",
           "readiness.unixSocket");
-  private static final List<String> POLICIES = List.of("Never", "OnFailure", "Always");
-  private static final List<String> SIGNALS = List.of("TERM", "INT", "QUIT", "KILL");
+  private static final Pattern POLICY = Pattern.compile("Never|OnFailure|Always");
+  private static final Pattern SIGNAL = Pattern.compile("(SIG)?(TERM|INT|QUIT|KILL)");
   private static final Pattern LOG_NAME = Pattern.compile("[a-z0-9][a-z0-9._-]{0,62}");
   private static final Pattern BYTES = Pattern.compile("[0-9]{1,18}");
-  private static final Pattern HTTP_PATH = Pattern.compile("(/[!-~]*)?");
 
   private Specs() {}
 
-  /** Only a granted spec may send its output to absolute paths. */
-  static Program check(@Nullable Spec spec, boolean granted) throws Refused {
-    if (spec == null) {
-      throw invalid("exec", "is required");
-    }
-    refuseUnsupported(spec);
-    String exec = text("exec", spec.exec());
-    require(HostProcessSettings.isProgram(exec), "exec", "must be an absolute path without '='");
-    String workDir = text("workDir", spec.workDir());
-    require(workDir.isEmpty() || workDir.startsWith("/"), "workDir", "must be an absolute path");
+  /** Only a spec under a permit may send its output to absolute paths. */
+  static Program check(HostProcess.@Nullable Spec given, boolean permitted) {
+    Field spec = new Field("spec", Json.tree(requireNonNullElse(given, Map.of())));
+    UNSUPPORTED.forEach(name -> spec.get(name).supportIf(isZero(spec.get(name).json())));
+    Field placement = spec.get("placement").or("supervisor");
+    placement.supportIf(!placement.verbatim().equals("bootstrap"));
+    placement.check(placement.verbatim().equals("supervisor"), "must be supervisor");
 
-    Output output = requireNonNullElse(spec.output(), new Output(null, null, null));
-    String stdout = logFile("stdout", output.stdout(), granted);
-    String stderr = logFile("stderr", output.stderr(), granted);
-    require(
-        !stdout.equals(stderr + OutputFiles.OLDER) && !stderr.equals(stdout + OutputFiles.OLDER),
-        "output",
-        "names one file as the other's rotated copy");
-
-    String policy = or(spec.restartPolicy(), "Never");
-    require(POLICIES.contains(policy), "restartPolicy", "must be Never, OnFailure or Always");
-    Stop stop = requireNonNullElse(spec.stop(), new Stop(null, null));
-    String signal = or(stop.signal(), "TERM").replaceFirst("^SIG", "");
-    require(SIGNALS.contains(signal), "stop.signal", "must be SIGTERM, SIGINT, SIGQUIT or SIGKILL");
-
-    Readiness probe =
-        requireNonNullElse(spec.readiness(), new Readiness(null, null, null, null, null));
-    String path = text("readiness.httpPath", probe.httpPath());
-    require(
-        HTTP_PATH.matcher(path).matches(),
-        "readiness.httpPath",
+    Field exec = spec.get("exec").required();
+    exec.check(HostProcessSettings.isProgram(text(exec)), "must be an absolute path without '='");
+    Field workDir = spec.get("workDir");
+    workDir.check(text(workDir.or("/")).startsWith("/"), "must be an absolute path");
+    String stdout = logFile(spec.get("output.stdout").or("stdout.log"), permitted);
+    String stderr = logFile(spec.get("output.stderr").or("stderr.log"), permitted);
+    spec.get("output")
+        .check(
+            !stdout.equals(stderr + OutputFiles.OLDER)
+                && !stderr.equals(stdout + OutputFiles.OLDER),
+            "names one file as the other's rotated copy");
+    Field path = spec.get("readiness.httpPath");
+    path.check(
+        text(path).matches("(/[!-~]*)?"),
         "must start with '/' and be printable ASCII without spaces");
-    require(
-        or(spec.placement(), "supervisor").equals("supervisor"), "placement", "must be supervisor");
+    Field memory = spec.get("limits.memoryMax").or(0);
+    memory.matching(BYTES, "a number of bytes with no unit, such as \"2147483648\"");
+    Field signal = spec.get("stop.signal").or("TERM");
     return new Program(
-        exec,
-        arguments(requireNonNullElse(spec.argv(), List.of())),
-        environment(requireNonNullElse(spec.env(), List.of())),
-        workDir.isEmpty() ? null : workDir,
+        text(exec),
+        spec.get("argv").entries(MAX_ITEMS).stream().map(Specs::text).toList(),
+        environment(spec.get("env")),
+        workDir.isSet() ? text(workDir) : null,
         stdout,
         stderr,
-        number("output.capBytes", output.capBytes(), 8 << 20, 4096, 64 << 20),
-        memory(spec.limits()),
-        policy,
-        or(spec.restartKey(), ""),
-        signal,
-        number("stop.graceSeconds", stop.graceSeconds(), 10, 1, 300),
-        requireNonNullElse(probe.tcp(), false),
-        path,
-        or(spec.unit(), ""));
+        number(spec.get("output.capBytes"), 8 << 20, 4096, 64 << 20),
+        number(memory, 2L << 30, 1, Long.MAX_VALUE),
+        spec.get("restartPolicy").or("Never").matching(POLICY, "Never, OnFailure or Always"),
+        spec.get("restartKey").verbatim(),
+        signal.matching(SIGNAL, "SIGTERM, SIGINT, SIGQUIT or SIGKILL").replace("SIG", ""),
+        number(spec.get("stop.graceSeconds"), 10, 1, 300),
+        spec.get("readiness.tcp").flag(),
+        text(path),
+        spec.get("unit").verbatim());
   }
 
-  private static void refuseUnsupported(Spec spec) throws Refused {
-    JsonNode fields = Json.tree(spec);
-    for (String field : UNSUPPORTED) {
-      if (isSet(fields.at("/" + field.replace('.', '/')))) {
-        throw new Refused(Refused.UNSUPPORTED, "spec." + field + " is not supported");
-      }
-    }
-    if ("bootstrap".equals(spec.placement())) {
-      throw new Refused(Refused.UNSUPPORTED, "spec.placement: bootstrap is not supported");
-    }
-  }
-
-  private static boolean isSet(JsonNode value) {
+  private static boolean isZero(JsonNode value) {
     return switch (value.getNodeType()) {
-      case OBJECT -> value.valueStream().anyMatch(Specs::isSet);
-      case ARRAY -> !value.isEmpty();
-      case STRING -> !value.asString().isEmpty();
-      case NUMBER -> value.asLong() != 0;
-      case BOOLEAN -> value.asBoolean();
-      default -> false;
+      case OBJECT -> value.valueStream().allMatch(Specs::isZero);
+      case STRING -> value.asString().isEmpty();
+      case NUMBER -> value.asLong() == 0;
+      case BOOLEAN -> !value.asBoolean();
+      default -> value.isEmpty();
     };
   }
 
-  private static List<String> arguments(List<String> argv) throws Refused {
-    require(argv.size() <= MAX_ITEMS, "argv", "has more than " + MAX_ITEMS + " items");
-    for (int i = 0; i < argv.size(); i++) {
-      text("argv[" + i + "]", argv.get(i));
-    }
-    return List.copyOf(argv);
-  }
-
-  private static Map<String, String> environment(List<EnvVar> env) throws Refused {
-    require(env.size() <= MAX_ITEMS, "env", "has more than " + MAX_ITEMS + " items");
+  private static Map<String, String> environment(Field env) {
     Map<String, String> variables = new LinkedHashMap<>();
-    for (int i = 0; i < env.size(); i++) {
-      String field = "env[" + i + "]";
-      String name = text(field + ".name", env.get(i).name());
-      require(
-          HostProcessSettings.ENV_NAME.matcher(name).matches(),
-          field + ".name",
-          "must match " + HostProcessSettings.ENV_NAME);
-      variables.put(name, text(field + ".value", env.get(i).value()));
+    for (Field variable : env.entries(MAX_ITEMS)) {
+      Field name = variable.get("name");
+      name.matching(HostProcessSettings.ENV_NAME, "of the form " + HostProcessSettings.ENV_NAME);
+      variables.put(text(name), text(variable.get("value")));
     }
     return Collections.unmodifiableMap(variables);
   }
 
-  private static String logFile(String stream, @Nullable String given, boolean granted)
-      throws Refused {
-    String name = or(given, stream + ".log");
-    require(
-        LOG_NAME.matcher(name).matches() || (granted && name.startsWith("/")),
-        "output." + stream,
-        "must be a file name matching " + LOG_NAME);
-    return name;
+  private static String logFile(Field name, boolean permitted) {
+    return permitted && name.verbatim().startsWith("/")
+        ? name.verbatim()
+        : name.matching(LOG_NAME, "a file name matching " + LOG_NAME);
   }
 
-  private static long memory(@Nullable Limits limits) throws Refused {
-    String bytes = or(limits == null ? null : limits.memoryMax(), "0");
-    require(
-        BYTES.matcher(bytes).matches(),
-        "limits.memoryMax",
-        "must be a number of bytes with no unit, such as \"2147483648\"");
-    return number("limits.memoryMax", Long.parseLong(bytes), 2L << 30, 1, Long.MAX_VALUE);
+  private static long number(Field field, long usual, long least, long most) {
+    return field.json().asLong(0) == 0 ? usual : field.number(least, most);
   }
 
-  private static long number(String field, @Nullable Long given, long usual, long min, long max)
-      throws Refused {
-    long value = given == null || given == 0 ? usual : given;
-    require(min <= value && value <= max, field, "must be " + min + " to " + max);
-    return value;
-  }
-
-  private static String text(String field, @Nullable String given) throws Refused {
-    String value = or(given, "");
-    require(value.getBytes(UTF_8).length <= MAX_TEXT_BYTES, field, "is longer than 4 KiB");
-    require(value.indexOf(0) < 0, field, "contains a NUL");
-    return value;
-  }
-
-  private static String or(@Nullable String given, String usual) {
-    return given == null || given.isEmpty() ? usual : given;
-  }
-
-  private static void require(boolean holds, String field, String problem) throws Refused {
-    if (!holds) {
-      throw invalid(field, problem);
-    }
-  }
-
-  private static Refused invalid(String field, String problem) {
-    return new Refused(Refused.INVALID_SPEC, "spec." + field + " " + problem);
+  private static String text(Field field) {
+    field.check(field.verbatim().getBytes(UTF_8).length <= MAX_TEXT_BYTES, "is longer than 4 KiB");
+    field.check(field.verbatim().indexOf(0) < 0, "contains a NUL");
+    return field.verbatim();
   }
 }

@@ -1,7 +1,5 @@
 package host.process;
 
-import bus.ProcessGrant;
-import bus.ProcessName;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,8 +17,8 @@ final class StateFiles {
   private static final Logger LOG = LoggerFactory.getLogger(StateFiles.class);
   private static final VersionedJson<ProcessRecord> RECORDS =
       new VersionedJson<>(ProcessRecord.class, 1);
-  private static final VersionedJson<ProcessGrant> GRANTS =
-      new VersionedJson<>(ProcessGrant.class, 1);
+  private static final VersionedJson<ProcessPermit> PERMITS =
+      new VersionedJson<>(ProcessPermit.class, 1);
   private static final String RECORD = "record.json";
 
   /**
@@ -32,11 +30,11 @@ final class StateFiles {
   record Found(List<ProcessRecord> records, Set<String> unreadable, Set<String> unrecorded) {}
 
   private final Path processes;
-  private final Path grants;
+  private final Path permits;
 
   StateFiles(Path stateDirectory) {
     processes = stateDirectory.resolve("hostprocess");
-    grants = stateDirectory.resolve("hostprocess-grants");
+    permits = stateDirectory.resolve("hostprocess-grants");
   }
 
   Path directory(String uid) {
@@ -73,31 +71,31 @@ final class StateFiles {
     RECORDS.write(directory(record.object().uid()).resolve(RECORD), record);
   }
 
-  List<ProcessGrant> grants() throws IOException {
-    List<ProcessGrant> found = new ArrayList<>();
-    for (Path file : PrivateFiles.list(grants)) {
+  List<ProcessPermit> permits() throws IOException {
+    List<ProcessPermit> found = new ArrayList<>();
+    for (Path file : PrivateFiles.list(permits)) {
       try {
         if (file.toString().endsWith(".json")) {
-          GRANTS.read(file).ifPresent(found::add);
+          PERMITS.read(file).ifPresent(found::add);
         }
       } catch (IOException e) {
-        LOG.error("{} grants nothing: {}", file, e.getMessage());
+        LOG.error("{} permits nothing: {}", file, e.getMessage());
       }
     }
     return found;
   }
 
-  void write(ProcessGrant grant) throws IOException {
-    GRANTS.write(grantFile(grant.process()), grant);
+  void write(ProcessPermit permit) throws IOException {
+    PERMITS.write(permitFile(permit.process()), permit);
   }
 
-  void deleteGrant(ProcessName process) throws IOException {
-    PrivateFiles.delete(grantFile(process));
+  void deletePermit(ProcessName process) throws IOException {
+    PrivateFiles.delete(permitFile(process));
   }
 
   /** Neither name can contain an underscore. */
-  private Path grantFile(ProcessName process) {
-    return child(grants, process.workspace() + "_" + process.name() + ".json");
+  private Path permitFile(ProcessName process) {
+    return child(permits, process.workspace() + "_" + process.name() + ".json");
   }
 
   private static Path child(Path directory, String name) {

@@ -5,9 +5,7 @@ import static java.util.Objects.requireNonNull;
 import api.HostProcess;
 import api.HostProcess.Instance;
 import api.HostProcess.Result;
-import bus.ProcessName;
-import bus.ProcessState;
-import host.process.Orders.Subject;
+import host.StatusException;
 import host.process.Proc.Fate;
 import io.smallrye.mutiny.subscription.Cancellable;
 import io.vertx.core.Future;
@@ -24,7 +22,7 @@ import org.slf4j.LoggerFactory;
 import util.PrivateFiles;
 
 /**
- * One object's process, on the supervisor's thread. Orders only change what is wanted; {@link
+ * One object's process, on the supervisor's thread. Commands only change what is wanted; {@link
  * #advance} then takes whatever step is due, so a step that failed is taken again on the next tick.
  */
 final class Supervised {
@@ -32,7 +30,7 @@ final class Supervised {
   private static final Backoff RESTARTS = new Backoff(Duration.ofSeconds(1), Duration.ofMinutes(1));
 
   /** What a process needs of the supervisor. Tasks run on its thread, and then it advances. */
-  interface Home {
+  interface Surroundings {
     StateFiles files();
 
     Prober prober();
@@ -46,23 +44,21 @@ final class Supervised {
     boolean waitsForNamesake(Supervised process);
   }
 
-  private final Home home;
+  private final Surroundings surroundings;
   private ProcessRecord record;
   private ProcessRecord saved;
 
-  /**
-   * Null until the controller has seen the object: it may have gone while the operator was down.
-   */
+  /** What is to run. Null until the object has been seen, so that a deleted one starts nothing. */
   private @Nullable Assignment wanted;
 
-  private @Nullable Refused refused;
-  private @Nullable Refused startFailure;
+  private @Nullable StatusException refused;
+  private @Nullable StatusException startFailure;
   private boolean deleted;
 
   /** Null for an adopted process, whose exit code only its parent can learn. */
   private @Nullable Process child;
 
-  private Health health;
+  private ProbeHistory probes;
   private boolean seenAlive;
   private @Nullable Cancellable grace;
   private boolean graceOver;
@@ -70,14 +66,14 @@ final class Supervised {
   private int failures;
   private String lastProblem = "";
 
-  Supervised(Home home, ProcessRecord record) {
-    this.home = home;
+  Supervised(Surroundings surroundings, ProcessRecord record) {
+    this.surroundings = surroundings;
     this.record = record;
     saved = record;
-    health = new Health(!record.program().probed());
+    probes = new ProbeHistory(!record.program().probed());
   }
 
-  Subject subject() {
+  ProcessObject object() {
     return record.object();
   }
 
@@ -93,9 +89,9 @@ final class Supervised {
     return record.runtime() != null;
   }
 
-  /** Whether what runs, or else what is to run, does so under a grant. */
-  boolean granted() {
-    return alive() ? record.started().granted() : wanted != null && wanted.granted();
+  /** Whether what runs, or else what is to run, does so under a permit. */
+  boolean permitted() {
+    return alive() ? record.started().permitted() : wanted != null && wanted.permitted();
   }
 
   void want(Assignment next) {
@@ -114,25 +110,25 @@ final class Supervised {
     }
   }
 
-  /** Follows a change to the grant under which it is wanted, if there is one. */
-  void regrant(Program program) {
-    if (wanted != null && wanted.granted()) {
+  /** Follows a change to the permit under which it is wanted, if there is one. */
+  void followPermit(Program program) {
+    if (wanted != null && wanted.permitted()) {
       want(new Assignment(wanted.path(), wanted.owner(), program));
     }
   }
 
-  void refuse(Refused why) {
+  void refuse(StatusException why) {
     wanted = null;
     refused = why;
     stop();
   }
 
-  /** Ends the run that a grant allowed. Even a finished one starts again under the next grant. */
+  /** Ends the run that a permit allowed. Even a finished one starts again under the next permit. */
   void withdraw() {
-    if (wanted != null && wanted.granted()) {
+    if (wanted != null && wanted.permitted()) {
       wanted = null;
     }
-    if (record.started().granted()) {
+    if (record.started().permitted()) {
       record = record.stopping(Instant.now());
     }
   }
@@ -160,7 +156,10 @@ final class Supervised {
     // A full disk must not keep a process from being stopped, so each step stands alone.
     attempt(this::save);
     attempt(this::continueStop);
-    if (wanted != null && isDue(wanted) && backoff == null && !home.waitsForNamesake(this)) {
+    if (wanted != null
+        && isDue(wanted)
+        && backoff == null
+        && !surroundings.waitsForNamesake(this)) {
       start(wanted);
     }
     return true;
@@ -172,7 +171,7 @@ final class Supervised {
     if (runtime == null) {
       return;
     }
-    Health run = health;
+    ProbeHistory run = probes;
     attempt(this::rotate);
     attempt(() -> run.ports = listeners.portsOf(runtime.pid()));
     if (!record.program().probed() || run.probing) {
@@ -182,13 +181,14 @@ final class Supervised {
       return;
     }
     run.probing = true;
-    home.prober()
+    surroundings
+        .prober()
         .probe(run.ports.get(0), record.program().httpPath())
-        .onSuccess(passed -> home.soon(this, () -> run.probed(passed)));
+        .onSuccess(passed -> surroundings.soon(this, () -> run.probed(passed)));
   }
 
   ProcessState state() {
-    Summary summary = summary();
+    ProcessState summary = summary();
     boolean everRan = alive() || record.lastResult() != null;
     String key = record.program().restartKey();
     return new ProcessState(
@@ -199,34 +199,35 @@ final class Supervised {
         everRan && !key.isEmpty() ? key : null,
         record.runtime(),
         record.lastResult(),
-        alive() ? Listeners.describe(health.ports) : List.of());
+        alive() ? Listeners.describe(probes.ports) : List.of());
   }
 
-  private Summary summary() {
+  private ProcessState summary() {
     if (alive()) {
       return record.stopAskedAt() == null
-          ? health.summary()
-          : Summary.of(HostProcess.STOPPING, "waiting for the process to end");
+          ? probes.summary()
+          : ProcessState.of(HostProcess.STOPPING, "waiting for the process to end");
     } else if (deleted) {
-      return Summary.DELETED;
+      return ProcessState.DELETED;
     } else if (refused != null) {
-      return Summary.of(refused);
+      return ProcessState.of(refused);
     } else if (startFailure != null) {
-      return Summary.of(startFailure);
+      return ProcessState.of(startFailure);
     }
     Result last = record.lastResult();
     if (last != null && backoff != null) {
       long seconds = RESTARTS.delay(failures).toSeconds();
-      return new Summary(
+      return ProcessState.of(
           HostProcess.STARTING,
           "BackOff",
           ExitCodes.describe(last) + "; restarting after " + seconds + "s");
     } else if (last != null && !isDue(wanted == null ? record.started() : wanted)) {
-      return Summary.of(
+      return ProcessState.of(
           ExitCodes.succeeded(last) ? HostProcess.STOPPED : HostProcess.LOST,
           ExitCodes.describe(last));
     }
-    return Summary.of(HostProcess.PENDING, "an earlier process of this name is still stopping");
+    return ProcessState.of(
+        HostProcess.PENDING, "an earlier process of this name is still stopping");
   }
 
   private boolean isDue(Assignment next) {
@@ -236,28 +237,30 @@ final class Supervised {
   private void start(Assignment next) {
     try {
       child =
-          Launch.start(
+          Launcher.start(
               next.program(),
               directory(),
               instance -> {
                 ProcessRecord running = record.running(next, instance);
-                home.files().write(running);
+                surroundings.files().write(running);
                 record = running;
                 saved = running;
               });
-      Future.fromCompletionStage(child.onExit()).onComplete(ended -> home.soon(this, () -> {}));
+      Future.fromCompletionStage(child.onExit())
+          .onComplete(ended -> surroundings.soon(this, () -> {}));
       LOG.info(
           "Started {} for HostProcess {} as pid {}", next.program().exec(), name(), child.pid());
-      health = new Health(!next.program().probed());
+      probes = new ProbeHistory(!next.program().probed());
       seenAlive = true;
       startFailure = null;
-    } catch (Refused why) {
+    } catch (StatusException why) {
       startFailure = why;
       beginBackoff();
     } catch (IOException e) {
       // The cause names the host's files, so it is for the log alone.
       LOG.warn("HostProcess {} did not start: {}", name(), e.toString());
-      startFailure = new Refused(Refused.START_FAILED, "the operator's log has the cause");
+      startFailure =
+          new StatusException(StatusException.START_FAILED, "the operator's log has the cause");
       beginBackoff();
     }
   }
@@ -272,7 +275,7 @@ final class Supervised {
       seenAlive = true;
       return;
     } else if (seenAlive) {
-      attempt(() -> ProcessGroups.killRest(runtime));
+      attempt(() -> Proc.killRest(runtime));
     }
     Instant now = Instant.now();
     Result result = ExitCodes.of(child == null ? null : Long.valueOf(child.exitValue()), now);
@@ -304,20 +307,20 @@ final class Supervised {
     if (runtime == null || askedAt == null) {
       return;
     } else if (graceOver) {
-      ProcessGroups.signal(runtime, "KILL");
+      Proc.signal(runtime, "KILL");
     } else if (grace == null) {
       // A resumed stop signals again: the operator may have died between record and signal.
-      ProcessGroups.signal(runtime, record.program().stopSignal());
+      Proc.signal(runtime, record.program().stopSignal());
       Duration left =
           Duration.ofSeconds(record.program().graceSeconds())
               .minusMillis(Math.max(0, Instant.now().toEpochMilli() - askedAt));
-      grace = home.after(left, this, () -> graceOver = true);
+      grace = surroundings.after(left, this, () -> graceOver = true);
     }
   }
 
   private void beginBackoff() {
     endBackoff();
-    backoff = home.after(RESTARTS.delay(++failures), this, () -> backoff = null);
+    backoff = surroundings.after(RESTARTS.delay(++failures), this, () -> backoff = null);
   }
 
   private void endBackoff() {
@@ -329,7 +332,7 @@ final class Supervised {
 
   private void save() throws IOException {
     if (!record.equals(saved)) {
-      home.files().write(record);
+      surroundings.files().write(record);
       saved = record;
     }
   }
@@ -339,7 +342,7 @@ final class Supervised {
   }
 
   private Path directory() {
-    return home.files().directory(record.object().uid());
+    return surroundings.files().directory(record.object().uid());
   }
 
   private interface Step {

@@ -4,11 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import api.HostProcess;
 import bus.Bus;
-import bus.ProcessGrant;
-import bus.ProcessName;
-import bus.ProcessState;
-import bus.Supervisor;
-import host.process.Orders.Subject;
+import host.StatusException;
 import io.smallrye.mutiny.subscription.Cancellable;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
@@ -22,15 +18,15 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.Callable;
 import kube.Contexts;
+import kube.Workspace;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import util.PrivateFiles;
 
 /**
- * Decides what runs, from the rules, the grants and the records, and keeps it so. Deploy it as a
+ * Decides what runs, from the rules, the permits and the records, and keeps it so. Deploy it as a
  * worker with one thread. Stopping it signals nothing: the next one adopts the processes.
  */
 public final class SupervisorVerticle extends VerticleBase {
@@ -41,10 +37,10 @@ public final class SupervisorVerticle extends VerticleBase {
   private final Rules rules;
   private final StateFiles files;
   private final String system;
-  private final Roster roster = new Roster();
-  private final Map<ProcessName, ProcessGrant> grants = new HashMap<>();
+  private final ProcessIndex processes = new ProcessIndex();
+  private final Map<ProcessName, ProcessPermit> permits = new HashMap<>();
   private final Map<Supervised, ProcessState> announced = new HashMap<>();
-  private final Supervised.Home home = new Home();
+  private final Supervised.Surroundings surroundings = new OwnSurroundings();
   private Set<String> unreadable = Set.of();
   private @Nullable Prober prober;
   private boolean stopped;
@@ -67,9 +63,7 @@ public final class SupervisorVerticle extends VerticleBase {
   public Future<?> start() {
     prober = new Prober(vertx);
     tick();
-    bus.<Orders.Order>consume(Orders.TOPIC, message -> answer(message, () -> obey(message.body())));
-    bus.<Supervisor.Command>consume(
-        Supervisor.COMMANDS, message -> answer(message, () -> obey(message.body())));
+    bus.consume(Supervisor.COMMANDS, this::answer);
     return Future.succeededFuture();
   }
 
@@ -82,9 +76,9 @@ public final class SupervisorVerticle extends VerticleBase {
   /** Until both folders have been listed nothing is served: a process could be started twice. */
   private void load() {
     try {
-      List<ProcessGrant> stored = files.grants();
+      List<ProcessPermit> stored = files.permits();
       StateFiles.Found found = files.records();
-      stored.forEach(grant -> grants.put(grant.process(), grant));
+      stored.forEach(permit -> permits.put(permit.process(), permit));
       if (onLinux()) {
         adopt(found);
       }
@@ -109,20 +103,20 @@ public final class SupervisorVerticle extends VerticleBase {
       }
     }
     for (ProcessRecord record : found.records()) {
-      Supervised process = new Supervised(home, record);
-      roster.add(process);
+      Supervised process = new Supervised(surroundings, record);
+      processes.add(process);
       Assignment started = record.started();
-      ProcessGrant grant = grants.get(process.name());
-      if (started.granted() && (grant == null || !grant.ownerUid().equals(started.owner()))) {
+      ProcessPermit permit = permits.get(process.name());
+      if (started.permitted() && (permit == null || !permit.ownerUid().equals(started.owner()))) {
         process.withdraw();
-      } else if (!started.granted()
+      } else if (!started.permitted()
           && !rules.allows(started.workspace(process.name().workspace()), started.program())) {
         process.stop();
       }
     }
   }
 
-  /** The next tick is set after this one, so that slow ticks cannot queue up ahead of orders. */
+  /** The next tick is set after this one, so that slow ticks cannot queue up ahead of commands. */
   private void tick() {
     if (stopped) {
       return;
@@ -132,7 +126,7 @@ public final class SupervisorVerticle extends VerticleBase {
         load();
       }
       Listeners listeners = new Listeners();
-      for (Supervised process : roster.all()) {
+      for (Supervised process : processes.all()) {
         process.inspect(listeners);
         advance(process);
       }
@@ -141,62 +135,53 @@ public final class SupervisorVerticle extends VerticleBase {
     }
   }
 
-  private void answer(Message<?> message, Callable<Object> work) {
+  private void answer(Message<Supervisor.Command<?>> message) {
     try {
       if (stopped) {
         message.fail(0, "the supervisor has stopped");
       } else if (!problem.isEmpty()) {
         message.fail(0, problem);
       } else {
-        bus.reply(message, work.call());
+        bus.reply(message, message.body().callOn(this));
       }
-    } catch (Exception e) {
+    } catch (IOException | RuntimeException e) {
       LOG.debug("The supervisor could not answer", e);
       message.fail(0, e.toString());
     }
   }
 
-  private Object obey(Orders.Order order) {
-    if (order instanceof Orders.Run run) {
-      return run(run);
-    } else if (order instanceof Orders.Remove remove) {
-      Supervised process = roster.get(remove.uid());
-      return process == null ? Summary.DELETED.alone() : remove(process);
-    }
-    return new Orders.Uids(roster.uids());
+  Set<String> uids() {
+    return processes.uids();
   }
 
-  private Object obey(Supervisor.Command command) throws IOException, Refused {
-    if (command instanceof Supervisor.Give give) {
-      return give(give.grant());
-    } else if (command instanceof Supervisor.Withdraw withdraw) {
-      return withdraw(withdraw.process());
-    } else if (command instanceof Supervisor.Read read) {
-      return grantedState(read.process());
-    }
-    return new Supervisor.Grants(List.copyOf(grants.values()));
+  List<ProcessPermit> permits() {
+    return List.copyOf(permits.values());
   }
 
-  private ProcessState run(Orders.Run order) {
-    Subject subject = order.subject();
+  ProcessState run(
+      ProcessObject object,
+      Workspace workspace,
+      HostProcess.@Nullable Spec spec,
+      List<ProcessObject> older) {
     // A name has one object at a time, so any other that had it is gone.
-    roster.named(subject.process()).stream()
-        .filter(other -> !other.subject().uid().equals(subject.uid()))
+    processes.named(object.process()).stream()
+        .map(other -> other.object().uid())
+        .filter(uid -> !uid.equals(object.uid()))
         .forEach(this::remove);
-    Supervised process = roster.get(subject.uid());
+    Supervised process = processes.get(object.uid());
     try {
-      Assignment next = assign(order);
+      Assignment next = assign(object, workspace, spec, older);
       if (process == null) {
-        process = new Supervised(home, ProcessRecord.unstarted(subject, next));
-        roster.add(process);
+        process = new Supervised(surroundings, ProcessRecord.unstarted(object, next));
+        processes.add(process);
       }
       process.want(next);
-      if (!next.granted() && !rules.allows(order.workspace(), process.started().program())) {
+      if (!next.permitted() && !rules.allows(workspace, process.started().program())) {
         process.stop();
       }
-    } catch (Refused refused) {
+    } catch (StatusException refused) {
       if (process == null) {
-        return Summary.of(refused).alone();
+        return ProcessState.of(refused);
       }
       process.refuse(refused);
     }
@@ -204,82 +189,91 @@ public final class SupervisorVerticle extends VerticleBase {
     return process.state();
   }
 
-  private Assignment assign(Orders.Run order) throws Refused {
+  private Assignment assign(
+      ProcessObject object,
+      Workspace workspace,
+      HostProcess.@Nullable Spec spec,
+      List<ProcessObject> older) {
     if (!onLinux()) {
       throw notLinux();
-    } else if (unreadable.contains(order.subject().uid())) {
-      throw new Refused(
-          Refused.START_FAILED, "its record cannot be read; the operator's log has the cause");
+    } else if (unreadable.contains(object.uid())) {
+      throw new StatusException(
+          StatusException.START_FAILED,
+          "its record cannot be read; the operator's log has the cause");
     }
-    String path = order.workspace().path();
-    ProcessGrant grant = grants.get(order.subject().process());
-    if (grant != null) {
-      return new Assignment(path, grant.ownerUid(), Specs.check(grant.spec(), true));
+    String path = workspace.path();
+    ProcessPermit permit = permits.get(object.process());
+    if (permit != null) {
+      return new Assignment(path, permit.ownerUid(), Specs.check(permit.spec(), true));
     }
-    Program program = Specs.check(order.spec(), false);
-    int limit = rules.check(order.workspace(), program);
-    if (roster.ahead(order.subject(), order.older(), grants::containsKey) >= limit) {
-      throw new Refused(
-          Refused.NOT_ALLOWED,
+    Program program = Specs.check(spec, false);
+    int limit = rules.check(workspace, program);
+    if (processes.ahead(object, older, permits::containsKey) >= limit) {
+      throw new StatusException(
+          StatusException.NOT_ALLOWED,
           "the workspace has reached its maxProcesses of " + limit + "; delete a HostProcess");
     }
     return new Assignment(path, null, program);
   }
 
-  private ProcessState remove(Supervised process) {
+  ProcessState remove(String uid) {
+    Supervised process = processes.get(uid);
+    if (process == null) {
+      return ProcessState.DELETED;
+    }
     process.delete();
     advance(process);
     return process.state();
   }
 
-  private ProcessState give(ProcessGrant grant) throws IOException, Refused {
-    Program program = Specs.check(grant.spec(), true);
-    ProcessName name = grant.process();
-    ProcessGrant old = grants.get(name);
-    if (!grant.equals(old)) {
-      files.write(grant);
-      grants.put(name, grant);
-      for (Supervised process : roster.named(name)) {
-        if (old != null && !old.ownerUid().equals(grant.ownerUid())) {
+  ProcessState give(ProcessPermit permit) throws IOException {
+    Program program = Specs.check(permit.spec(), true);
+    ProcessName name = permit.process();
+    ProcessPermit old = permits.get(name);
+    if (!permit.equals(old)) {
+      files.write(permit);
+      permits.put(name, permit);
+      for (Supervised process : processes.named(name)) {
+        if (old != null && !old.ownerUid().equals(permit.ownerUid())) {
           process.withdraw();
         } else {
-          process.regrant(program);
+          process.followPermit(program);
         }
         advance(process);
       }
       bus.publish(Supervisor.CHANGES, name);
     }
-    return grantedState(name);
+    return permittedState(name);
   }
 
-  private ProcessState withdraw(ProcessName name) throws IOException {
-    if (grants.containsKey(name)) {
-      files.deleteGrant(name);
-      grants.remove(name);
-      for (Supervised process : roster.named(name)) {
+  ProcessState withdraw(ProcessName name) throws IOException {
+    if (permits.containsKey(name)) {
+      files.deletePermit(name);
+      permits.remove(name);
+      for (Supervised process : processes.named(name)) {
         process.withdraw();
         advance(process);
       }
       bus.publish(Supervisor.CHANGES, name);
     }
-    return grantedState(name);
+    return permittedState(name);
   }
 
   /** A live process comes first, so that nobody takes a name for idle while one is stopping. */
-  private ProcessState grantedState(ProcessName name) {
-    Summary none =
-        onLinux()
-            ? Summary.of(HostProcess.PENDING, "no granted process has been started")
-            : Summary.of(notLinux());
-    return roster.named(name).stream()
-        .filter(Supervised::granted)
+  ProcessState permittedState(ProcessName name) {
+    if (!onLinux()) {
+      return ProcessState.of(notLinux());
+    }
+    return processes.named(name).stream()
+        .filter(Supervised::permitted)
         .max(Comparator.comparing(Supervised::alive))
         .map(Supervised::state)
-        .orElseGet(none::alone);
+        .orElseGet(
+            () -> ProcessState.of(HostProcess.PENDING, "no permitted process has been started"));
   }
 
   private void advance(Supervised process) {
-    if (stopped || !roster.contains(process)) {
+    if (stopped || !processes.contains(process)) {
       return;
     } else if (process.advance()) {
       ProcessState state = process.state();
@@ -287,10 +281,10 @@ public final class SupervisorVerticle extends VerticleBase {
         bus.publish(Supervisor.CHANGES, process.name());
       }
     } else {
-      roster.remove(process);
+      processes.remove(process);
       announced.remove(process);
       bus.publish(Supervisor.CHANGES, process.name());
-      roster.named(process.name()).forEach(this::advance);
+      processes.named(process.name()).forEach(this::advance);
     }
   }
 
@@ -298,12 +292,13 @@ public final class SupervisorVerticle extends VerticleBase {
     return system.equals("Linux");
   }
 
-  private Refused notLinux() {
-    return new Refused(
-        Refused.UNSUPPORTED, "host processes need Linux, and the operator runs on " + system);
+  private StatusException notLinux() {
+    return new StatusException(
+        StatusException.UNSUPPORTED,
+        "host processes need Linux, and the operator runs on " + system);
   }
 
-  private final class Home implements Supervised.Home {
+  private final class OwnSurroundings implements Supervised.Surroundings {
     @Override
     public StateFiles files() {
       return files;
@@ -327,7 +322,7 @@ public final class SupervisorVerticle extends VerticleBase {
 
     @Override
     public boolean waitsForNamesake(Supervised process) {
-      return roster.named(process.name()).stream().anyMatch(Supervised::alive);
+      return processes.named(process.name()).stream().anyMatch(Supervised::alive);
     }
 
     private void runFor(Supervised process, Runnable task) {

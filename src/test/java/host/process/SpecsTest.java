@@ -33,7 +33,7 @@ class SpecsTest {
       slice: a, exec: relative           | Unsupported | slice
       privateHostname: true              | Unsupported | privateHostname
       fdStore: 1                         | Unsupported | fdStore
-      placement: bootstrap               | Unsupported | placement:
+      placement: bootstrap               | Unsupported | placement
       limits: {memoryHigh: "1"}          | Unsupported | limits.memoryHigh
       limits: {memorySwapMax: "1"}       | Unsupported | limits.memorySwapMax
       limits: {cpuWeight: 1}             | Unsupported | limits.cpuWeight
@@ -70,7 +70,7 @@ class SpecsTest {
   }
 
   @Test
-  void zeroAndEmptyMeanUnset() throws Refused {
+  void zeroAndEmptyMeanUnset() {
     Spec empty =
         spec(
             "asset: {}, after: [], slice: '', fdStore: 0, privateHostname: false, workDir: '',"
@@ -97,7 +97,7 @@ class SpecsTest {
   }
 
   @Test
-  void sizesAreLimitedInItemsAndBytes() throws Refused {
+  void sizesAreLimitedInItemsAndBytes() {
     assertThat(
             Specs.check(spec("argv: " + Collections.nCopies(64, "é".repeat(2048))), false).argv())
         .hasSize(64);

@@ -7,11 +7,6 @@ import static testkit.World.eventually;
 
 import api.HostProcess;
 import bus.Bus;
-import bus.ProcessGrant;
-import bus.ProcessName;
-import bus.ProcessState;
-import bus.Supervisor;
-import host.process.Orders.Subject;
 import io.vertx.core.DeploymentOptions;
 import io.vertx.core.ThreadingModel;
 import io.vertx.core.Vertx;
@@ -41,7 +36,7 @@ class SupervisorTest {
 
   private final Vertx vertx = LoopGuard.newVertx();
   private final Bus bus = new Bus(vertx, "test", World.PATIENCE);
-  private final Orders orders = new Orders(bus);
+  private final Supervisor supervisor = new Supervisor(bus);
   private final Path state;
   private final Script script;
   private SupervisorVerticle verticle;
@@ -66,7 +61,7 @@ class SupervisorTest {
     run("a", "trap", "stop: {signal: SIG" + signal + ", graceSeconds: 300}");
     long pid = script.awaitStart("a", 1);
 
-    orders.remove("a").await().indefinitely();
+    supervisor.remove("a").await().indefinitely();
 
     Script.awaitEnd(pid);
     assertThat(script.file("a.signal")).hasContent(signal);
@@ -89,7 +84,7 @@ class SupervisorTest {
     run("a", "stubborn", "stop: {graceSeconds: 300}");
     long pid = script.awaitStart("a", 1);
 
-    assertThat(orders.remove("a").await().indefinitely().phase()).isEqualTo("Stopping");
+    assertThat(supervisor.remove("a").await().indefinitely().phase()).isEqualTo("Stopping");
     assertThat(run("b", "idle", "").reason()).isEqualTo("NotAllowed");
 
     ProcessHandle.of(pid).orElseThrow().destroyForcibly();
@@ -122,7 +117,7 @@ class SupervisorTest {
                     Map.of("name", "EMPTY"),
                     Map.of("name", "PATH", "value", "/nowhere")));
     Program program = Specs.check(Json.MAPPER.convertValue(spec, HostProcess.Spec.class), false);
-    Launch.Recorder look =
+    Launcher.Recorder look =
         held ->
             eventually(
                 () ->
@@ -131,7 +126,7 @@ class SupervisorTest {
                         .contains("ODD")
                         .doesNotContain("s3cret"));
 
-    assertThat(Launch.start(program, state, look).waitFor()).isZero();
+    assertThat(Launcher.start(program, state, look).waitFor()).isZero();
 
     assertThat(Files.readString(state.resolve("log/stdout.log")).split("\0"))
         .contains("ODD=" + odd, "EMPTY=", "PATH=/nowhere")
@@ -146,7 +141,7 @@ class SupervisorTest {
 
     assertThatThrownBy(
             () ->
-                Launch.start(
+                Launcher.start(
                     program,
                     script.file("home"),
                     instance -> {
@@ -234,9 +229,9 @@ class SupervisorTest {
     }
     deploy("Linux");
 
-    ProcessGrant grant = new Supervisor(bus).grants().await().indefinitely().get(0);
-    assertThat(grant.process()).isEqualTo(new ProcessName("acme", "granted"));
-    assertThat(grant.spec().argv()).containsExactly("600");
+    ProcessPermit permit = new Supervisor(bus).permits().await().indefinitely().get(0);
+    assertThat(permit.process()).isEqualTo(new ProcessName("acme", "granted"));
+    assertThat(permit.spec().argv()).containsExactly("600");
     assertThat(run("granted", "idle", "").lostReason()).isEqualTo("HostRebooted");
     ProcessState finished = run("finished", "idle", "");
     assertThat(finished.lostReason()).isEqualTo("UnitFailed");
@@ -273,9 +268,9 @@ class SupervisorTest {
   }
 
   private ProcessState run(String name, String mode, String more) {
-    return orders
+    return supervisor
         .run(
-            new Subject(name, new ProcessName("acme", name), "2026-01-01T00:00:00Z"),
+            new ProcessObject(name, new ProcessName("acme", name), "2026-01-01T00:00:00Z"),
             new Workspace("acme", "root:acme", true),
             SpecsTest.spec(
                 "exec: %s, argv: [%s, %s], %s".formatted(script.path(), mode, name, more)),

@@ -1,4 +1,4 @@
-package bus;
+package host.process;
 
 import api.HostProcess;
 
@@ -8,4 +8,4 @@ import api.HostProcess;
  * @param ownerUid the object on whose behalf it runs. Another owner means another process.
  * @param spec built from the operator's config. Its output files may be absolute paths.
  */
-public record ProcessGrant(ProcessName process, String ownerUid, HostProcess.Spec spec) {}
+public record ProcessPermit(ProcessName process, String ownerUid, HostProcess.Spec spec) {}

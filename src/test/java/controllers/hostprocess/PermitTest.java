@@ -6,21 +6,22 @@ import static testkit.World.eventually;
 import api.HostProcess;
 import api.HostProcess.Instance;
 import bus.Bus;
-import bus.ProcessGrant;
-import bus.ProcessName;
-import bus.ProcessState;
-import bus.Supervisor;
+import host.process.ProcessName;
+import host.process.ProcessPermit;
+import host.process.ProcessState;
 import host.process.Script;
+import host.process.Supervisor;
 import io.smallrye.mutiny.Uni;
 import java.io.IOException;
-import java.util.List;
+import kube.Json;
 import org.awaitility.Awaitility;
 import support.OnEachProvider;
 import testkit.World;
+import tools.jackson.databind.JsonNode;
 import verticles.Tenure;
 
-/** The test takes the part of a controller that gives grants. No rule allows anything. */
-class GrantTest {
+/** The test takes the part of a controller that gives permits. No rule allows anything. */
+class PermitTest {
   private static final String MARKS =
       """
       metadata:
@@ -30,11 +31,11 @@ class GrantTest {
       """;
 
   @OnEachProvider
-  void onlyTheGrantSaysWhatRuns(World world) throws IOException {
+  void onlyThePermitSaysWhatRuns(World world) throws IOException {
     Stage stage = new Stage(world);
     Tenure tenure = start(world, "first");
-    ProcessGrant grant = grant(world, stage, "idle", "one");
-    assertThat(get(supervisor(world, "first").give(grant)).phase()).isEqualTo("Pending");
+    ProcessPermit permit = permit(world, stage, "idle", "one");
+    assertThat(get(supervisor(world, "first").give(permit)).phase()).isEqualTo("Pending");
     world.create("acme", HostProcess.class, "child", MARKS + stage.spec("idle", "tenant", ""));
     world.create("acme", HostProcess.class, "copy", MARKS + stage.spec("idle", "child", ""));
     world.create("other", HostProcess.class, "child", MARKS + stage.spec("idle", "child", ""));
@@ -49,61 +50,57 @@ class GrantTest {
     String edit =
         "{metadata: {labels: null, ownerReferences: null}, spec: {exec: /bin/false, restartKey: x}}";
     assertThat(stage.edit("child", edit).runtime()).isEqualTo(running);
-    assertThat(get(supervisor.grants())).containsExactly(grant);
-    assertThat(get(supervisor.state(grant.process())).runtime()).isEqualTo(running);
-    assertThat(stage.script.file("granted.log")).exists();
+    assertThat(get(supervisor.permits())).containsExactly(permit);
+    assertThat(get(supervisor.state(permit.process())).runtime()).isEqualTo(running);
+    assertThat(stage.script.file("permitted.log")).exists();
 
-    get(supervisor.stop(grant.process()));
+    get(supervisor.stop(permit.process()));
     assertThat(Script.alive(running.pid())).isFalse();
-    assertThat(get(supervisor.grants())).isEmpty();
+    assertThat(get(supervisor.permits())).isEmpty();
     stage.await("child", "Failed/NotAllowed");
     assertThat(stage.script.starts("child")).containsExactly(running.pid());
     assertThat(stage.script.starts("tenant")).isEmpty();
   }
 
   @OnEachProvider
-  void aNewKeyOrANewGrantStartsAgainWhateverThePolicy(World world) throws IOException {
+  void aNewKeyOrANewPermitStartsAgainWhateverThePolicy(World world) throws IOException {
     Stage stage = new Stage(world);
     start(world, "only");
     Supervisor supervisor = supervisor(world, "only");
     stage.script.code("child", 3);
     stage.create("child", "idle", "");
     stage.await("child", "Failed/NotAllowed");
-    ProcessGrant grant = grant(world, stage, "exit", "one");
+    ProcessPermit permit = permit(world, stage, "exit", "one");
 
-    get(supervisor.give(grant));
-    eventually(() -> assertThat(get(supervisor.state(grant.process())).phase()).isEqualTo("Lost"));
-    assertThat(get(supervisor.give(grant)).phase()).isEqualTo("Lost");
-    get(supervisor.stop(grant.process()));
-    get(supervisor.give(grant));
+    get(supervisor.give(permit));
+    eventually(() -> assertThat(get(supervisor.state(permit.process())).phase()).isEqualTo("Lost"));
+    assertThat(get(supervisor.give(permit)).phase()).isEqualTo("Lost");
+    get(supervisor.stop(permit.process()));
+    get(supervisor.give(permit));
     stage.script.awaitStart("child", 2);
 
-    get(supervisor.give(grant(world, stage, "idle", "two")));
+    get(supervisor.give(permit(world, stage, "idle", "two")));
     long pid = stage.script.awaitStart("child", 3);
-    ProcessState state = get(supervisor.state(grant.process()));
+    ProcessState state = get(supervisor.state(permit.process()));
     assertThat(state.runs("two")).isTrue();
     assertThat(state.runtime().pid()).isEqualTo(pid);
 
     stage.delete("child");
     Script.awaitEnd(pid);
     eventually(
-        () -> assertThat(get(supervisor.state(grant.process())).phase()).isEqualTo("Pending"));
+        () -> assertThat(get(supervisor.state(permit.process())).phase()).isEqualTo("Pending"));
   }
 
-  private static ProcessGrant grant(World world, Stage stage, String mode, String key) {
-    String log = stage.script.file("granted.log").toString();
-    return new ProcessGrant(
+  private static ProcessPermit permit(World world, Stage stage, String mode, String key) {
+    String log = stage.script.file("permitted.log").toString();
+    String fields =
+        "workDir: %s, output: {stdout: %s, stderr: %s}, restartKey: %s"
+            .formatted(world.directory(), log, log, key);
+    JsonNode spec = world.yaml(stage.spec(mode, "child", fields)).path("spec");
+    return new ProcessPermit(
         new ProcessName(world.workspace("acme"), "child"),
         "owner-1",
-        HostProcess.Spec.of(
-            "child.service",
-            stage.script.path().toString(),
-            List.of(mode, "child"),
-            world.directory().toString(),
-            new HostProcess.Output(log, log, null),
-            "Never",
-            key,
-            new HostProcess.Stop("SIGTERM", 15L)));
+        Json.MAPPER.treeToValue(spec, HostProcess.Spec.class));
   }
 
   private static Tenure start(World world, String name) {
@@ -115,7 +112,7 @@ class GrantTest {
     Awaitility.await()
         .atMost(World.PATIENCE)
         .ignoreExceptions()
-        .until(() -> get(supervisor(world, name).grants()) != null);
+        .until(() -> get(supervisor(world, name).permits()) != null);
     return tenure;
   }
 

@@ -1,4 +1,4 @@
-package bus;
+package host.process;
 
 /**
  * A HostProcess's place, whichever object is there.

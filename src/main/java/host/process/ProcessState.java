@@ -1,6 +1,7 @@
-package bus;
+package host.process;
 
 import api.HostProcess;
+import host.StatusException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -21,10 +22,19 @@ public record ProcessState(
     HostProcess.@Nullable Instance runtime,
     HostProcess.@Nullable Result lastResult,
     List<HostProcess.Listener> listeners) {
+  static final ProcessState DELETED = of(HostProcess.STOPPED, "stopped for deletion");
 
-  /** The state of something that has not been started. */
-  public static ProcessState idle(String phase, String reason, String message) {
+  /** A state that has only a phase so far. */
+  static ProcessState of(String phase, String reason, String message) {
     return new ProcessState(phase, reason, message, null, null, null, null, List.of());
+  }
+
+  public static ProcessState of(String phase, String message) {
+    return of(phase, phase, message);
+  }
+
+  static ProcessState of(StatusException failure) {
+    return of(HostProcess.FAILED, failure.reason(), failure.detail());
   }
 
   public boolean alive() {

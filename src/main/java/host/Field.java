@@ -1,4 +1,4 @@
-package openbao;
+package host;
 
 import java.time.Duration;
 import java.util.List;
@@ -9,75 +9,81 @@ import settings.Durations;
 import tools.jackson.databind.JsonNode;
 
 /**
- * One value of a spec, which knows its own place so that a refusal can name it. Empty text and an
- * empty list count as unset.
+ * One value of a spec, with its place in it. A failed check throws a {@link StatusException} that
+ * names the place and never repeats the value. Empty text and an empty list count as unset.
  */
-record Field(String place, JsonNode json) {
+public record Field(String place, JsonNode json) {
   private static final int MAX_ENTRIES = 256;
   private static final int MAX_TEXT = 1024;
 
   private static final Pattern NAME = Pattern.compile("[a-z0-9]([a-z0-9._-]{0,61}[a-z0-9])?");
   private static final Pattern CONTROL = Pattern.compile("\\p{Cc}");
 
-  Field get(String name) {
-    return new Field(place + "." + name, json.path(name));
+  /** The field at a name, or at several joined by dots. */
+  public Field get(String name) {
+    return new Field(place + "." + name, json.at("/" + name.replace('.', '/')));
   }
 
   /** This value, or the fallback in its place. */
-  Field or(Object fallback) {
+  public Field or(Object fallback) {
     return isSet() ? this : new Field(place, Json.tree(fallback));
   }
 
-  boolean isSet() {
+  public boolean isSet() {
     return json.isArray()
         ? !json.isEmpty()
         : json.isObject() || (!json.isNull() && !json.asString("").isEmpty());
   }
 
-  Field required() {
+  public Field required() {
     check(isSet(), "is required");
     return this;
   }
 
-  List<Field> entries() {
+  public List<Field> entries() {
     return entries(MAX_ENTRIES);
   }
 
-  List<Field> entries(int most) {
+  public List<Field> entries(int most) {
     check(json.size() <= most, "has more than " + most + " entries");
     return IntStream.range(0, json.size())
         .mapToObj(index -> new Field(place + "[" + index + "]", json.path(index)))
         .toList();
   }
 
+  /** The text exactly as it was written. */
+  public String verbatim() {
+    return json.asString("");
+  }
+
   /** One trimmed line of text. */
-  String text() {
-    String text = json.asString("").strip();
+  public String text() {
+    String text = verbatim().strip();
     check(text.length() <= MAX_TEXT, "is longer than " + MAX_TEXT + " characters");
     check(!CONTROL.matcher(text).find(), "holds a control character");
     return text;
   }
 
-  List<String> texts() {
+  public List<String> texts() {
     List<Field> entries = entries();
     entries.forEach(entry -> entry.check(!entry.text().isEmpty(), "is blank"));
     return entries.stream().map(Field::text).distinct().toList();
   }
 
-  /** The text exactly as it was written, which must be of the described form. */
-  String matching(Pattern form, String described) {
-    String text = required().json.asString("");
+  /** The {@link #verbatim} text, which must be of the described form. */
+  public String matching(Pattern form, String described) {
+    String text = required().verbatim();
     check(form.matcher(text).matches(), "must be " + described);
     return text;
   }
 
-  String oneOf(String... choices) {
+  public String oneOf(String... choices) {
     check(List.of(choices).contains(text()), "must be one of " + String.join(", ", choices));
     return text();
   }
 
   /** A name that is safe as one segment of a URL or file path. */
-  String name() {
+  public String name() {
     String name = required().text().replaceAll("^/+|/+$", "");
     check(
         NAME.matcher(name).matches(),
@@ -85,18 +91,18 @@ record Field(String place, JsonNode json) {
     return name;
   }
 
-  long number(long least, long most) {
+  public long number(long least, long most) {
     long number = json.asLong(0);
     check(least <= number && number <= most, "must be " + least + " to " + most);
     return number;
   }
 
-  boolean flag() {
+  public boolean flag() {
     return json.asBoolean(false);
   }
 
   /** A duration in whole seconds, since the server drops fractions; 0 if unset. */
-  long seconds() {
+  public long seconds() {
     if (!isSet()) {
       return 0;
     }
@@ -109,21 +115,25 @@ record Field(String place, JsonNode json) {
   }
 
   /** Checks that this duration is within the other, if that is set. */
-  void atMost(Field limit) {
+  public void atMost(Field limit) {
     check(!limit.isSet() || seconds() <= limit.seconds(), "must not exceed " + limit.place);
   }
 
-  void check(boolean holds, String problem) {
-    refuseUnless(holds, ServerException.INVALID_SPEC, problem);
+  public void check(boolean holds, String problem) {
+    refuseUnless(holds, StatusException.INVALID_SPEC, problem);
   }
 
-  void permit(boolean allowed, String problem) {
-    refuseUnless(allowed, ServerException.NOT_ALLOWED, problem);
+  public void allowIf(boolean allowed, String problem) {
+    refuseUnless(allowed, StatusException.NOT_ALLOWED, problem);
   }
 
-  void refuseUnless(boolean holds, String code, String problem) {
+  public void supportIf(boolean supported) {
+    refuseUnless(supported, StatusException.UNSUPPORTED, "is not supported");
+  }
+
+  private void refuseUnless(boolean holds, String reason, String problem) {
     if (!holds) {
-      throw new ServerException(code, place + " " + problem);
+      throw new StatusException(reason, place + " " + problem);
     }
   }
 }

@@ -2,6 +2,7 @@ package host.process;
 
 import api.Condition;
 import api.HostProcess.Instance;
+import host.StatusException;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.lang.ProcessBuilder.Redirect;
@@ -22,7 +23,7 @@ import util.PrivateFiles;
  * Starts a program only once its identity is on disk. Each link of the chain execs the next, so the
  * pid holds; one of them waits for a line, and exits if the operator dies before sending it.
  */
-final class Launch {
+final class Launcher {
   private static final String GATE = "read -r recorded && exec \"$@\"";
   private static final String CARRIED = "TENURE_CARRIES_";
   private static final List<String> INHERITED = List.of("PATH", "LANG", "TZ");
@@ -33,10 +34,9 @@ final class Launch {
     void record(Instance instance) throws IOException;
   }
 
-  private Launch() {}
+  private Launcher() {}
 
-  static Process start(Program program, Path directory, Recorder recorder)
-      throws IOException, Refused {
+  static Process start(Program program, Path directory, Recorder recorder) throws IOException {
     refuseUnlaunchable(program);
     Path workDir =
         program.workDir() == null
@@ -104,18 +104,20 @@ final class Launch {
     return command;
   }
 
-  private static void refuseUnlaunchable(Program program) throws Refused {
+  private static void refuseUnlaunchable(Program program) {
     // The JDK would turn what it cannot encode into '?', which is not what a rule allowed.
     CharsetEncoder locale = Charset.forName(System.getProperty("native.encoding")).newEncoder();
     if (!locale.canEncode(program.exec() + program.argv() + program.env() + program.workDir())) {
-      throw new Refused(
-          Refused.START_FAILED, "the spec holds text that the operator's locale cannot encode");
+      throw new StatusException(
+          StatusException.START_FAILED,
+          "the spec holds text that the operator's locale cannot encode");
     }
     Path exec = Path.of(program.exec());
     if (!Files.isRegularFile(exec) || !Files.isExecutable(exec)) {
-      throw new Refused(Refused.START_FAILED, "spec.exec is not an executable file");
+      throw new StatusException(
+          StatusException.START_FAILED, "spec.exec is not an executable file");
     } else if (program.workDir() != null && !Files.isDirectory(Path.of(program.workDir()))) {
-      throw new Refused(Refused.START_FAILED, "spec.workDir is not a directory");
+      throw new StatusException(StatusException.START_FAILED, "spec.workDir is not a directory");
     }
   }
 }

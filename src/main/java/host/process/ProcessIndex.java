@@ -1,7 +1,5 @@
 package host.process;
 
-import bus.ProcessName;
-import host.process.Orders.Subject;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -11,19 +9,19 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Every admitted object, by uid, name and workspace. It belongs to the supervisor's thread. */
-final class Roster {
+final class ProcessIndex {
   private final Map<String, Supervised> byUid = new HashMap<>();
   private final Map<ProcessName, Set<Supervised>> byName = new HashMap<>();
   private final Map<String, Set<Supervised>> byWorkspace = new HashMap<>();
 
   void add(Supervised process) {
-    byUid.put(process.subject().uid(), process);
+    byUid.put(process.object().uid(), process);
     byName.computeIfAbsent(process.name(), any -> new HashSet<>()).add(process);
     byWorkspace.computeIfAbsent(process.name().workspace(), any -> new HashSet<>()).add(process);
   }
 
   void remove(Supervised process) {
-    byUid.remove(process.subject().uid());
+    byUid.remove(process.object().uid());
     byName.computeIfPresent(process.name(), (name, all) -> without(all, process));
     byWorkspace.computeIfPresent(process.name().workspace(), (id, all) -> without(all, process));
   }
@@ -33,7 +31,7 @@ final class Roster {
   }
 
   boolean contains(Supervised process) {
-    return process.equals(get(process.subject().uid()));
+    return process.equals(get(process.object().uid()));
   }
 
   Set<String> uids() {
@@ -54,19 +52,19 @@ final class Roster {
    * the oldest. A deleted object keeps its place until its process has ended, so that deleting and
    * creating cannot pile up processes.
    */
-  int ahead(Subject subject, List<Subject> older, Predicate<ProcessName> granted) {
-    Set<Subject> before = new HashSet<>();
-    byWorkspace.getOrDefault(subject.process().workspace(), Set.of()).stream()
-        .filter(process -> !process.started().granted())
-        .forEach(process -> before.add(process.subject()));
-    if (before.remove(subject)) {
-      before.removeIf(other -> other.compareTo(subject) > 0);
+  int ahead(ProcessObject object, List<ProcessObject> older, Predicate<ProcessName> permitted) {
+    Set<ProcessObject> before = new HashSet<>();
+    byWorkspace.getOrDefault(object.process().workspace(), Set.of()).stream()
+        .filter(process -> !process.started().permitted())
+        .forEach(process -> before.add(process.object()));
+    if (before.remove(object)) {
+      before.removeIf(other -> other.compareTo(object) > 0);
     } else {
-      older.stream().filter(other -> !granted.test(other.process())).forEach(before::add);
+      older.stream().filter(other -> !permitted.test(other.process())).forEach(before::add);
     }
-    // It will wait for an earlier object of its own name, and then take that one's place.
-    before.removeIf(other -> other.process().equals(subject.process()));
-    return (int) before.stream().map(Subject::process).distinct().count();
+    // An earlier object of the same name does not count: this one waits for it and takes its place.
+    before.removeIf(other -> other.process().equals(object.process()));
+    return (int) before.stream().map(ProcessObject::process).distinct().count();
   }
 
   private static @Nullable Set<Supervised> without(Set<Supervised> all, Supervised process) {

@@ -4,7 +4,7 @@ import api.HostProcess;
 import java.util.List;
 
 /** What has been seen of one run: its ports, and the results of its probes. */
-final class Health {
+final class ProbeHistory {
   private static final int FAILURES_TO_REPORT = 3;
 
   List<Integer> ports = List.of();
@@ -12,7 +12,7 @@ final class Health {
   private boolean passedOnce;
   private int failures;
 
-  Health(boolean passedOnce) {
+  ProbeHistory(boolean passedOnce) {
     this.passedOnce = passedOnce;
   }
 
@@ -22,13 +22,13 @@ final class Health {
     failures = passed ? 0 : Math.min(failures + 1, FAILURES_TO_REPORT);
   }
 
-  Summary summary() {
+  ProcessState summary() {
     if (!passedOnce) {
-      return Summary.of(HostProcess.STARTING, "waiting for the readiness probe to pass");
+      return ProcessState.of(HostProcess.STARTING, "waiting for the readiness probe to pass");
     }
     return failures < FAILURES_TO_REPORT
-        ? Summary.of(HostProcess.RUNNING, "the process is running")
-        : new Summary(
+        ? ProcessState.of(HostProcess.RUNNING, "the process is running")
+        : ProcessState.of(
             HostProcess.RUNNING,
             "ProbeFailed",
             "the last " + failures + " readiness probes failed");
