@@ -73,4 +73,14 @@ public record Condition(
     byType.put(type, new Condition(type, status, reason, message, observedGeneration, since));
     return List.copyOf(byType.values());
   }
+
+  /** Does {@link #setIn} for each of several conditions. */
+  public static List<Condition> setAll(
+      @Nullable List<Condition> old, Instant now, Condition... next) {
+    List<Condition> conditions = requireNonNullElse(old, List.of());
+    for (Condition condition : next) {
+      conditions = condition.setIn(conditions, now);
+    }
+    return conditions;
+  }
 }

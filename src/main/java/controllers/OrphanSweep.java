@@ -30,7 +30,7 @@ public final class OrphanSweep {
         : loop.liveUids()
             .call(
                 live ->
-                    Unis.each(
+                    Unis.all(
                         all,
                         kept ->
                             Unis.when(

@@ -12,6 +12,7 @@ import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpClientAgent;
 import io.vertx.core.http.HttpClientOptions;
+import io.vertx.core.http.HttpServer;
 import io.vertx.core.http.HttpServerOptions;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.net.PemKeyCertOptions;
@@ -29,7 +30,21 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import kube.Contexts;
+import kube.Json;
 import kube.Workspace;
+import openbao.client.BaoClient;
+import openbao.client.BaoEndpoint;
+import openbao.client.BaoSession;
+import openbao.files.Authority;
+import openbao.files.ServerConfig;
+import openbao.files.ServerFiles;
+import openbao.spec.Declarations;
+import openbao.spec.GuestRole;
+import openbao.spec.ServerSpec;
+import openbao.spec.SpecReader;
+import openbao.sync.Sync;
+import openbao.sync.SyncReport;
+import openbao.sync.Unsealer;
 import org.jspecify.annotations.Nullable;
 import settings.Address;
 import settings.Settings;
@@ -42,42 +57,43 @@ import testkit.World;
  */
 public final class LocalServer implements AutoCloseable {
   /** Among the {@link #refusals}, an answer that never ends. */
-  static final int STALL = 0;
+  public static final int STALL = 0;
 
   /** How many such answers are open. */
-  final AtomicInteger stalled = new AtomicInteger();
+  public final AtomicInteger stalled = new AtomicInteger();
 
-  final ServerFiles files;
-  final Keeper keeper;
-  final Journal journal = new Journal();
-  final List<String> requests = new CopyOnWriteArrayList<>();
+  public final ServerFiles files;
+  public final Unsealer unsealer;
+
+  public final List<String> requests = new CopyOnWriteArrayList<>();
 
   /** Statuses that the proxy gives by itself, by a request's method and path. */
-  final Map<String, Integer> refusals = new ConcurrentHashMap<>();
+  public final Map<String, Integer> refusals = new ConcurrentHashMap<>();
 
   /** How far a sync's clock is ahead of the server's. */
-  Duration clockAhead = Duration.ZERO;
+  public Duration clockAhead = Duration.ZERO;
 
   private final Vertx vertx = LoopGuard.newVertx();
   private final Context context = vertx.getOrCreateContext();
   private final Map<String, Object> verified = new HashMap<>();
-  private final Launch launch;
+  private final ServerConfig launch;
   private final HttpClientAgent upstream;
   private final int proxyPort;
   private @Nullable Server process;
 
-  final BaoClient client;
+  public final BaoClient client;
 
   public LocalServer(Path directory) throws IOException {
     files = new ServerFiles(directory, vertx.createSharedWorkerExecutor("files"));
-    keeper = new Keeper(files);
-    Launch.Ports ports = new Launch.Ports(Server.freePort(), Server.freePort());
-    launch = Launch.prepare(files, "main", plan("{}"), ports, false, Instant.now());
+    unsealer = new Unsealer(files);
+    ServerConfig.ListenPorts ports =
+        new ServerConfig.ListenPorts(Server.freePort(), Server.freePort());
+    launch = ServerConfig.prepare(files, plan("{}"), ports, false, Instant.now());
     upstream =
         vertx.createHttpClient(
             new HttpClientOptions()
                 .setSsl(true)
-                .setDefaultHost(Blueprint.LOOPBACK)
+                .setDefaultHost(ServerSpec.LOOPBACK)
                 .setDefaultPort(ports.api())
                 .setTrustOptions(
                     new PemTrustOptions().addCertValue(Buffer.buffer(launch.endpoint().caBundle())))
@@ -87,7 +103,7 @@ public final class LocalServer implements AutoCloseable {
             .createHttpServer(
                 new HttpServerOptions().setSsl(true).setKeyCertOptions(leaf("tls/server")))
             .requestHandler(this::pass)
-            .listen(0, Blueprint.LOOPBACK)
+            .listen(0, ServerSpec.LOOPBACK)
             .await()
             .actualPort();
     client = client("{}");
@@ -98,10 +114,30 @@ public final class LocalServer implements AutoCloseable {
     return Programs.onPath("bao").orElseGet(() -> Programs.find("vault", System.out::println));
   }
 
-  static Blueprint plan(String spec) throws IOException {
+  /** What a spec declares. In it, {@code $issuer} is a JWT issuer on loopback that has no keys. */
+  public Declarations declared(String spec) throws IOException {
+    HttpServer issuer =
+        vertx
+            .createHttpServer()
+            .requestHandler(
+                request -> {
+                  String self = "http://" + request.authority();
+                  request
+                      .response()
+                      .putHeader("Content-Type", "application/json")
+                      .end(Json.object().put("issuer", self).put("jwks_uri", self).toString());
+                })
+            .listen(0, ServerSpec.LOOPBACK)
+            .await();
+    String url = "http://127.0.0.1:" + issuer.actualPort();
+    return plan(spec.replace("$issuer", url), url).declared();
+  }
+
+  public static ServerSpec plan(String spec, String... issuers) throws IOException {
     Settings settings =
-        Settings.parse("openbao: {executable: '" + executable() + "', workspaces: ['root:*']}");
-    return new Admission(settings)
+        Settings.parse("openbao: {executable: '" + executable() + "', workspaces: ['root:*']}")
+            .with("openbao.discoveryURLs", List.of(issuers));
+    return new SpecReader(settings)
         .read(
             new Workspace("acme", "root:acme", true),
             "main",
@@ -109,12 +145,12 @@ public final class LocalServer implements AutoCloseable {
   }
 
   /** A client through the proxy, under the given {@code openbao} settings. */
-  BaoClient client(String settings) {
-    Launch.Endpoint real = launch.endpoint();
+  public BaoClient client(String settings) {
+    BaoEndpoint real = launch.endpoint();
     return new BaoClient(
         vertx,
-        new Launch.Endpoint(
-            new Address(Blueprint.LOOPBACK, proxyPort),
+        new BaoEndpoint(
+            new Address(ServerSpec.LOOPBACK, proxyPort),
             real.caBundle(),
             real.certificate(),
             real.key()),
@@ -126,39 +162,37 @@ public final class LocalServer implements AutoCloseable {
     List<String> command = new ArrayList<>(List.of(executable().toString()));
     command.addAll(requireNonNull(launch.process().argv()));
     process = Server.start(command, files.resolve("server.log"));
-    untilItWorks(client::health);
+    untilItWorks(client::sealStatus);
   }
 
   /** Initialises and unseals it, and waits until it is active. */
   public void open() throws IOException {
-    Blueprint plan = plan("{}");
-    assertThat(
-            holds(
-                () -> client.health().chain(h -> keeper.initialise(client, plan, h.initialized()))))
-        .isTrue();
+    ServerSpec plan = plan("{}");
+    assertThat(holds(() -> unsealer.init(client, plan, Unsealer.KeyState.NONE))).isTrue();
     unseal();
   }
 
-  void unseal() {
-    run(() -> keeper.unseal(client));
-    untilItWorks(() -> keeper.checkActive(client));
+  public void unseal() {
+    run(() -> unsealer.unseal(client));
+    untilItWorks(() -> unsealer.checkActive(client));
   }
 
-  void kill() {
+  public void kill() {
     requireNonNull(process).kill();
   }
 
-  BaoUser user() {
-    Launch.Endpoint at = launch.endpoint();
+  public BaoUser user() {
+    BaoEndpoint at = launch.endpoint();
     return BaoUser.of(vertx, at.url(), at.caBundle(), at.certificate(), at.key());
   }
 
   /** One sync, which is a full one or skips what is verified. */
-  SyncReport sync(String spec, @Nullable List<GuestRole> roles, boolean full) throws IOException {
+  public SyncReport sync(String spec, @Nullable List<GuestRole> roles, boolean full)
+      throws IOException {
     return sync(plan(spec).declared(), roles, full);
   }
 
-  SyncReport sync(Declarations declared, @Nullable List<GuestRole> roles, boolean full) {
+  public SyncReport sync(Declarations declared, @Nullable List<GuestRole> roles, boolean full) {
     SyncReport report = new SyncReport();
     if (full) {
       verified.clear();
@@ -166,22 +200,16 @@ public final class LocalServer implements AutoCloseable {
     requests.clear();
     run(
         () ->
-            Session.run(
+            BaoSession.run(
                 client,
                 session ->
-                    new Sync(
-                            session,
-                            files,
-                            journal,
-                            verified,
-                            report,
-                            Instant.now().plus(clockAhead))
+                    new Sync(session, files, verified, report, Instant.now().plus(clockAhead))
                         .run(declared, roles)));
     return report;
   }
 
   /** Runs work on an event loop, as a controller would, and waits for it. */
-  <T> T run(Supplier<Uni<T>> work) {
+  public <T> T run(Supplier<Uni<T>> work) {
     return Uni.createFrom()
         .deferred(work::get)
         .runSubscriptionOn(task -> Contexts.later(context, task))
@@ -189,7 +217,7 @@ public final class LocalServer implements AutoCloseable {
         .atMost(Duration.ofMinutes(2));
   }
 
-  boolean holds(Supplier<Uni<Boolean>> question) {
+  public boolean holds(Supplier<Uni<Boolean>> question) {
     return run(question);
   }
 

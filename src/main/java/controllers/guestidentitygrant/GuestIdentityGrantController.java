@@ -17,8 +17,8 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import kube.Key;
-import openbao.GuestRole;
-import openbao.ServerFiles;
+import openbao.files.ServerFiles;
+import openbao.spec.GuestRole;
 import org.jspecify.annotations.Nullable;
 import runtime.Outcome;
 import runtime.Request;
@@ -97,10 +97,12 @@ public final class GuestIdentityGrantController {
     String error = applied ? "" : outcome.detail();
     long generation = grant.generation();
     Optional<GuestIdentityGrant.Status> old = Optional.ofNullable(grant.status());
-    List<Condition> conditions = old.map(GuestIdentityGrant.Status::conditions).orElse(List.of());
+
     String observed = outcome.repaired() ? "CorrectiveWrite" : "InSync";
-    for (Condition condition :
-        List.of(
+    List<Condition> conditions =
+        Condition.setAll(
+            old.map(GuestIdentityGrant.Status::conditions).orElse(null),
+            now,
             Condition.of(GrantEvent.APPLIED, applied, reason, error, generation),
             Condition.of(
                 GrantEvent.ROLE_CONFLICT,
@@ -109,13 +111,7 @@ public final class GuestIdentityGrantController {
                 conflict ? error : "",
                 generation),
             Condition.of(
-                "Drifted",
-                outcome.repaired(),
-                applied ? observed : "NotObserved",
-                "",
-                generation))) {
-      conditions = condition.setIn(conditions, now);
-    }
+                "Drifted", outcome.repaired(), applied ? observed : "NotObserved", "", generation));
     String appliedAt =
         old.filter(status -> Objects.equals(status.observedGeneration(), generation))
             .map(GuestIdentityGrant.Status::appliedAt)

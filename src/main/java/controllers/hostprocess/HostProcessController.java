@@ -109,10 +109,7 @@ public final class HostProcessController {
     long generation = object.generation();
     boolean ready = state.reason().equals(HostProcess.RUNNING);
     String limits = state.alive() ? "memoryMax limits each process's data" : "no process is alive";
-    List<Condition> conditions = object.status() == null ? null : object.status().conditions();
-    conditions =
-        Condition.of(Condition.READY, ready, state.reason(), state.message(), generation)
-            .setIn(conditions, now);
+
     return new HostProcess.Status(
         generation,
         state.phase(),
@@ -122,8 +119,11 @@ public final class HostProcessController {
         state.runtime(),
         state.lastResult(),
         state.listeners().isEmpty() ? null : state.listeners(),
-        Condition.of("LimitsEnforced", state.alive(), "proc", limits, generation)
-            .setIn(conditions, now));
+        Condition.setAll(
+            object.status() == null ? null : object.status().conditions(),
+            now,
+            Condition.of(Condition.READY, ready, state.reason(), state.message(), generation),
+            Condition.of("LimitsEnforced", state.alive(), "proc", limits, generation)));
   }
 
   /** The supervisor retries a failed start, and signals when a permit is given. */

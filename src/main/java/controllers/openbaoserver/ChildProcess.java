@@ -1,0 +1,109 @@
+package controllers.openbaoserver;
+
+import static java.util.Objects.requireNonNull;
+
+import api.HostProcess;
+import api.OpenBaoServer;
+import api.Resource;
+import host.StatusException;
+import host.process.ProcessName;
+import host.process.ProcessPermit;
+import host.process.Supervisor;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
+import io.fabric8.kubernetes.api.model.OwnerReference;
+import io.smallrye.mutiny.Uni;
+import java.util.List;
+import java.util.Optional;
+import kube.Key;
+import kube.Kind;
+import openbao.files.ServerConfig;
+import openbao.files.ServerFiles;
+import org.jspecify.annotations.Nullable;
+import runtime.Request;
+import util.Unis;
+
+/** A server's HostProcess. What runs is the supervisor's permit; the object only shows it. */
+record ChildProcess(Supervisor supervisor, Key server) {
+  private static final String LABEL = Resource.GROUP + "/openbaoserver";
+
+  /** The server whose child would have this name, if any. */
+  static List<Key> serverOf(ProcessName child) {
+    String prefix = ServerConfig.CHILD_PREFIX;
+    return child.name().startsWith(prefix)
+        ? List.of(Key.of(child.workspace(), child.name().substring(prefix.length())))
+        : List.of();
+  }
+
+  ProcessName process() {
+    return new ProcessName(server.workspace(), ServerConfig.CHILD_PREFIX + server.name());
+  }
+
+  /** Deletes the child, which is known by its owner's name or by its recorded uid. */
+  Uni<Void> delete(@Nullable String uid, Request request) {
+    return find(request)
+        .filter(child -> child.uid().equals(uid) || isOfNamesake(child))
+        .map(request::delete)
+        .orElse(Unis.done());
+  }
+
+  /** Gives the permit and puts the child in place. */
+  Uni<?> ensure(ServerFiles files, HostProcess.Spec spec, Request request) {
+    String uid = requireNonNull(files.journal().occupant()).uid();
+    Optional<HostProcess> present = find(request);
+    Optional<String> owner = present.flatMap(ChildProcess::controller).map(OwnerReference::getUid);
+    if (present.isPresent()) {
+      HostProcess child = present.get();
+      boolean ours =
+          owner.equals(Optional.of(uid)) || child.uid().equals(files.journal().childUid());
+      if (!ours && !isOfNamesake(child)) {
+        // The permit goes by name, so it would give the stranger this server's process.
+        String conflict = "the HostProcess " + child.name() + " is not this server's";
+        return supervisor
+            .withdraw(process())
+            .onItem()
+            .failWith(() -> new StatusException(StatusException.CHILD_CONFLICT, conflict));
+      } else if (!ours || child.deleting()) {
+        return request
+            .delete(child)
+            .onItem()
+            .failWith(
+                () -> new ServerDriver.NotYetException("an earlier process is being removed"));
+      }
+    }
+    Uni<?> given = supervisor.give(new ProcessPermit(process(), uid, spec));
+    if (owner.isPresent() && !owner.get().equals(uid)) {
+      // Another controller's object is not written to, and replacing it would restart the server.
+      return given;
+    }
+    ObjectMeta metadata =
+        new ObjectMetaBuilder()
+            .withName(process().name())
+            .addToLabels(LABEL, server.name())
+            .build();
+    return given
+        .chain(() -> request.own(new HostProcess(metadata, spec, null)))
+        .chain(
+            child ->
+                Unis.when(
+                    !child.uid().equals(files.journal().childUid()),
+                    () -> files.update(journal -> journal.withChild(child.uid()))));
+  }
+
+  private Optional<HostProcess> find(Request request) {
+    return request.cache().get(HostProcess.class, process().name());
+  }
+
+  private boolean isOfNamesake(HostProcess child) {
+    return controller(child)
+        .filter(owner -> owner.getKind().equals(Kind.of(OpenBaoServer.class).name()))
+        .filter(owner -> owner.getName().equals(server.name()))
+        .isPresent();
+  }
+
+  private static Optional<OwnerReference> controller(HostProcess child) {
+    return child.metadata().getOwnerReferences().stream()
+        .filter(owner -> Boolean.TRUE.equals(owner.getController()))
+        .findFirst();
+  }
+}

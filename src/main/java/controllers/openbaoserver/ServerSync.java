@@ -1,0 +1,187 @@
+package controllers.openbaoserver;
+
+import static java.util.Objects.requireNonNull;
+
+import api.Condition;
+import bus.GrantEvent;
+import host.StatusException;
+import io.smallrye.mutiny.Uni;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+import kube.Backoff;
+import kube.Key;
+import openbao.client.BaoClient;
+import openbao.client.BaoException;
+import openbao.client.BaoSession;
+import openbao.files.ServerFiles;
+import openbao.spec.ServerSpec;
+import openbao.sync.Sync;
+import openbao.sync.SyncReport;
+import openbao.sync.SyncResult;
+import org.jspecify.annotations.Nullable;
+import util.Unis;
+
+/** Syncs and tidies one server when that is due, and tells its guests' grants the outcome. */
+final class ServerSync {
+  static final Backoff RETRY = new Backoff(Duration.ofSeconds(2), Duration.ofMinutes(1));
+  private static final Duration TIDY_RETRY = Duration.ofMinutes(1);
+
+  private final Key key;
+  private final ServerFiles files;
+  private final GuestGrants grants;
+  private final Supplier<Optional<Key>> identityServer;
+
+  /** What is known to be in place; see {@link Sync}. */
+  private final Map<String, Object> verified = new HashMap<>();
+
+  private Instant dueAt = Instant.EPOCH;
+  private int failures;
+  private @Nullable SyncReport lastReport;
+  private boolean holdersProven;
+  private Instant tidyNotBefore = Instant.EPOCH;
+  private @Nullable String tidyProblem;
+
+  ServerSync(
+      Key key, ServerFiles files, GuestGrants grants, Supplier<Optional<Key>> identityServer) {
+    this.key = key;
+    this.files = files;
+    this.grants = grants;
+    this.identityServer = identityServer;
+  }
+
+  void due() {
+    dueAt = Instant.EPOCH;
+  }
+
+  /** Has the next sync read every object back. */
+  void dueInFull() {
+    verified.clear();
+    due();
+  }
+
+  Instant dueAt() {
+    return dueAt;
+  }
+
+  @Nullable SyncReport lastReport() {
+    return lastReport;
+  }
+
+  @Nullable String tidyProblem() {
+    return tidyProblem;
+  }
+
+  Uni<Void> runIfDue(BaoClient client, ServerSpec spec, Instant now) {
+    String lastTidy = files.journal().sync().lastTidy();
+    boolean tidies =
+        !now.isBefore(tidyNotBefore)
+            && (lastTidy == null
+                || !now.isBefore(Instant.parse(lastTidy).plus(spec.tidyInterval())));
+    if (now.isBefore(dueAt) && !tidies) {
+      return Unis.done();
+    }
+    // Moved first, so that a grant that changes during this sync asks for another.
+    dueAt = Instant.MAX;
+    tidyNotBefore = tidies ? now.plus(TIDY_RETRY) : tidyNotBefore;
+    SyncReport report = new SyncReport();
+    return chooseGuests(report)
+        .call(
+            guests ->
+                Unis.when(
+                    guests.isPresent(),
+                    () -> files.update(journal -> journal.withHolders(guests.get().holders()))))
+        .call(
+            guests ->
+                BaoSession.run(
+                        client,
+                        session ->
+                            new Sync(session, files, verified, report, now)
+                                .run(
+                                    spec.declared(),
+                                    guests.map(GuestGrants.Allotment::roles).orElse(null))
+                                .call(() -> Unis.when(tidies, () -> tidy(session, now))))
+                    .onFailure(e -> e instanceof BaoException || e instanceof StatusException)
+                    .recoverWithUni(failure -> Unis.done().invoke(() -> report.failed(failure))))
+        .invoke(guests -> guests.ifPresent(allotment -> tell(allotment, report)))
+        .onFailure()
+        .invoke(this::due)
+        .onCancellation()
+        .invoke(this::due)
+        .chain(() -> record(report, now));
+  }
+
+  /** The guests that are to exist here, or nothing if that is not known. */
+  private Uni<Optional<GuestGrants.Allotment>> chooseGuests(SyncReport report) {
+    Optional<Key> identity = identityServer.get();
+    if (!identity.equals(Optional.of(key))) {
+      if (requireNonNull(files.journal().occupant()).signsForGuests()) {
+        report.conflict(
+            "identityOIDC: the older server "
+                + identity.orElseThrow().name()
+                + " holds the grants");
+      }
+      return Uni.createFrom().item(Optional.of(GuestGrants.Allotment.NONE));
+    } else if (!grants.isWatched()) {
+      return Uni.createFrom().item(Optional.empty());
+    }
+    // A holder from before this operator started counts as gone only once that has been proven.
+    return grants
+        .isComplete(key.workspace(), holdersProven ? List.of() : files.journal().holders().values())
+        .map(
+            complete -> {
+              if (!complete) {
+                report.unread("the grants cannot be listed, so guests stay as they are");
+                return Optional.empty();
+              }
+              holdersProven = true;
+              return Optional.of(grants.allot(key.workspace(), files.journal()));
+            });
+  }
+
+  private void tell(GuestGrants.Allotment allotment, SyncReport report) {
+    for (GuestGrants.Checked grant : allotment.winners()) {
+      SyncResult result = report.of(grant.role());
+      if (result.failed()) {
+        grants.tell(grant, GrantEvent.SYNC_FAILED, result.error(), false);
+      } else {
+        grants.tell(
+            grant, GrantEvent.APPLIED, files.reference(grant.role().folder()), result.repaired());
+      }
+    }
+    // A new grant may have been waiting for its guest to be pruned.
+    if (!allotment.revoked().stream().allMatch(files.journal()::hasGuest)) {
+      due();
+    }
+  }
+
+  private Uni<Void> record(SyncReport report, Instant now) {
+    lastReport = report;
+    failures = report.hasFailures() ? failures + 1 : 0;
+    if (failures > 0) {
+      dueAt = Collections.min(List.of(dueAt, now.plus(RETRY.delay(failures))));
+    }
+    long generation = requireNonNull(files.journal().occupant()).generation();
+    return files.update(
+        journal ->
+            journal.withSync(
+                journal.sync().after(report.lastChange(), generation, Condition.timestamp(now))));
+  }
+
+  private Uni<Void> tidy(BaoSession session, Instant now) {
+    tidyProblem = null;
+    return session
+        .tidy()
+        .chain(
+            () ->
+                files.update(
+                    journal -> journal.withSync(journal.sync().tidied(Condition.timestamp(now)))))
+        .onFailure()
+        .recoverWithUni(failure -> Unis.done().invoke(() -> tidyProblem = failure.getMessage()));
+  }
+}
