@@ -10,7 +10,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import settings.Settings.ProviderKind;
-import settings.UserDirs;
+import util.UserDirs;
 
 /** {@code tenure sandbox}. */
 @Command(

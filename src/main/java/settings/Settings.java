@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
+import util.UserDirs;
 
 /**
  * Everything that configures Tenure, as a command or embedded. {@code config/tenure.yaml} shows

@@ -15,7 +15,7 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import settings.UserDirs;
+import util.UserDirs;
 
 /** Finds servers on PATH or in the user's cache, and installs missing ones from conda-forge. */
 public final class Programs {

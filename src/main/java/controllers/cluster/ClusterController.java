@@ -22,17 +22,18 @@ import runtime.Loop;
 import runtime.Outcome;
 import runtime.Request;
 import settings.FrontSettings;
+import util.Unis;
 
 /** Writes a Cluster's {@code status.front}, from memory: a run itself asks nobody anything. */
 public final class ClusterController {
   private final FrontSettings settings;
   private final Leases leases;
 
-  /** Each Cluster that has run, and whether the front serves it. Others have a run coming. */
+  /** Whether the front serves each Cluster that has run. Only these need waking on a change. */
   private final Map<Key, Boolean> served = new HashMap<>();
 
   private PortGrants grants = new PortGrants();
-  private Reading reading = Reading.NOT_SERVED;
+  private FrontReading reading = FrontReading.NOT_SERVED;
 
   private ClusterController(FrontSettings settings, Leases leases) {
     this.settings = settings;
@@ -51,7 +52,7 @@ public final class ClusterController {
         // Runs wait for both, so a restart rewrites no status from half of the facts.
         .onStart(clusters::followFront)
         .onStart(clusters::followGrants)
-        .gone((uid, request) -> clusters.forget(request.key()))
+        .gone((uid, request) -> Unis.done().invoke(() -> clusters.served.remove(request.key())))
         .reconcile(clusters::reconcile);
   }
 
@@ -59,19 +60,14 @@ public final class ClusterController {
     boolean isServed = request.workspace().matches(settings.workspaces());
     served.put(request.key(), isServed);
     Cluster.FrontStatus front =
-        (isServed ? reading : Reading.NOT_SERVED)
+        (isServed ? reading : FrontReading.NOT_SERVED)
             .statusOf(cluster.name(), grants.of(request.workspace(), cluster.name()));
     return request.applyStatus(new Cluster.Status(front)).replaceWith(Outcome.DONE);
   }
 
-  private Uni<Void> forget(Key key) {
-    served.remove(key);
-    return Uni.createFrom().voidItem();
-  }
-
   private Uni<?> followFront(Loop loop) {
     if (settings.workspaces().isEmpty()) {
-      return Uni.createFrom().voidItem();
+      return Unis.done();
     }
     FrontClient client =
         new FrontClient(loop.vertx(), requireNonNull(settings.socket()), settings.timeout());
@@ -79,7 +75,7 @@ public final class ClusterController {
     return Contexts.uni(() -> poller.start(loop.vertx(), settings.poll()));
   }
 
-  private void frontChanged(Reading next, Loop loop) {
+  private void frontChanged(FrontReading next, Loop loop) {
     reading = next;
     List<Key> concerned =
         served.entrySet().stream().filter(Map.Entry::getValue).map(Map.Entry::getKey).toList();

@@ -18,11 +18,11 @@ final class FrontPoller {
   private static final Logger LOG = LoggerFactory.getLogger(FrontPoller.class);
 
   private final FrontClient client;
-  private final Consumer<Reading> onChange;
-  private Reading last = Reading.NOT_SERVED;
+  private final Consumer<FrontReading> onChange;
+  private FrontReading last = FrontReading.NOT_SERVED;
   private Future<?> polling = Future.succeededFuture();
 
-  FrontPoller(FrontClient client, Consumer<Reading> onChange) {
+  FrontPoller(FrontClient client, Consumer<FrontReading> onChange) {
     this.client = client;
     this.onChange = onChange;
   }
@@ -38,15 +38,16 @@ final class FrontPoller {
       polling =
           client
               .status()
-              .compose(front -> client.reaches(front.backend()).map(up -> Reading.of(front, up)))
+              .compose(
+                  front -> client.reaches(front.backend()).map(up -> FrontReading.of(front, up)))
               .andThen(this::record)
               .otherwiseEmpty();
     }
     return polling;
   }
 
-  private void record(@Nullable Reading read, @Nullable Throwable failure) {
-    Reading next =
+  private void record(@Nullable FrontReading read, @Nullable Throwable failure) {
+    FrontReading next =
         read != null ? read : last.failed(((FrontException) requireNonNull(failure)).fault());
     if (!Objects.equals(next.problem(), last.problem())) {
       if (next.problem() == null) {

@@ -9,13 +9,13 @@ import kube.Workspace;
 
 /** A copy of the port ledger, filed by the Cluster that each grant's key names. */
 final class PortGrants {
-  private record Target(String path, String cluster) {}
+  private record ClusterName(String path, String cluster) {}
 
-  private final Map<Target, Map<Integer, Grant>> byCluster = new HashMap<>();
+  private final Map<ClusterName, Map<Integer, Grant>> byCluster = new HashMap<>();
 
   void apply(Change change) {
     Grant grant = change.grant();
-    Target target = new Target(grant.key().workspace(), grant.key().cluster());
+    ClusterName target = new ClusterName(grant.key().workspace(), grant.key().cluster());
     Map<Integer, Grant> grants = byCluster.computeIfAbsent(target, unused -> new HashMap<>());
     if (change.freed()) {
       grants.remove(grant.port());
@@ -32,7 +32,10 @@ final class PortGrants {
    * workspace that has the object, and a host-side one only where the path is verified.
    */
   List<Grant> of(Workspace workspace, String cluster) {
-    return byCluster.getOrDefault(new Target(workspace.path(), cluster), Map.of()).values().stream()
+    return byCluster
+        .getOrDefault(new ClusterName(workspace.path(), cluster), Map.of())
+        .values()
+        .stream()
         .filter(
             grant ->
                 grant.owner() == null

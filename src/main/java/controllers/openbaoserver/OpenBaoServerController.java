@@ -44,7 +44,9 @@ public final class OpenBaoServerController {
     settings = wiring.settings().openbao();
     supervisor = new Supervisor(wiring.bus());
     reader = new SpecReader(wiring.settings());
-    homes = new ServerHomes(wiring.settings().stateDirectory(), wiring.worker());
+    homes =
+        new ServerHomes(
+            wiring.settings().stateDirectory().resolve("openbaoservers"), wiring.worker());
     grants = new GuestGrants(wiring);
     servers = new Servers(wiring, homes, grants);
     admission = new ServerAdmission(settings, reader, servers);

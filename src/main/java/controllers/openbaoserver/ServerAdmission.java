@@ -25,18 +25,8 @@ import settings.OpenBaoSettings;
 import util.Unis;
 
 /** Decides whether a server may run, and under which spec. It fails with the refusal. */
-final class ServerAdmission {
+record ServerAdmission(OpenBaoSettings settings, SpecReader reader, Servers servers) {
   private static final long DIRECTORIES_PER_SERVER = 8;
-
-  private final OpenBaoSettings settings;
-  private final SpecReader reader;
-  private final Servers servers;
-
-  ServerAdmission(OpenBaoSettings settings, SpecReader reader, Servers servers) {
-    this.settings = settings;
-    this.reader = reader;
-    this.servers = servers;
-  }
 
   /**
    * Servers in service keep their places, and free ones go to the oldest objects. Pure.

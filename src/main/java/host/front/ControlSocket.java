@@ -31,11 +31,11 @@ import util.PrivateFiles;
 /** The control socket's file, and one connection to it: a line in, a line out. */
 @SuppressWarnings("FutureReturnValueIgnored") // Nothing is left to do when a close fails.
 final class ControlSocket extends SimpleChannelInboundHandler<ByteBuf> {
-  private final Function<byte[], Future<Protocol.Answer>> front;
+  private final Function<byte[], Future<Protocol.ControlAnswer>> front;
   private final ScheduledFuture<?> deadline;
 
   private ControlSocket(
-      Function<byte[], Future<Protocol.Answer>> front, ScheduledFuture<?> deadline) {
+      Function<byte[], Future<Protocol.ControlAnswer>> front, ScheduledFuture<?> deadline) {
     this.front = front;
     this.deadline = deadline;
   }
@@ -68,7 +68,7 @@ final class ControlSocket extends SimpleChannelInboundHandler<ByteBuf> {
   }
 
   static void serve(
-      Channel client, Duration patience, Function<byte[], Future<Protocol.Answer>> front) {
+      Channel client, Duration patience, Function<byte[], Future<Protocol.ControlAnswer>> front) {
     var deadline =
         client.eventLoop().schedule(() -> client.close(), patience.toNanos(), TimeUnit.NANOSECONDS);
     client.closeFuture().addListener(closed -> deadline.cancel(false));

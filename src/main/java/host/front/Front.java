@@ -2,8 +2,8 @@ package host.front;
 
 import static java.util.Objects.requireNonNull;
 
-import host.front.Protocol.Answer;
-import host.front.Protocol.Order;
+import host.front.Protocol.ControlAnswer;
+import host.front.Protocol.ControlRequest;
 import io.netty.channel.Channel;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
@@ -42,7 +42,7 @@ public final class Front extends VerticleBase {
   private final Address listen;
   private final Path socket;
   private final Path stateFile;
-  private final Limits limits;
+  private final FrontLimits limits;
   private final Holds holds = new Holds();
   private Future<?> lastChange = Future.succeededFuture();
   private @Nullable Channel listener;
@@ -55,16 +55,16 @@ public final class Front extends VerticleBase {
   private Channels channels;
 
   @SuppressWarnings("NullAway.Init")
-  private Relay relay;
+  private Links links;
 
-  private volatile State state = State.NEW;
+  private volatile FrontState state = FrontState.NEW;
 
   /** Port 0 reuses the port in the state file, and lets the system choose the first time. */
   public Front(Address listen, Path socket, Path stateFile) {
-    this(listen, socket, stateFile, Limits.DEFAULT);
+    this(listen, socket, stateFile, FrontLimits.DEFAULT);
   }
 
-  Front(Address listen, Path socket, Path stateFile, Limits limits) {
+  Front(Address listen, Path socket, Path stateFile, FrontLimits limits) {
     this.listen = listen;
     this.socket = FrontSettings.checkSocket(socket);
     this.stateFile = stateFile.toAbsolutePath();
@@ -80,7 +80,7 @@ public final class Front extends VerticleBase {
   public Future<?> start() {
     worker = vertx.createSharedWorkerExecutor("tenure-front", 1);
     channels = new Channels(context);
-    relay = new Relay(channels.dialler(), limits);
+    links = new Links(channels.dialler(), limits);
     return worker
         .executeBlocking(this::prepare)
         .compose(this::openListener)
@@ -95,7 +95,7 @@ public final class Front extends VerticleBase {
         .transform(closed -> inTurn(() -> Future.succeededFuture()))
         .andThen(
             idle -> {
-              relay.drainAll();
+              links.drainAll();
               holds.keepOnly(List.of());
             });
   }
@@ -103,7 +103,7 @@ public final class Front extends VerticleBase {
   /** Blocks. The socket comes first, so that a second front touches nothing of the first. */
   private InetSocketAddress prepare() throws IOException {
     ControlSocket.vacate(socket);
-    state = State.read(stateFile);
+    state = FrontState.read(stateFile);
     Address wanted = state.listenAddress(listen);
     InetSocketAddress own = new InetSocketAddress(wanted.host(), wanted.port());
     Protocol.require(!own.isUnresolved(), "cannot listen on " + wanted + ": unknown host");
@@ -113,13 +113,13 @@ public final class Front extends VerticleBase {
     return own;
   }
 
-  private Future<State> openListener(InetSocketAddress own) {
+  private Future<FrontState> openListener(InetSocketAddress own) {
     // Before the listener, to which the system could otherwise give a held port.
     holds.retake(state.holds().values());
     vertx.setPeriodic(limits.rebind().toMillis(), id -> holds.retake(state.holds().values()));
     return channels
         .listen(
-            SocketAddress.inetSocketAddress(own), client -> relay.accept(client, state.backend()))
+            SocketAddress.inetSocketAddress(own), client -> links.accept(client, state.backend()))
         .map(
             bound -> {
               listener = bound;
@@ -140,30 +140,31 @@ public final class Front extends VerticleBase {
   }
 
   /** Never fails: a refusal is an answer too. */
-  private Future<Answer> answer(byte[] line) {
+  private Future<ControlAnswer> answer(byte[] line) {
     try {
-      return carryOut(Order.parse(line))
-          .otherwise(e -> Answer.refusal(ApiException.advice(e), relay.status(state)));
+      return carryOut(ControlRequest.parse(line))
+          .otherwise(e -> ControlAnswer.refusal(ApiException.advice(e), links.status(state)));
     } catch (JacksonException e) {
-      return Future.succeededFuture(Answer.refusal("bad JSON: " + e.getOriginalMessage(), null));
+      return Future.succeededFuture(
+          ControlAnswer.refusal("bad JSON: " + e.getOriginalMessage(), null));
     } catch (IllegalArgumentException e) {
-      return Future.succeededFuture(Answer.refusal(ApiException.advice(e), null));
+      return Future.succeededFuture(ControlAnswer.refusal(ApiException.advice(e), null));
     }
   }
 
-  private Future<Answer> carryOut(Order order) {
-    return switch (order.op()) {
+  private Future<ControlAnswer> carryOut(ControlRequest request) {
+    return switch (request.op()) {
       case "status" -> Future.succeededFuture(success(0, 0));
-      case "set" -> inTurn(() -> set(order.backend()).map(done -> success(0, 0)));
-      case "drain" -> inTurn(() -> Future.succeededFuture(success(drain(order.backend()), 0)));
-      case "hold" -> inTurn(() -> hold(order.name()).map(port -> success(0, port.intValue())));
-      case "release" -> inTurn(() -> release(order.name()).map(done -> success(0, 0)));
-      default -> throw new IllegalArgumentException("unknown op \"" + order.op() + "\"");
+      case "set" -> inTurn(() -> set(request.backend()).map(done -> success(0, 0)));
+      case "drain" -> inTurn(() -> Future.succeededFuture(success(drain(request.backend()), 0)));
+      case "hold" -> inTurn(() -> hold(request.name()).map(port -> success(0, port.intValue())));
+      case "release" -> inTurn(() -> release(request.name()).map(done -> success(0, 0)));
+      default -> throw new IllegalArgumentException("unknown op \"" + request.op() + "\"");
     };
   }
 
-  private Answer success(int drained, int port) {
-    return new Answer(null, relay.status(state), drained, port);
+  private ControlAnswer success(int drained, int port) {
+    return new ControlAnswer(null, links.status(state), drained, port);
   }
 
   private <T> Future<T> inTurn(Supplier<Future<T>> change) {
@@ -188,7 +189,7 @@ public final class Front extends VerticleBase {
     Protocol.backend(backend);
     Protocol.require(
         !backend.equals(state.backend()), "refusing to drain the current backend " + backend);
-    return relay.drain(backend);
+    return links.drain(backend);
   }
 
   private Future<Long> hold(String name) {
@@ -213,7 +214,7 @@ public final class Front extends VerticleBase {
   }
 
   /** Whether or not the write succeeds, only the ports of the state in force stay bound. */
-  private Future<?> commit(State next) {
+  private Future<?> commit(FrontState next) {
     return worker
         .executeBlocking(() -> next.write(stateFile))
         .andThen(

@@ -1,7 +1,7 @@
 package host.front;
 
-import host.front.Protocol.Answer;
-import host.front.Protocol.Order;
+import host.front.Protocol.ControlAnswer;
+import host.front.Protocol.ControlRequest;
 import host.front.Protocol.Status;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
@@ -50,27 +50,27 @@ public final class FrontClient {
   }
 
   public Future<Status> status() {
-    return send(new Order("status", "", "")).map(Answer::status);
+    return send(new ControlRequest("status", "", "")).map(ControlAnswer::status);
   }
 
   /** Sends new connections to {@code host:port}. Open ones stay where they are. */
   public Future<Status> set(String backend) {
-    return send(new Order("set", backend, "")).map(Answer::status);
+    return send(new ControlRequest("set", backend, "")).map(ControlAnswer::status);
   }
 
   /** Closes the connections to a former backend, and gives their number. */
   public Future<Integer> drain(String backend) {
-    return send(new Order("drain", backend, "")).map(Answer::drained);
+    return send(new ControlRequest("drain", backend, "")).map(ControlAnswer::drained);
   }
 
   /** Gives the port that is held under a name, holding one first if need be. */
   public Future<Integer> hold(String name) {
-    return send(new Order("hold", "", name)).map(Answer::port);
+    return send(new ControlRequest("hold", "", name)).map(ControlAnswer::port);
   }
 
   /** Drops a hold, if there is one. */
   public Future<Status> release(String name) {
-    return send(new Order("release", "", name)).map(Answer::status);
+    return send(new ControlRequest("release", "", name)).map(ControlAnswer::status);
   }
 
   /** Whether a backend accepts a TCP connection in time. It never fails. */
@@ -89,32 +89,32 @@ public final class FrontClient {
         .otherwise(false);
   }
 
-  private Future<Answer> send(Order order) {
+  private Future<ControlAnswer> send(ControlRequest request) {
     Future<NetSocket> connecting =
         client.connect(SocketAddress.domainSocketAddress(socket.toString()));
     return connecting
-        .compose(connection -> exchange(connection, order))
+        .compose(connection -> exchange(connection, request))
         .timeout(timeout.toMillis(), TimeUnit.MILLISECONDS)
         .andThen(ended -> connecting.onSuccess(NetSocket::close))
         .recover(failure -> Future.failedFuture(explain(failure)))
         .map(this::decode);
   }
 
-  private Future<Buffer> exchange(NetSocket connection, Order order) {
+  private Future<Buffer> exchange(NetSocket connection, ControlRequest request) {
     Promise<Buffer> line = Promise.promise();
     RecordParser.newDelimited("\n", connection)
         .maxRecordSize(MAX_ANSWER_BYTES)
         .exceptionHandler(e -> line.tryFail(badAnswer(ApiException.advice(e))))
         .endHandler(end -> line.tryFail(badAnswer("it closed the connection")))
         .handler(line::tryComplete);
-    connection.write(Buffer.buffer(Json.bytes(order)).appendString("\n"));
+    connection.write(Buffer.buffer(Json.bytes(request)).appendString("\n"));
     return line.future();
   }
 
-  private Answer decode(Buffer line) {
-    Answer answer;
+  private ControlAnswer decode(Buffer line) {
+    ControlAnswer answer;
     try {
-      answer = Json.MAPPER.readValue(line.getBytes(), Answer.class);
+      answer = Json.MAPPER.readValue(line.getBytes(), ControlAnswer.class);
     } catch (JacksonException e) {
       throw badAnswer(e.getOriginalMessage());
     }

@@ -24,7 +24,7 @@ final class Holds {
   long reserve(Collection<Long> recorded) throws IOException {
     long port;
     do {
-      // A recorded port is unbound while it waits for a retry. If it comes up, its hold gets it.
+      // The system may pick a recorded port that is not bound yet. That one stays with its hold.
       port = bind(0);
     } while (recorded.contains(port));
     return port;

@@ -30,7 +30,7 @@ import settings.Address;
 @SuppressWarnings("FutureReturnValueIgnored") // A failed write or close arrives as a channel event.
 final class Link {
   /** Why a link closed. */
-  enum End {
+  enum LinkEnd {
     CLOSED,
     DIAL_FAILED,
     IDLE
@@ -41,18 +41,18 @@ final class Link {
   private static final WriteBufferWaterMark ONE_BUFFER = new WriteBufferWaterMark(1, 1);
 
   private final Channel client;
-  private final BiConsumer<Link, End> onEnd;
+  private final BiConsumer<Link, LinkEnd> onEnd;
   private @Nullable Channel backend;
   private int endedDirections;
   private boolean closed;
 
-  Link(Channel client, BiConsumer<Link, End> onEnd) {
+  Link(Channel client, BiConsumer<Link, LinkEnd> onEnd) {
     this.client = client;
     this.onEnd = onEnd;
   }
 
   /** Connects, leaving the client's bytes in the kernel until there is somewhere to send them. */
-  void dial(Bootstrap dialler, Address address, Limits limits) {
+  void dial(Bootstrap dialler, Address address, FrontLimits limits) {
     client.config().setAutoRead(false);
     ChannelFuture dialling =
         dialler
@@ -69,12 +69,13 @@ final class Link {
     var deadline =
         client
             .eventLoop()
-            .schedule(() -> close(End.DIAL_FAILED), limits.dial().toNanos(), TimeUnit.NANOSECONDS);
+            .schedule(
+                () -> close(LinkEnd.DIAL_FAILED), limits.dial().toNanos(), TimeUnit.NANOSECONDS);
     dialling.addListener(
         result -> {
           deadline.cancel(false);
           if (!result.isSuccess()) {
-            close(End.DIAL_FAILED);
+            close(LinkEnd.DIAL_FAILED);
           } else if (!closed) {
             // Every byte is read from the client or written to it, so this sees both directions.
             client
@@ -87,7 +88,7 @@ final class Link {
   }
 
   /** Closes both sides now. Only the first call counts. */
-  void close(End why) {
+  void close(LinkEnd why) {
     if (!closed) {
       closed = true;
       onEnd.accept(this, why);
@@ -138,20 +139,20 @@ final class Link {
       if (event instanceof ChannelInputShutdownEvent) {
         onceSent(((DuplexChannel) other)::shutdownOutput);
       } else if (event instanceof ChannelOutputShutdownEvent && ++endedDirections == 2) {
-        close(End.CLOSED);
+        close(LinkEnd.CLOSED);
       } else if (event instanceof IdleStateEvent) {
-        close(End.IDLE);
+        close(LinkEnd.IDLE);
       }
     }
 
     @Override
     public void exceptionCaught(ChannelHandlerContext own, Throwable reset) {
-      onceSent(() -> close(End.CLOSED));
+      onceSent(() -> close(LinkEnd.CLOSED));
     }
 
     @Override
     public void channelInactive(ChannelHandlerContext own) {
-      close(End.CLOSED);
+      close(LinkEnd.CLOSED);
     }
 
     private void onceSent(Runnable step) {

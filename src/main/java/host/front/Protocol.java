@@ -24,11 +24,11 @@ public final class Protocol {
 
   /** A request. A field that its op does not use is empty. */
   @JsonInclude(Include.NON_EMPTY)
-  record Order(String op, String backend, String name) {
-    static Order parse(byte[] line) {
+  record ControlRequest(String op, String backend, String name) {
+    static ControlRequest parse(byte[] line) {
       JsonNode json = Json.MAPPER.readTree(line);
       require(json.isObject(), "a request is a JSON object");
-      return new Order(text(json, "op"), text(json, "backend"), text(json, "name"));
+      return new ControlRequest(text(json, "op"), text(json, "backend"), text(json, "name"));
     }
 
     private static String text(JsonNode json, String field) {
@@ -45,14 +45,14 @@ public final class Protocol {
    * @param drained how many connections a drain closed
    * @param port the port of a hold
    */
-  public record Answer(
+  public record ControlAnswer(
       @Nullable String err,
       @Nullable Status status,
       @JsonInclude(Include.NON_DEFAULT) int drained,
       @JsonInclude(Include.NON_DEFAULT) int port) {
 
-    static Answer refusal(String problem, @Nullable Status status) {
-      return new Answer("apiserverfront: " + problem, status, 0, 0);
+    static ControlAnswer refusal(String problem, @Nullable Status status) {
+      return new ControlAnswer("apiserverfront: " + problem, status, 0, 0);
     }
   }
 

@@ -27,7 +27,7 @@ final class StateFiles {
    * @param unreadable the uids whose record is damaged, or from a later version
    * @param unrecorded the uids with no record, for which nothing ever ran
    */
-  record Found(List<ProcessRecord> records, Set<String> unreadable, Set<String> unrecorded) {}
+  record RecordScan(List<ProcessRecord> records, Set<String> unreadable, Set<String> unrecorded) {}
 
   private final Path processes;
   private final Path permits;
@@ -41,8 +41,8 @@ final class StateFiles {
     return child(processes, uid);
   }
 
-  Found records() throws IOException {
-    Found found = new Found(new ArrayList<>(), new HashSet<>(), new HashSet<>());
+  RecordScan records() throws IOException {
+    RecordScan found = new RecordScan(new ArrayList<>(), new HashSet<>(), new HashSet<>());
     for (Path directory : PrivateFiles.list(processes)) {
       String uid = directory.getFileName().toString();
       Path file = directory.resolve(RECORD);

@@ -29,22 +29,7 @@ final class Supervised {
   private static final Logger LOG = LoggerFactory.getLogger(Supervised.class);
   private static final Backoff RESTARTS = new Backoff(Duration.ofSeconds(1), Duration.ofMinutes(1));
 
-  /** What a process needs of the supervisor. Tasks run on its thread, and then it advances. */
-  interface Surroundings {
-    StateFiles files();
-
-    Prober prober();
-
-    Cancellable after(Duration delay, Supervised process, Runnable task);
-
-    /** The one call that is safe from any thread. */
-    void soon(Supervised process, Runnable task);
-
-    /** Whether an earlier object of this process's name still has a process. */
-    boolean waitsForNamesake(Supervised process);
-  }
-
-  private final Surroundings surroundings;
+  private final SupervisorVerticle supervisor;
   private ProcessRecord record;
   private ProcessRecord saved;
 
@@ -66,8 +51,8 @@ final class Supervised {
   private int failures;
   private String lastProblem = "";
 
-  Supervised(Surroundings surroundings, ProcessRecord record) {
-    this.surroundings = surroundings;
+  Supervised(SupervisorVerticle supervisor, ProcessRecord record) {
+    this.supervisor = supervisor;
     this.record = record;
     saved = record;
     probes = new ProbeHistory(!record.program().probed());
@@ -156,10 +141,7 @@ final class Supervised {
     // A full disk must not keep a process from being stopped, so each step stands alone.
     attempt(this::save);
     attempt(this::continueStop);
-    if (wanted != null
-        && isDue(wanted)
-        && backoff == null
-        && !surroundings.waitsForNamesake(this)) {
+    if (wanted != null && isDue(wanted) && backoff == null && !supervisor.waitsForNamesake(this)) {
       start(wanted);
     }
     return true;
@@ -181,10 +163,10 @@ final class Supervised {
       return;
     }
     run.probing = true;
-    surroundings
+    supervisor
         .prober()
         .probe(run.ports.get(0), record.program().httpPath())
-        .onSuccess(passed -> surroundings.soon(this, () -> run.probed(passed)));
+        .onSuccess(passed -> supervisor.soon(this, () -> run.probed(passed)));
   }
 
   ProcessState state() {
@@ -242,12 +224,12 @@ final class Supervised {
               directory(),
               instance -> {
                 ProcessRecord running = record.running(next, instance);
-                surroundings.files().write(running);
+                supervisor.files().write(running);
                 record = running;
                 saved = running;
               });
       Future.fromCompletionStage(child.onExit())
-          .onComplete(ended -> surroundings.soon(this, () -> {}));
+          .onComplete(ended -> supervisor.soon(this, () -> {}));
       LOG.info(
           "Started {} for HostProcess {} as pid {}", next.program().exec(), name(), child.pid());
       probes = new ProbeHistory(!next.program().probed());
@@ -314,13 +296,13 @@ final class Supervised {
       Duration left =
           Duration.ofSeconds(record.program().graceSeconds())
               .minusMillis(Math.max(0, Instant.now().toEpochMilli() - askedAt));
-      grace = surroundings.after(left, this, () -> graceOver = true);
+      grace = supervisor.after(left, this, () -> graceOver = true);
     }
   }
 
   private void beginBackoff() {
     endBackoff();
-    backoff = surroundings.after(RESTARTS.delay(++failures), this, () -> backoff = null);
+    backoff = supervisor.after(RESTARTS.delay(++failures), this, () -> backoff = null);
   }
 
   private void endBackoff() {
@@ -332,7 +314,7 @@ final class Supervised {
 
   private void save() throws IOException {
     if (!record.equals(saved)) {
-      surroundings.files().write(record);
+      supervisor.files().write(record);
       saved = record;
     }
   }
@@ -342,7 +324,7 @@ final class Supervised {
   }
 
   private Path directory() {
-    return surroundings.files().directory(record.object().uid());
+    return supervisor.files().directory(record.object().uid());
   }
 
   private interface Step {

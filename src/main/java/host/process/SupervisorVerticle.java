@@ -40,7 +40,7 @@ public final class SupervisorVerticle extends VerticleBase {
   private final ProcessIndex processes = new ProcessIndex();
   private final Map<ProcessName, ProcessPermit> permits = new HashMap<>();
   private final Map<Supervised, ProcessState> announced = new HashMap<>();
-  private final Supervised.Surroundings surroundings = new OwnSurroundings();
+
   private Set<String> unreadable = Set.of();
   private @Nullable Prober prober;
   private boolean stopped;
@@ -77,7 +77,7 @@ public final class SupervisorVerticle extends VerticleBase {
   private void load() {
     try {
       List<ProcessPermit> stored = files.permits();
-      StateFiles.Found found = files.records();
+      StateFiles.RecordScan found = files.records();
       stored.forEach(permit -> permits.put(permit.process(), permit));
       if (onLinux()) {
         adopt(found);
@@ -93,7 +93,7 @@ public final class SupervisorVerticle extends VerticleBase {
   }
 
   /** What the config no longer allows is stopped even if its object is never seen again. */
-  private void adopt(StateFiles.Found found) {
+  private void adopt(StateFiles.RecordScan found) {
     unreadable = found.unreadable();
     for (String uid : found.unrecorded()) {
       try {
@@ -103,7 +103,7 @@ public final class SupervisorVerticle extends VerticleBase {
       }
     }
     for (ProcessRecord record : found.records()) {
-      Supervised process = new Supervised(surroundings, record);
+      Supervised process = new Supervised(this, record);
       processes.add(process);
       Assignment started = record.started();
       ProcessPermit permit = permits.get(process.name());
@@ -172,7 +172,7 @@ public final class SupervisorVerticle extends VerticleBase {
     try {
       Assignment next = assign(object, workspace, spec, older);
       if (process == null) {
-        process = new Supervised(surroundings, ProcessRecord.unstarted(object, next));
+        process = new Supervised(this, ProcessRecord.unstarted(object, next));
         processes.add(process);
       }
       process.want(next);
@@ -298,36 +298,32 @@ public final class SupervisorVerticle extends VerticleBase {
         "host processes need Linux, and the operator runs on " + system);
   }
 
-  private final class OwnSurroundings implements Supervised.Surroundings {
-    @Override
-    public StateFiles files() {
-      return files;
-    }
+  StateFiles files() {
+    return files;
+  }
 
-    @Override
-    public Prober prober() {
-      return requireNonNull(prober);
-    }
+  Prober prober() {
+    return requireNonNull(prober);
+  }
 
-    @Override
-    public Cancellable after(Duration delay, Supervised process, Runnable task) {
-      long timer = vertx.setTimer(Math.max(1, delay.toMillis()), id -> runFor(process, task));
-      return () -> vertx.cancelTimer(timer);
-    }
+  /** Runs a task on the supervisor's thread after a delay, and then advances the process. */
+  Cancellable after(Duration delay, Supervised process, Runnable task) {
+    long timer = vertx.setTimer(Math.max(1, delay.toMillis()), id -> runFor(process, task));
+    return () -> vertx.cancelTimer(timer);
+  }
 
-    @Override
-    public void soon(Supervised process, Runnable task) {
-      Contexts.later(context, () -> runFor(process, task));
-    }
+  /** The same without a delay. It is safe from any thread. */
+  void soon(Supervised process, Runnable task) {
+    Contexts.later(context, () -> runFor(process, task));
+  }
 
-    @Override
-    public boolean waitsForNamesake(Supervised process) {
-      return processes.named(process.name()).stream().anyMatch(Supervised::alive);
-    }
+  /** Whether an earlier object of this process's name still has a process. */
+  boolean waitsForNamesake(Supervised process) {
+    return processes.named(process.name()).stream().anyMatch(Supervised::alive);
+  }
 
-    private void runFor(Supervised process, Runnable task) {
-      task.run();
-      advance(process);
-    }
+  private void runFor(Supervised process, Runnable task) {
+    task.run();
+    advance(process);
   }
 }

@@ -31,7 +31,7 @@ public final class BaoClient implements AutoCloseable {
   /** The answer of {@code sys/seal-status}. */
   public record SealStatus(boolean initialized, boolean sealed, String version) {}
 
-  private record Reply(int code, Buffer body) {}
+  private record RawAnswer(int code, Buffer body) {}
 
   private final Vertx vertx;
   private final HttpClientAgent http;
@@ -92,12 +92,13 @@ public final class BaoClient implements AutoCloseable {
   }
 
   /** The deadline covers the whole answer. Giving up resets the request, to free its connection. */
-  private Uni<Reply> exchange(RequestOptions options, @Nullable Object body, Duration deadline) {
+  private Uni<RawAnswer> exchange(
+      RequestOptions options, @Nullable Object body, Duration deadline) {
     return Uni.createFrom()
         .emitter(
             out -> {
               Future<HttpClientRequest> opened = http.request(options);
-              Future<Reply> reply = opened.compose(request -> exchange(request, body));
+              Future<RawAnswer> reply = opened.compose(request -> exchange(request, body));
               long timer =
                   vertx.setTimer(
                       deadline.toMillis(),
@@ -116,12 +117,13 @@ public final class BaoClient implements AutoCloseable {
             });
   }
 
-  private static Future<Reply> exchange(HttpClientRequest request, @Nullable Object body) {
+  private static Future<RawAnswer> exchange(HttpClientRequest request, @Nullable Object body) {
     return (body == null ? request.send() : request.send(Buffer.buffer(Json.bytes(body))))
-        .compose(response -> response.body().map(bytes -> new Reply(response.statusCode(), bytes)));
+        .compose(
+            response -> response.body().map(bytes -> new RawAnswer(response.statusCode(), bytes)));
   }
 
-  private static JsonNode answer(HttpMethod method, String path, Reply reply) {
+  private static JsonNode answer(HttpMethod method, String path, RawAnswer reply) {
     JsonNode json;
     try {
       json = Json.MAPPER.readTree(reply.body().getBytes());

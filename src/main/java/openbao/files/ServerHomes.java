@@ -17,16 +17,8 @@ import org.slf4j.LoggerFactory;
 import util.PrivateFiles;
 
 /** The folder {@code openbaoservers}, which has a home for each workspace's server directories. */
-public final class ServerHomes {
+public record ServerHomes(Path root, WorkerExecutor worker) {
   private static final Logger LOG = LoggerFactory.getLogger(ServerHomes.class);
-
-  private final Path root;
-  private final WorkerExecutor worker;
-
-  public ServerHomes(Path stateDirectory, WorkerExecutor worker) {
-    root = stateDirectory.resolve("openbaoservers");
-    this.worker = worker;
-  }
 
   public Uni<ServerFiles> open(String home, String server) {
     return ServerFiles.io(

@@ -19,19 +19,11 @@ import util.Unis;
  * The part of a {@link Sync} that gives a pki mount a root and renews it. The new root has the old
  * one's name and key, so each verifies what the other issued.
  */
-final class PkiRoot {
+record PkiRoot(Sync sync, Mount pki) {
   private static final String COMMON_NAME = "socialweb.local";
 
   /** A root is not renewed before this age: old roots stay, so a short lease would pile them up. */
   private static final Duration LEAST_AGE = Duration.ofDays(1);
-
-  private final Sync sync;
-  private final Mount pki;
-
-  PkiRoot(Sync sync, Mount pki) {
-    this.sync = sync;
-    this.pki = pki;
-  }
 
   Uni<SyncResult> ensure() {
     return sync.session

@@ -14,8 +14,8 @@ import openbao.spec.Item;
 import openbao.spec.Mount;
 import util.Unis;
 
-/** The part of a {@link Sync} that removes what Tenure owns and no longer wants. Never data. */
-final class Pruner {
+/** The part of a {@link Sync} that removes what Tenure owns and no longer wants, but no data. */
+record Pruner(Sync sync) {
   /** What an owned path is, in the order of removal. */
   private enum Sort {
     TOKEN_ROLE(GuestSync.ROLES + ".+"),
@@ -42,12 +42,6 @@ final class Pruner {
           .findFirst()
           .orElse(OTHER);
     }
-  }
-
-  private final Sync sync;
-
-  Pruner(Sync sync) {
-    this.sync = sync;
   }
 
   /**

@@ -36,7 +36,7 @@ class ControlFuzzTest {
     try (Rig rig = new Rig(directory);
         Logs logs = new Logs()) {
       rig.start();
-      State before = State.read(rig.stateFile);
+      FrontState before = FrontState.read(rig.stateFile);
       for (int seed : Mutations.seeds(1000).toArray()) {
         String line = Mutations.of(new Random(seed), SAMPLES, WORDS).replace("\n", "");
         String about = "seed " + seed + ": " + line;
@@ -47,7 +47,7 @@ class ControlFuzzTest {
         assertThat(answer).as(about).endsWith("}\n").containsOnlyOnce("\n");
 
         JsonNode json = Json.MAPPER.readTree(answer.getBytes(UTF_8));
-        State after = State.read(rig.stateFile);
+        FrontState after = FrontState.read(rig.stateFile);
         if (json.has("err")) {
           assertThat(after).as(about).isEqualTo(before);
         } else {

@@ -125,13 +125,13 @@ class ControlTest {
 
   @Test
   void aSlowRequestIsClosedUnanswered() {
-    rig.start(new Limits(LONG, LONG, SHORT, LONG, 9, 9));
+    rig.start(new FrontLimits(LONG, LONG, SHORT, LONG, 9, 9));
     assertThat(rig.raw("{\"op\":\"status\"}", false)).isEmpty();
   }
 
   @Test
   void aRestartKeepsAllAndRetakesABusyHold() throws IOException {
-    Limits limits = new Limits(LONG, LONG, LONG, Duration.ofMillis(50), 9, 9);
+    FrontLimits limits = new FrontLimits(LONG, LONG, LONG, Duration.ofMillis(50), 9, 9);
     rig.start(limits);
     rig.connect(rig.backend(8));
     int port = rig.client.hold("api").await();
@@ -155,13 +155,13 @@ class ControlTest {
 
   @Test
   void concurrentHoldsAreAllKeptUpToTheLimit() throws IOException {
-    rig.start(new Limits(LONG, LONG, LONG, LONG, 9, 9));
+    rig.start(new FrontLimits(LONG, LONG, LONG, LONG, 9, 9));
     List<Integer> ports =
         Future.all(IntStream.range(0, 18).mapToObj(i -> rig.client.hold("h" + i % 9)).toList())
             .await()
             .list();
     assertThat(Set.copyOf(ports)).hasSize(9);
-    assertThat(State.read(rig.stateFile).holds()).hasSize(9);
+    assertThat(FrontState.read(rig.stateFile).holds()).hasSize(9);
     assertThatThrownBy(() -> rig.client.hold("more").await()).hasMessageContaining("holds 9 ports");
   }
 
@@ -243,14 +243,14 @@ class ControlTest {
   @Test
   void aVersion1StateFileOpensWithOrWithoutItsVersion() throws IOException {
     Path sample = Path.of("src/test/resources/stored/v1/front-state.json");
-    State expected =
-        new State(
+    FrontState expected =
+        new FrontState(
             "127.0.0.1:6443", "127.0.0.1:7002", 2, "2027-01-02T10:00:00Z", Map.of("api", 41873L));
-    assertThat(State.read(sample)).isEqualTo(expected);
+    assertThat(FrontState.read(sample)).isEqualTo(expected);
     expected.write(rig.stateFile);
     assertThat(Files.readString(rig.stateFile)).isEqualTo(Files.readString(sample).strip());
     Files.writeString(rig.stateFile, Files.readString(sample).replace("\"version\":1,", ""));
-    assertThat(State.read(rig.stateFile)).isEqualTo(expected);
+    assertThat(FrontState.read(rig.stateFile)).isEqualTo(expected);
   }
 
   private static boolean isHeld(int port) throws IOException {

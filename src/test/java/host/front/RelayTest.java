@@ -123,7 +123,7 @@ class RelayTest {
 
   @Test
   void silenceClosesBothSides() throws IOException {
-    rig.start(new Limits(LONG, SHORT, LONG, LONG, 9, 9));
+    rig.start(new FrontLimits(LONG, SHORT, LONG, LONG, 9, 9));
     ServerSocket backend = rig.backend(8);
     new Rig.Ends(rig.connect(), rig.closing(backend.accept())).assertClosed();
     assertThat(rig.status().idleClosed()).isEqualTo(1);
@@ -141,7 +141,7 @@ class RelayTest {
 
   @Test
   void aDialThatHangsIsGivenUp() throws IOException {
-    rig.start(new Limits(SHORT, LONG, LONG, LONG, 9, 9));
+    rig.start(new FrontLimits(SHORT, LONG, LONG, LONG, 9, 9));
     clog(rig.backend(1));
     assertThat(rig.connect().getInputStream().read()).isEqualTo(-1);
     assertThat(rig.status().dialFailures()).isEqualTo(1);
@@ -149,7 +149,7 @@ class RelayTest {
 
   @Test
   void aDrainClosesAConnectionThatIsStillDialling() throws IOException {
-    rig.start(new Limits(LONG, LONG, LONG, LONG, 9, 9));
+    rig.start(new FrontLimits(LONG, LONG, LONG, LONG, 9, 9));
     ServerSocket stuck = rig.backend(1);
     clog(stuck);
     Socket waiting = rig.connect();
@@ -162,7 +162,7 @@ class RelayTest {
 
   @Test
   void connectionsPastTheLimitAreClosedUntilThereIsRoom() throws IOException {
-    rig.start(new Limits(LONG, LONG, LONG, LONG, 1, 9));
+    rig.start(new FrontLimits(LONG, LONG, LONG, LONG, 1, 9));
     ServerSocket backend = rig.backend(8);
     Rig.Ends only = rig.connect(backend);
     assertThat(rig.connect().getInputStream().read()).isEqualTo(-1);

@@ -55,7 +55,7 @@ final class Rig implements AutoCloseable {
     client = new FrontClient(vertx, socket, World.PATIENCE);
   }
 
-  String start(Limits limits) {
+  String start(FrontLimits limits) {
     Front next = new Front(Address.parse("127.0.0.1:0"), socket, stateFile, limits);
     vertx.deployVerticle(next).await();
     front = next;
@@ -63,7 +63,7 @@ final class Rig implements AutoCloseable {
   }
 
   String start() {
-    return start(Limits.DEFAULT);
+    return start(FrontLimits.DEFAULT);
   }
 
   void stop() {

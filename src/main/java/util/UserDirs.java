@@ -1,4 +1,4 @@
-package settings;
+package util;
 
 import static java.util.Objects.requireNonNullElse;
 

@@ -13,19 +13,19 @@ import settings.Address;
 
 /** The open connections of a front, by backend, and their counts. */
 @SuppressWarnings("FutureReturnValueIgnored") // Nothing is left to do when a close fails.
-final class Relay {
-  private static final Logger LOG = LoggerFactory.getLogger(Relay.class);
+final class Links {
+  private static final Logger LOG = LoggerFactory.getLogger(Links.class);
 
   private final Bootstrap dialler;
-  private final Limits limits;
-  private final Map<String, Set<Link>> links = new HashMap<>();
+  private final FrontLimits limits;
+  private final Map<String, Set<Link>> byBackend = new HashMap<>();
   private int total;
   private boolean warnedOfLimit;
   private long accepted;
   private long dialFailures;
   private long idleClosed;
 
-  Relay(Bootstrap dialler, Limits limits) {
+  Links(Bootstrap dialler, FrontLimits limits) {
     this.dialler = dialler;
     this.limits = limits;
   }
@@ -44,7 +44,7 @@ final class Relay {
       client.close();
     } else {
       Link link = new Link(client, (ended, why) -> forget(backend, ended, why));
-      links.computeIfAbsent(backend, unused -> new HashSet<>()).add(link);
+      byBackend.computeIfAbsent(backend, unused -> new HashSet<>()).add(link);
       total++;
       link.dial(dialler.clone(), Address.parse(backend), limits);
     }
@@ -52,18 +52,18 @@ final class Relay {
 
   /** Closes the connections to a backend and says how many there were. */
   int drain(String backend) {
-    List<Link> doomed = List.copyOf(links.getOrDefault(backend, Set.of()));
-    doomed.forEach(link -> link.close(Link.End.CLOSED));
-    return doomed.size();
+    List<Link> open = List.copyOf(byBackend.getOrDefault(backend, Set.of()));
+    open.forEach(link -> link.close(Link.LinkEnd.CLOSED));
+    return open.size();
   }
 
   void drainAll() {
-    List.copyOf(links.keySet()).forEach(this::drain);
+    List.copyOf(byBackend.keySet()).forEach(this::drain);
   }
 
-  Protocol.Status status(State state) {
+  Protocol.Status status(FrontState state) {
     Map<String, Integer> open = new HashMap<>();
-    links.forEach((backend, its) -> open.put(backend, its.size()));
+    byBackend.forEach((backend, its) -> open.put(backend, its.size()));
     return new Protocol.Status(
         state.address(),
         state.backend(),
@@ -78,15 +78,16 @@ final class Relay {
         ProcessHandle.current().pid());
   }
 
-  private void forget(String backend, Link link, Link.End why) {
-    links.computeIfPresent(backend, (same, its) -> its.remove(link) && its.isEmpty() ? null : its);
+  private void forget(String backend, Link link, Link.LinkEnd why) {
+    byBackend.computeIfPresent(
+        backend, (same, its) -> its.remove(link) && its.isEmpty() ? null : its);
     total--;
     // One warning for each rush, not one for each connection at its edge.
     warnedOfLimit &= total > limits.connections() / 2;
-    if (why == Link.End.DIAL_FAILED) {
+    if (why == Link.LinkEnd.DIAL_FAILED) {
       LOG.debug("The backend {} did not accept a connection", backend);
       dialFailures++;
-    } else if (why == Link.End.IDLE) {
+    } else if (why == Link.LinkEnd.IDLE) {
       idleClosed++;
     }
   }

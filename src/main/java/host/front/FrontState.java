@@ -13,17 +13,18 @@ import settings.Address;
 import util.VersionedJson;
 
 /** What a front keeps across restarts: the content of its state file. */
-record State(
+record FrontState(
     String address,
     String backend,
     long generation,
     @Nullable String switchedAt,
     Map<String, Long> holds) {
 
-  private static final VersionedJson<State> FORMAT = new VersionedJson<>(State.class, 1, 1);
-  static final State NEW = new State("", "", 0, null, Map.of());
+  private static final VersionedJson<FrontState> FORMAT =
+      new VersionedJson<>(FrontState.class, 1, 1);
+  static final FrontState NEW = new FrontState("", "", 0, null, Map.of());
 
-  State {
+  FrontState {
 
     address = requireNonNullElse(address, "");
     backend = requireNonNullElse(backend, "");
@@ -31,7 +32,7 @@ record State(
   }
 
   /** Blocks. Only a missing file means a new front; any other fault would lose its holds. */
-  static State read(Path file) throws IOException {
+  static FrontState read(Path file) throws IOException {
     try {
       return FORMAT.read(file).orElse(NEW).checked();
     } catch (VersionedJson.FormatException e) {
@@ -44,7 +45,7 @@ record State(
   }
 
   /** Blocks until the file is synced and in place. */
-  State write(Path file) throws IOException {
+  FrontState write(Path file) throws IOException {
     try {
       FORMAT.write(file, this);
       return this;
@@ -60,27 +61,27 @@ record State(
         : new Address(asked.host(), Address.parse(address).port());
   }
 
-  State listeningOn(Address bound) {
-    return new State(bound.toString(), backend, generation, switchedAt, holds);
+  FrontState listeningOn(Address bound) {
+    return new FrontState(bound.toString(), backend, generation, switchedAt, holds);
   }
 
-  State switchedTo(String next, Instant now) {
-    return new State(address, next, generation + 1, Condition.timestamp(now), holds);
+  FrontState switchedTo(String next, Instant now) {
+    return new FrontState(address, next, generation + 1, Condition.timestamp(now), holds);
   }
 
-  State holding(String name, long port) {
+  FrontState holding(String name, long port) {
     Map<String, Long> more = new HashMap<>(holds);
     more.put(name, port);
-    return new State(address, backend, generation, switchedAt, more);
+    return new FrontState(address, backend, generation, switchedAt, more);
   }
 
-  State without(String name) {
+  FrontState without(String name) {
     Map<String, Long> fewer = new HashMap<>(holds);
     fewer.remove(name);
-    return new State(address, backend, generation, switchedAt, fewer);
+    return new FrontState(address, backend, generation, switchedAt, fewer);
   }
 
-  private State checked() {
+  private FrontState checked() {
     if (!address.isEmpty()) {
       Address.parse(address);
     }

@@ -10,11 +10,11 @@ import java.time.Duration;
  * @param request how long a control client gets to finish its line
  * @param rebind how often a hold whose port is busy is bound again
  */
-record Limits(
+record FrontLimits(
     Duration dial, Duration idle, Duration request, Duration rebind, int connections, int holds) {
 
-  static final Limits DEFAULT =
-      new Limits(
+  static final FrontLimits DEFAULT =
+      new FrontLimits(
           Duration.ofSeconds(5),
           Duration.ofMinutes(5),
           Duration.ofSeconds(10),

@@ -14,30 +14,30 @@ import org.jspecify.annotations.Nullable;
  *
  * @param problem why it is not ready, in fixed words because tenants read them; null if it is
  */
-record Reading(String address, Map<String, Long> holds, @Nullable String problem) {
-  static final Reading NOT_SERVED =
-      new Reading("", Map.of(), "no apiserver front serves this workspace");
+record FrontReading(String address, Map<String, Long> holds, @Nullable String problem) {
+  static final FrontReading NOT_SERVED =
+      new FrontReading("", Map.of(), "no apiserver front serves this workspace");
 
-  static Reading of(Protocol.Status front, boolean backendAnswers) {
+  static FrontReading of(Protocol.Status front, boolean backendAnswers) {
     if (front.address().isBlank()) {
-      return new Reading("", front.holds(), "the apiserver front reports no address");
+      return new FrontReading("", front.holds(), "the apiserver front reports no address");
     }
     String problem =
         front.backend().isBlank()
             ? "the apiserver front has no backend"
             : backendAnswers ? null : "the backend does not answer";
-    return new Reading(front.address(), front.holds(), problem);
+    return new FrontReading(front.address(), front.holds(), problem);
   }
 
   /** After a failed read: the address and holds are still the best that is known. */
-  Reading failed(FrontException.Fault fault) {
+  FrontReading failed(FrontException.Fault fault) {
     String how =
         switch (fault) {
           case UNREACHABLE -> "unreachable";
           case TIMED_OUT -> "timed out";
           case BAD_ANSWER, REFUSED -> "bad answer";
         };
-    return new Reading(address, holds, "reading the apiserver front: " + how);
+    return new FrontReading(address, holds, "reading the apiserver front: " + how);
   }
 
   /** The status of a Cluster with these port grants. */
