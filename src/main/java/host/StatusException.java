@@ -12,6 +12,7 @@ public final class StatusException extends RuntimeException {
   public static final String PROCESS_FAILED = "ProcessFailed";
   public static final String KEYS_MISSING = "KeysMissing";
   public static final String STORAGE_MISSING = "StorageMissing";
+  public static final String OWNER_UNKNOWN = "OwnerUnknown";
   public static final String IO_ERROR = "IOError";
 
   private static final long serialVersionUID = 1;

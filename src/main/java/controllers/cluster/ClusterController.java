@@ -57,6 +57,11 @@ public final class ClusterController {
   }
 
   private Uni<Outcome> reconcile(Cluster cluster, Request request) {
+    Cluster.FrontStatus shown = cluster.status() == null ? null : cluster.status().front();
+    if (!request.workspace().verified() && shown != null && shown.address() != null) {
+      // An unverified path is unknown, not refused, so a Cluster that was served keeps its status.
+      return Uni.createFrom().item(Outcome.DONE);
+    }
     boolean isServed = request.workspace().matches(settings.workspaces());
     served.put(request.key(), isServed);
     Cluster.FrontStatus front =

@@ -16,6 +16,7 @@ import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
 import kube.Key;
+import kube.Provider;
 import kube.Workspace;
 import org.jspecify.annotations.Nullable;
 import runtime.Loop;
@@ -35,11 +36,13 @@ public final class HostProcessController {
 
   private final Rules rules;
   private final Supervisor supervisor;
+  private final Provider provider;
   private final int longestQueue;
   private final AdmissionQueues queues = new AdmissionQueues();
 
-  private HostProcessController(Settings settings, Supervisor supervisor) {
+  private HostProcessController(Settings settings, Supervisor supervisor, Provider provider) {
     this.supervisor = supervisor;
+    this.provider = provider;
     rules = new Rules(settings);
     longestQueue =
         settings.hostProcess().allow().stream().mapToInt(Rule::maxProcesses).max().orElse(0);
@@ -48,7 +51,8 @@ public final class HostProcessController {
   public static void install(Wiring wiring) {
     Settings settings = wiring.settings();
     Supervisor supervisor = new Supervisor(wiring.bus());
-    HostProcessController controller = new HostProcessController(settings, supervisor);
+    HostProcessController controller =
+        new HostProcessController(settings, supervisor, wiring.kube().provider());
     wiring.deploy(
         new SupervisorVerticle(
             wiring.bus(),
@@ -98,7 +102,9 @@ public final class HostProcessController {
     Uni<ProcessState> answer =
         object.deleting()
             ? supervisor.remove(object.uid())
-            : supervisor.run(self, workspace, object.spec(), older);
+            : supervisor.run(
+                new Supervisor.Sighting(
+                    self, workspace, provider.incarnation(workspace.id()), object.spec(), older));
     return answer
         .call(state -> request.applyStatus(status(object, state, request.now())))
         .map(state -> outcome(state, front.contains(self), request));

@@ -48,7 +48,7 @@ record ChildProcess(Supervisor supervisor, Key server) {
   }
 
   /** Gives the permit and puts the child in place. */
-  Uni<?> ensure(ServerFiles files, HostProcess.Spec spec, Request request) {
+  Uni<?> ensure(ServerFiles files, HostProcess.Spec spec, String incarnation, Request request) {
     String uid = requireNonNull(files.journal().occupant()).uid();
     Optional<HostProcess> present = find(request);
     Optional<String> owner = present.flatMap(ChildProcess::controller).map(OwnerReference::getUid);
@@ -71,7 +71,7 @@ record ChildProcess(Supervisor supervisor, Key server) {
                 () -> new ServerDriver.NotYetException("an earlier process is being removed"));
       }
     }
-    Uni<?> given = supervisor.give(new ProcessPermit(process(), uid, spec));
+    Uni<?> given = supervisor.give(new ProcessPermit(process(), uid, spec, incarnation));
     if (owner.isPresent() && !owner.get().equals(uid)) {
       // Another controller's object is not written to, and replacing it would restart the server.
       return given;

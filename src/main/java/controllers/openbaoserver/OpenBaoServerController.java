@@ -1,5 +1,6 @@
 package controllers.openbaoserver;
 
+import api.Advice;
 import api.HostProcess;
 import api.OpenBaoServer;
 import bus.GrantEvent;
@@ -12,9 +13,14 @@ import io.smallrye.mutiny.Uni;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import kube.Key;
+import kube.Kind;
+import kube.Stored;
 import kube.Update;
 import kube.Workspace;
+import openbao.files.Journal;
 import openbao.files.ServerHomes;
 import openbao.spec.SpecReader;
 import runtime.ControllerBuilder;
@@ -44,9 +50,7 @@ public final class OpenBaoServerController {
     settings = wiring.settings().openbao();
     supervisor = new Supervisor(wiring.bus());
     reader = new SpecReader(wiring.settings());
-    homes =
-        new ServerHomes(
-            wiring.settings().stateDirectory().resolve("openbaoservers"), wiring.worker());
+    homes = new ServerHomes(wiring.settings().stateDirectory(), wiring.worker());
     grants = new GuestGrants(wiring);
     servers = new Servers(wiring, homes, grants);
     admission = new ServerAdmission(settings, reader, servers);
@@ -97,23 +101,67 @@ public final class OpenBaoServerController {
 
   private Uni<Outcome> reconcile(OpenBaoServer object, Request request) {
     servers.setExists(request.key(), true);
-    Workspace workspace = request.workspace();
-    String home = wiring.kube().provider().incarnation(workspace.id());
+    String incarnation = wiring.kube().provider().incarnation(request.workspace().id());
     if (object.deleting()) {
       return remove(request).replaceWith(Outcome.DONE);
-    } else if (home == null) {
+    } else if (incarnation == null) {
       return Uni.createFrom().item(new Outcome.Backoff());
     }
-    return servers
-        .open(request.key(), object.uid(), home)
+    Optional<ServerDriver> admitted = servers.find(request.key(), object.uid());
+    // An unverified path is unknown, not refused: the path that admitted this object stands.
+    Workspace workspace =
+        request.workspace().verified()
+            ? request.workspace()
+            : admitted
+                .flatMap(ServerDriver::occupant)
+                .map(Journal.Occupant::admittedIn)
+                .orElse(request.workspace());
+    if (!workspace.verified()) {
+      return refuse(
+          object,
+          request,
+          new StatusException(StatusException.NOT_ALLOWED, Advice.UNVERIFIED_PATH));
+    }
+    return Unis.done()
         .invoke(() -> reader.checkAllowed(workspace))
+        .chain(() -> open(admitted, object, incarnation, request))
         .call(server -> admission.admit(server, object, workspace, request))
         .onFailure(StatusException::isRefusal)
         .call(() -> remove(request))
         .chain(
-            server -> server.run(request).chain(report -> write(object, request, server, report)))
+            server ->
+                server
+                    .run(incarnation, request)
+                    .chain(report -> write(object, request, server, report)))
         .onFailure(StatusException.class)
         .recoverWithUni(failure -> refuse(object, request, failure));
+  }
+
+  /** A server in service keeps its directory. Its home is still looked up, to carry that over. */
+  private Uni<ServerDriver> open(
+      Optional<ServerDriver> admitted, OpenBaoServer object, String incarnation, Request request) {
+    if (admitted.isEmpty()) {
+      return homeOf(incarnation, request)
+          .chain(home -> servers.open(request.key(), object.uid(), home));
+    }
+    boolean checked =
+        admitted.get().inForce().filter(spec -> request.now().isBefore(spec.until())).isPresent();
+    return Unis.when(!checked && request.workspace().verified(), () -> homeOf(incarnation, request))
+        .onFailure(StatusException.class)
+        .recoverWithNull()
+        .replaceWith(admitted.get());
+  }
+
+  private Uni<String> homeOf(String incarnation, Request request) {
+    if (wiring.settings().provider() != Settings.ProviderKind.KCP) {
+      return homes.homeOf(incarnation, null);
+    }
+    String id = request.workspace().id();
+    Set<String> uids =
+        request.cache().stored(Kind.of(OpenBaoServer.class)).stream()
+            .map(Stored::uid)
+            .collect(Collectors.toSet());
+    return homes.homeOf(incarnation, new ServerHomes.Evidence(id, uids, Optional.empty()));
   }
 
   private Uni<Outcome> write(

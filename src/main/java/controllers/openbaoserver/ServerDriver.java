@@ -115,10 +115,10 @@ final class ServerDriver {
   }
 
   /** Does whatever is due under the spec in force. A settled server costs one request. */
-  Uni<ServerReport> run(Request request) {
+  Uni<ServerReport> run(String incarnation, Request request) {
     seen = null;
     return prepare(request.now())
-        .call(() -> child.ensure(files, requireNonNull(config).process(), request))
+        .call(() -> child.ensure(files, requireNonNull(config).process(), incarnation, request))
         .chain(() -> advance(null, request))
         .map(
             synced -> {

@@ -74,6 +74,14 @@ final class Servers {
     return Optional.ofNullable(drivers.getOrDefault(key.workspace(), Map.of()).get(key.name()));
   }
 
+  /** The server that is in service for this very object. */
+  Optional<ServerDriver> find(Key key, String uid) {
+    return find(key)
+        .filter(server -> !leaving.containsKey(server))
+        .filter(
+            server -> server.occupant().filter(occupant -> occupant.uid().equals(uid)).isPresent());
+  }
+
   /** The driver for the object with this key and uid, once an earlier one is out of service. */
   Uni<ServerDriver> open(Key key, String uid, String home) {
     ServerDriver known = find(key).orElse(null);

@@ -34,16 +34,21 @@ public final class Supervisor {
   }
 
   /**
-   * Says that an object exists with this spec. The supervisor decides what runs.
+   * One object as its controller sees it.
    *
+   * @param incarnation that of its workspace, if it is known
    * @param older the workspace's older objects that a rule allows, which are admitted first
    */
-  public Uni<ProcessState> run(
+  public record Sighting(
       ProcessObject object,
       Workspace workspace,
+      @Nullable String incarnation,
       HostProcess.@Nullable Spec spec,
-      List<ProcessObject> older) {
-    return send(supervisor -> supervisor.run(object, workspace, spec, older));
+      List<ProcessObject> older) {}
+
+  /** Says that an object exists. The supervisor decides what runs. */
+  public Uni<ProcessState> run(Sighting sighting) {
+    return send(supervisor -> supervisor.run(sighting));
   }
 
   /** Begins to stop an object's process; its directory is removed once that has ended. */

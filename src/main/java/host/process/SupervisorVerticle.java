@@ -158,19 +158,22 @@ public final class SupervisorVerticle extends VerticleBase {
     return List.copyOf(permits.values());
   }
 
-  ProcessState run(
-      ProcessObject object,
-      Workspace workspace,
-      HostProcess.@Nullable Spec spec,
-      List<ProcessObject> older) {
+  ProcessState run(Supervisor.Sighting seen) {
+    ProcessObject object = seen.object();
     // A name has one object at a time, so any other that had it is gone.
     processes.named(object.process()).stream()
         .map(other -> other.object().uid())
         .filter(uid -> !uid.equals(object.uid()))
         .forEach(this::remove);
     Supervised process = processes.get(object.uid());
+    Assignment started = process == null ? null : process.started();
+    // An unverified path is unknown, not refused: the path that admitted this object stands.
+    Workspace workspace =
+        seen.workspace().verified() || started == null || started.permitted()
+            ? seen.workspace()
+            : started.workspace(seen.workspace().id());
     try {
-      Assignment next = assign(object, workspace, spec, older);
+      Assignment next = assign(seen, workspace, started);
       if (process == null) {
         process = new Supervised(this, ProcessRecord.unstarted(object, next));
         processes.add(process);
@@ -190,10 +193,8 @@ public final class SupervisorVerticle extends VerticleBase {
   }
 
   private Assignment assign(
-      ProcessObject object,
-      Workspace workspace,
-      HostProcess.@Nullable Spec spec,
-      List<ProcessObject> older) {
+      Supervisor.Sighting seen, Workspace workspace, @Nullable Assignment started) {
+    ProcessObject object = seen.object();
     if (!onLinux()) {
       throw notLinux();
     } else if (unreadable.contains(object.uid())) {
@@ -203,12 +204,12 @@ public final class SupervisorVerticle extends VerticleBase {
     }
     String path = workspace.path();
     ProcessPermit permit = permits.get(object.process());
-    if (permit != null) {
+    if (permit != null && permit.covers(seen.incarnation(), started)) {
       return new Assignment(path, permit.ownerUid(), Specs.check(permit.spec(), true));
     }
-    Program program = Specs.check(spec, false);
+    Program program = Specs.check(seen.spec(), false);
     int limit = rules.check(workspace, program);
-    if (processes.ahead(object, older, permits::containsKey) >= limit) {
+    if (processes.ahead(object, seen.older(), permits::containsKey) >= limit) {
       throw new StatusException(
           StatusException.NOT_ALLOWED,
           "the workspace has reached its maxProcesses of " + limit + "; delete a HostProcess");

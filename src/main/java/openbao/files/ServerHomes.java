@@ -10,15 +10,81 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import util.PrivateFiles;
 
-/** The folder {@code openbaoservers}, which has a home for each workspace's server directories. */
-public record ServerHomes(Path root, WorkerExecutor worker) {
+/**
+ * The folder {@code openbaoservers}, which has a home for each workspace's server directories.
+ *
+ * <p>A home is named by its workspace's incarnation, which no tenant can pick. The first release
+ * named homes on kcp by logical cluster, a name that a later workspace can get. Such a home is
+ * opened only through a link from the incarnation of the one workspace that has proven to own it.
+ */
+public final class ServerHomes {
   private static final Logger LOG = LoggerFactory.getLogger(ServerHomes.class);
+
+  /** A cluster's name of this form could be another workspace's incarnation. */
+  private static final Pattern UID =
+      Pattern.compile("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");
+
+  private final Path root;
+  private final WorkerExecutor worker;
+  private final Set<String> reported = new HashSet<>();
+
+  /**
+   * What can show that a kcp workspace owns the home of its cluster's name.
+   *
+   * @param servers the uids of the OpenBaoServers that the workspace has now
+   * @param boundSince no earlier workspace of that name can have unsealed a server since then
+   */
+  public record Evidence(String cluster, Set<String> servers, Optional<Instant> boundSince) {
+    /** One server must be the workspace's, and so must each that was ever unsealed. */
+    boolean provesHome(List<Journal> journals) {
+      return journals.stream().anyMatch(this::proves)
+          && journals.stream()
+              .allMatch(journal -> journal.unseal().unsealedAt() == null || proves(journal));
+    }
+
+    private boolean proves(Journal journal) {
+      String unsealed = journal.unseal().unsealedAt();
+      return (journal.occupant() != null && servers.contains(journal.occupant().uid()))
+          || (unsealed != null
+              && boundSince.filter(since -> !Instant.parse(unsealed).isBefore(since)).isPresent());
+    }
+  }
+
+  public ServerHomes(Path stateDirectory, WorkerExecutor worker) {
+    root = stateDirectory.resolve("openbaoservers");
+    this.worker = worker;
+  }
+
+  /**
+   * The name of a verified workspace's home, which need not exist yet. It fails if an old home may
+   * be this workspace's but nothing proves it, so that no server starts empty in its place.
+   *
+   * @param evidence null on Kubernetes, where homes were always named by incarnation
+   */
+  public Uni<String> homeOf(String incarnation, @Nullable Evidence evidence) {
+    return ServerFiles.io(
+        worker,
+        () -> {
+          if (evidence != null
+              && !Files.exists(root.resolve(incarnation), LinkOption.NOFOLLOW_LINKS)) {
+            carryOver(incarnation, evidence);
+          }
+          return linkedFrom(root.resolve(incarnation)).orElse(incarnation);
+        });
+  }
 
   public Uni<ServerFiles> open(String home, String server) {
     return ServerFiles.io(
@@ -43,6 +109,51 @@ public record ServerHomes(Path root, WorkerExecutor worker) {
                 .flatMap(home -> readable(home).stream())
                 .filter(files -> files.journal().occupant() != null)
                 .toList());
+  }
+
+  private synchronized void carryOver(String incarnation, Evidence evidence) throws IOException {
+    Path old = root.resolve(evidence.cluster);
+    Path link = root.resolve(incarnation);
+    if (UID.matcher(evidence.cluster).matches() || PrivateFiles.list(old).isEmpty()) {
+      return;
+    }
+    for (Path other : PrivateFiles.list(root)) {
+      if (linkedFrom(other).filter(evidence.cluster::equals).isPresent()) {
+        return;
+      }
+    }
+    if (evidence.provesHome(readable(old).stream().map(ServerFiles::journal).toList())) {
+      Files.createSymbolicLink(link, old.getFileName());
+      PrivateFiles.sync(root);
+      LOG.info(
+          "The OpenBao servers in {} now belong to the workspace with uid {}", old, incarnation);
+      return;
+    } else if (reported.add(incarnation)) {
+      LOG.warn(
+          "{} may hold the OpenBao servers of a deleted workspace, so the present one of that cluster"
+              + " name can start no server."
+              + " If they are its own, run `ln -s {} {}`; to let it start afresh, run `mkdir -m 700 {}`",
+          old,
+          evidence.cluster,
+          link,
+          link);
+    }
+    throw new StatusException(
+        StatusException.OWNER_UNKNOWN,
+        "the host has servers under this cluster's name that may be an earlier workspace's;"
+            + " the operator's log tells the administrator what to do");
+  }
+
+  /**
+   * The home that a link beside it names. A running server's config holds that home's path, so
+   * going through the link instead would restart it.
+   */
+  private static Optional<String> linkedFrom(Path entry) throws IOException {
+    return Files.isSymbolicLink(entry)
+        ? Optional.of(entry.resolveSibling(Files.readSymbolicLink(entry)).normalize())
+            .filter(target -> Objects.equals(target.getParent(), entry.getParent()))
+            .map(target -> target.getFileName().toString())
+        : Optional.empty();
   }
 
   /** An entry that cannot be read is left out, so that it stops no other server. */

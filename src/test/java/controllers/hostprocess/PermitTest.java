@@ -15,12 +15,16 @@ import io.smallrye.mutiny.Uni;
 import java.io.IOException;
 import kube.Json;
 import org.awaitility.Awaitility;
-import support.OnEachProvider;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import testkit.KubernetesWorld;
+import testkit.TenureExtension;
 import testkit.World;
 import tools.jackson.databind.JsonNode;
 import verticles.Tenure;
 
 /** The test takes the part of a controller that gives permits. No rule allows anything. */
+@ExtendWith(TenureExtension.class)
 class PermitTest {
   private static final String MARKS =
       """
@@ -30,8 +34,8 @@ class PermitTest {
           - {apiVersion: example.com/v1, kind: Owner, name: main, uid: owner-1, controller: true}
       """;
 
-  @OnEachProvider
-  void onlyThePermitSaysWhatRuns(World world) throws IOException {
+  @Test
+  void onlyThePermitSaysWhatRuns(KubernetesWorld world) throws IOException {
     Stage stage = new Stage(world);
     Tenure tenure = start(world, "first");
     ProcessPermit permit = permit(world, stage, "idle", "one");
@@ -62,8 +66,8 @@ class PermitTest {
     assertThat(stage.script.starts("tenant")).isEmpty();
   }
 
-  @OnEachProvider
-  void aNewKeyOrANewPermitStartsAgainWhateverThePolicy(World world) throws IOException {
+  @Test
+  void aNewKeyOrANewPermitStartsAgainWhateverThePolicy(KubernetesWorld world) throws IOException {
     Stage stage = new Stage(world);
     start(world, "only");
     Supervisor supervisor = supervisor(world, "only");
@@ -96,11 +100,14 @@ class PermitTest {
     String fields =
         "workDir: %s, output: {stdout: %s, stderr: %s}, restartKey: %s"
             .formatted(world.directory(), log, log, key);
+    String namespace =
+        world.admin().api().server() + "/api/v1/namespaces/" + world.workspace("acme");
     JsonNode spec = world.yaml(stage.spec(mode, "child", fields)).path("spec");
     return new ProcessPermit(
         new ProcessName(world.workspace("acme"), "child"),
         "owner-1",
-        Json.MAPPER.treeToValue(spec, HostProcess.Spec.class));
+        Json.MAPPER.treeToValue(spec, HostProcess.Spec.class),
+        world.admin().find(namespace).orElseThrow().at("/metadata/uid").asString());
   }
 
   private static Tenure start(World world, String name) {

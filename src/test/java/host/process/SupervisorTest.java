@@ -92,6 +92,40 @@ class SupervisorTest {
   }
 
   @Test
+  void onlyAVerifiedPathAdmitsAndOnlyAVerifiedPathStops() throws IOException {
+    String deployment = deploy("Linux");
+    Workspace unverified = new Workspace("acme", "root:acme", false);
+    assertThat(run("a", "idle", "", unverified, "other").reason()).isEqualTo("NotAllowed");
+    ProcessState running = run("a", "idle", "");
+    long pid = script.awaitStart("a", 1);
+    vertx.undeploy(deployment).await();
+    deploy("Linux");
+
+    assertThat(run("a", "idle", "", unverified, "other")).isEqualTo(running);
+
+    run("a", "idle", "", new Workspace("acme", "user:acme", true), "first");
+    Script.awaitEnd(pid);
+  }
+
+  @Test
+  void aPermitStartsNothingInALaterWorkspaceOfTheSameId() throws IOException {
+    deploy("Linux");
+    HostProcess.Spec spec = SpecsTest.spec("exec: " + script.path() + ", argv: [idle, permitted]");
+    ProcessName name = new ProcessName("acme", "a");
+    supervisor.give(new ProcessPermit(name, "owner", spec, "first")).await().indefinitely();
+    Workspace unverified = new Workspace("acme", "root:acme", false);
+
+    assertThat(run("a", "idle", "", unverified, "second").reason()).isEqualTo("NotAllowed");
+    ProcessState running = run("a", "idle", "", unverified, "first");
+    script.awaitStart("permitted", 1);
+    assertThat(run("a", "idle", "", unverified, "second")).isEqualTo(running);
+
+    // A path that only a permit ran under was never verified, so no rule may go by it.
+    supervisor.stop(name).await().indefinitely();
+    assertThat(run("a", "idle", "", unverified, "first").reason()).isEqualTo("NotAllowed");
+  }
+
+  @Test
   void aStartThatFailedIsTriedAgain() throws IOException {
     deploy("Linux");
     Path away = Files.move(script.path(), script.file("away"));
@@ -268,13 +302,20 @@ class SupervisorTest {
   }
 
   private ProcessState run(String name, String mode, String more) {
+    return run(name, mode, more, new Workspace("acme", "root:acme", true), "first");
+  }
+
+  private ProcessState run(
+      String name, String mode, String more, Workspace workspace, String incarnation) {
     return supervisor
         .run(
-            new ProcessObject(name, new ProcessName("acme", name), "2026-01-01T00:00:00Z"),
-            new Workspace("acme", "root:acme", true),
-            SpecsTest.spec(
-                "exec: %s, argv: [%s, %s], %s".formatted(script.path(), mode, name, more)),
-            List.of())
+            new Supervisor.Sighting(
+                new ProcessObject(name, new ProcessName("acme", name), "2026-01-01T00:00:00Z"),
+                workspace,
+                incarnation,
+                SpecsTest.spec(
+                    "exec: %s, argv: [%s, %s], %s".formatted(script.path(), mode, name, more)),
+                List.of()))
         .await()
         .indefinitely();
   }
