@@ -9,6 +9,20 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "No Tenure replica answers scrapes."
+      - alert: TenureHostMissing
+        expr: |
+          max(tenure_host_missing{job="tenure"}) > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "No replica runs the host-bound controllers."
+      - alert: TenureShardUnreachable
+        expr: |
+          max by (shard) (tenure_shard_unreachable{job="tenure"}) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The workspaces at {{ $labels.shard }} are not served."
       - alert: TenurePoolNearlyFull
         expr: |
           max by (kind, pool) (tenure_pool_held{job="tenure"} / tenure_pool_capacity{job="tenure"}) > 0.9

@@ -10,6 +10,8 @@ stateDir: # for host-bound controllers; unset means ~/.local/state/tenure
 controllers:
   [subnetlease, portlease, cluster, childapplication, hostprocess, openbaoserver, guestidentitygrant]
 
+cacheMiB: 0 # for tenants' objects; 0 means a third of the heap. What does not fit is read when wanted
+
 http:
   listen: 127.0.0.1:8080 # probes, metrics and the live page
 

@@ -26,4 +26,5 @@ resources:
   - rbac/00-home.yaml
   - rbac/10-operator.yaml
   - rbac/20-tenant.yaml
+  - rbac/30-priority.yaml
   - deployment

@@ -80,3 +80,5 @@ spec:
     schema: "h93467758c65654ff.subnetleases.socialweb.computer"
     storage:
       crd: {}
+  maximalPermissionPolicy:
+    local: {}

@@ -10,3 +10,5 @@ spec:
     schema: "hce5659020e51f06d.guestidentitygrants.socialweb.computer"
     storage:
       crd: {}
+  maximalPermissionPolicy:
+    local: {}

@@ -15,3 +15,5 @@ spec:
     schema: "h767a6772101742c4.openbaoservers.socialweb.computer"
     storage:
       crd: {}
+  maximalPermissionPolicy:
+    local: {}

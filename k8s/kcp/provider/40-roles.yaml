@@ -6,10 +6,10 @@ rules:
   # Every call to an export's virtual workspace is authorised by its verb here.
   - apiGroups: [apis.kcp.io]
     resources: [apiexports/content]
-    resourceNames: [applications, clusters, hostprocesses, computevms]
+    resourceNames: [applications, clusterfronts, clusters, hostprocesses, computevms, rootview]
     verbs: [get, list, watch, create, update, patch, delete]
   - apiGroups: [apis.kcp.io]
-    resources: [apiexportendpointslices]
+    resources: [apiexportendpointslices, apiexports]
     verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -36,7 +36,7 @@ metadata:
 rules:
   - apiGroups: [apis.kcp.io]
     resources: [apiexports]
-    resourceNames: [applications, clusters, hostprocesses, computevms]
+    resourceNames: [applications, clusterfronts, clusters, hostprocesses, computevms]
     verbs: [bind]
 ---
 # Who may bind the exports in a workspace of their own. An install keeps subjects that you add.

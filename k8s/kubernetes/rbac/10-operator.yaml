@@ -48,10 +48,10 @@ rules:
       - relays
       - requesters
       - sshservers
-    verbs: [list, watch]
+    verbs: [get, list, watch]
   - apiGroups: [policy.socialweb.computer]
     resources: [policyengines]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -10,7 +10,12 @@ import java.lang.annotation.Target;
 @Target(ElementType.TYPE)
 public @interface Exported {
   String APPLICATIONS = "applications";
-  String CLUSTERS = "clusters";
+
+  /**
+   * Installations from before 0.2 keep the export {@code clusters}, which this stands for there.
+   */
+  String CLUSTERS = "clusterfronts";
+
   String HOST_PROCESSES = "hostprocesses";
   String COMPUTE_VMS = "computevms";
 

@@ -14,6 +14,7 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 import settings.Settings;
+import tools.jackson.dataformat.yaml.YAMLMapper;
 
 /** {@code tenure install}. */
 @Command(
@@ -52,6 +53,16 @@ final class InstallCommand implements Runnable {
   @Option(names = "--no-claim", description = "On kcp, do not add the claim on Workspaces.")
   private boolean noClaim;
 
+  @Option(
+      names = "--no-root-binding",
+      description = "On kcp, bind nothing in root. Tenure must then run as a user.")
+  private boolean noRootBinding;
+
+  @Option(
+      names = "--print-bindings",
+      description = "On kcp, install nothing, and print the bindings for tenants to apply.")
+  private boolean printBindings;
+
   @Option(names = "--dry-run", description = "Say what would change, and change nothing.")
   private boolean dryRun;
 
@@ -60,6 +71,9 @@ final class InstallCommand implements Runnable {
     Settings settings = config.load();
     if (provider != null) {
       settings = settings.with("provider", provider);
+    }
+    if (printBindings && settings.provider() != Settings.ProviderKind.KCP) {
+      throw new IllegalArgumentException("--print-bindings is for the provider kcp");
     }
     for (String tenant : tenants) {
       Installer.checkTenant(settings, tenant);
@@ -70,9 +84,17 @@ final class InstallCommand implements Runnable {
           new Installer(admin, settings, Main.home(), out::println)
               .users(users)
               .claim(!noClaim)
+              .bindRoot(!noRootBinding)
               .dryRun(dryRun);
-      installer.install();
-      tenants.forEach(installer::workspace);
+      if (printBindings) {
+        installer
+            .tenantBindings()
+            .forEach(one -> out.print(YAMLMapper.shared().writeValueAsString(one)));
+        out.flush();
+      } else {
+        installer.install();
+        tenants.forEach(installer::workspace);
+      }
     } catch (ApiException e) {
       if (e.code() == 403) {
         throw new IllegalStateException(e.getMessage() + "; install as an administrator", e);

@@ -7,6 +7,7 @@ import io.vertx.core.Deployable;
 import io.vertx.core.ThreadingModel;
 import io.vertx.core.Vertx;
 import io.vertx.core.WorkerExecutor;
+import java.util.function.Supplier;
 import kube.Kube;
 import kube.Share;
 import metrics.Meters;
@@ -41,6 +42,9 @@ public interface Wiring {
 
   /** Starts describing a controller, as an embedding application would. */
   <T extends HasMetadata> ControllerBuilder<T> controller(String name, Class<T> type);
+
+  /** Adds a readiness check, which gives its problem in one line or else nothing. */
+  void check(String name, Supplier<String> problem);
 
   /** Adds a verticle that starts before the controllers and stops after them. */
   void deploy(Deployable verticle, ThreadingModel model);

@@ -38,8 +38,9 @@ import org.jspecify.annotations.Nullable;
 public final class ApiClient {
   private static final String JSON = "application/json";
   private static final String MERGE_PATCH = "application/merge-patch+json";
-  private static final int PAGE_SIZE = 500;
-  private static final int SMALL_PAGE_SIZE = 25;
+  private static final String METADATA =
+      "application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadata";
+  private static final String METADATA_LIST = METADATA + "List," + JSON;
   private static final int MAX_RETRIES = 4;
   private static final int MAX_WAITING = 20_000;
   private static final Pattern UNRESERVED = Pattern.compile("[\\w.-]+");
@@ -65,6 +66,12 @@ public final class ApiClient {
   /** A pool that prefers HTTP/2 leaves requests waiting when it gets HTTP/1.1, so it is avoided. */
   private final HttpClientAgent http1Watches;
 
+  /**
+   * Calls in the home namespace have their own too, so that no tenant's can queue ahead of them.
+   */
+  private final HttpClientAgent homeCalls;
+
+  private volatile @Nullable String home;
   private final Set<String> http1Hosts = ConcurrentHashMap.newKeySet();
 
   public ApiClient(
@@ -78,6 +85,7 @@ public final class ApiClient {
     this.listener = listener;
     boolean tls = connection.server().startsWith("https:");
     calls = newClient(vertx, connection, tls ? HttpVersion.HTTP_2 : HttpVersion.HTTP_1_1, 32);
+    homeCalls = newClient(vertx, connection, tls ? HttpVersion.HTTP_2 : HttpVersion.HTTP_1_1, 64);
     watches = newClient(vertx, connection, HttpVersion.HTTP_2, 4096);
     http1Watches = newClient(vertx, connection, HttpVersion.HTTP_1_1, 4096);
     credentials = new Credentials(connection, worker, this::useCertificate);
@@ -122,7 +130,7 @@ public final class ApiClient {
   }
 
   private void useCertificate(Connection fresh) {
-    List.of(calls, watches, http1Watches)
+    List.of(calls, homeCalls, watches, http1Watches)
         .forEach(client -> client.updateSSLOptions(fresh.tls(), true));
   }
 
@@ -173,34 +181,48 @@ public final class ApiClient {
 
   /** Reads every page of a consistent list. Any page's failure fails it all. */
   public Uni<Listing> list(String collection, Keying keying) {
-    return Uni.createFrom().deferred(() -> listFrom(collection, "", new ArrayList<>(), keying));
+    return Uni.createFrom()
+        .deferred(
+            () -> {
+              List<Stored> items = new ArrayList<>();
+              return list(collection, keying, false, items::add).map(at -> new Listing(items, at));
+            });
   }
 
-  private Uni<Listing> listFrom(String collection, String next, List<Stored> items, Keying keying) {
-    String query = (next.isEmpty() ? "" : "continue=" + escape(next) + "&") + "limit=";
-    return send(HttpMethod.GET, withQuery(collection, query + PAGE_SIZE), null)
-        // One tenant's huge objects must not fail the list for everyone.
-        .onFailure(failure -> ApiException.hasCode(failure, Exchange.TOO_LARGE))
-        .recoverWithUni(
-            () -> send(HttpMethod.GET, withQuery(collection, query + SMALL_PAGE_SIZE), null))
-        .chain(
-            body -> {
-              StoredReader.ListPage page = StoredReader.page(body, keying);
-              items.addAll(page.items());
-              return page.next().isEmpty()
-                  ? Uni.createFrom().item(new Listing(items, page.version()))
-                  : listFrom(collection, page.next(), items, keying);
-            });
+  /** The same, but it hands out each object and keeps none. It answers with the list's version. */
+  public Uni<String> list(
+      String collection, Keying keying, boolean metadataOnly, Consumer<Stored> each) {
+    String accept = metadataOnly ? METADATA_LIST : JSON;
+    Pager.Source pages = (query, most) -> read(withQuery(collection, query), accept, most);
+    return Uni.createFrom().deferred(() -> new Pager(pages, keying, each).read());
+  }
+
+  /** The version that a list of the collection would have now. */
+  Uni<String> version(String collection) {
+    return read(withQuery(collection, "limit=1"), METADATA_LIST, Exchange.MAX_BODY)
+        .map(body -> StoredReader.page(body, Keying.VERBATIM, item -> {}).version());
+  }
+
+  private Uni<byte[]> read(String url, String accept, int maxBytes) {
+    return start(new Message(HttpMethod.GET, url, accept, null, null, deadline, maxBytes));
+  }
+
+  private Uni<byte[]> start(Message message) {
+    return Uni.createFrom().emitter(emitter -> new Call(message, emitter).start());
   }
 
   /** Sends any call, and returns the body of a 2xx answer or fails with {@link ApiException}. */
   public Uni<byte[]> send(HttpMethod method, String url, byte @Nullable [] body) {
-    return Uni.createFrom()
-        .emitter(emitter -> new Call(method, url, body, null, deadline, emitter).start());
+    return start(new Message(method, url, JSON, body, null, deadline, Exchange.MAX_BODY));
   }
 
   /** Streams a watch's bytes until the server ends it, or it has been open too long. */
-  Uni<byte[]> watch(String collection, String version, Duration duration, Consumer<Buffer> sink) {
+  Uni<byte[]> watch(
+      String collection,
+      String version,
+      boolean metadataOnly,
+      Duration duration,
+      Consumer<Buffer> sink) {
     String query =
         "watch=true&allowWatchBookmarks=true&timeoutSeconds="
             + duration.toSeconds()
@@ -208,44 +230,63 @@ public final class ApiClient {
             + escape(version);
     String url = withQuery(collection, query);
     Duration limit = duration.plus(duration.dividedBy(4)).plusSeconds(1);
-    return Uni.createFrom()
-        .emitter(emitter -> new Call(HttpMethod.GET, url, null, sink, limit, emitter).start());
+    String accept = metadataOnly ? METADATA + "," + JSON : JSON;
+    return start(new Message(HttpMethod.GET, url, accept, null, sink, limit, Exchange.MAX_BODY));
   }
 
   public Future<Void> close() {
-    return Future.join(calls.close(), watches.close(), http1Watches.close()).mapEmpty();
+    return Future.join(calls.close(), homeCalls.close(), watches.close(), http1Watches.close())
+        .mapEmpty();
+  }
+
+  void setHome(String namespace) {
+    home = "/namespaces/" + namespace + "/";
+  }
+
+  private HttpClientAgent clientFor(Message message, String host) {
+    if (message.sink() != null) {
+      return http1Hosts.contains(host) ? http1Watches : watches;
+    }
+    String part = home;
+    String url = message.url();
+    return part != null && url.contains(part) && !url.contains("/services/apiexport/")
+        ? homeCalls
+        : calls;
   }
 
   private static String withQuery(String url, String query) {
     return url + (url.indexOf('?') < 0 ? "?" : "&") + query;
   }
 
+  /**
+   * What to send, and what to do with the answer.
+   *
+   * @param sink takes a good answer's bytes as they come; without one they are collected
+   */
+  @SuppressWarnings("ArrayRecordComponent") // It is never compared.
+  record Message(
+      HttpMethod method,
+      String url,
+      String accept,
+      byte @Nullable [] body,
+      @Nullable Consumer<Buffer> sink,
+      Duration deadline,
+      int maxBytes) {}
+
   /** One call, repeated only where the server says that it did nothing: 401 and Retry-After. */
   private final class Call {
     private final Context context = vertx.getOrCreateContext();
+    private final Message message;
     private final HttpMethod method;
-    private final String url;
-    private final byte @Nullable [] body;
-    private final @Nullable Consumer<Buffer> sink;
-    private final Duration limit;
     private final UniEmitter<? super byte[]> emitter;
     private @Nullable Exchange exchange;
     private long pause = -1;
     private int retries;
     private volatile boolean over;
 
-    Call(
-        HttpMethod method,
-        String url,
-        byte @Nullable [] body,
-        @Nullable Consumer<Buffer> sink,
-        Duration limit,
-        UniEmitter<? super byte[]> emitter) {
-      this.method = method;
-      this.url = url;
-      this.body = body;
-      this.sink = sink;
-      this.limit = limit;
+    Call(Message message, UniEmitter<? super byte[]> emitter) {
+      this.message = message;
+      method = message.method();
       this.emitter = emitter;
     }
 
@@ -276,22 +317,18 @@ public final class ApiClient {
       RequestOptions options =
           new RequestOptions()
               .setMethod(method)
-              .setAbsoluteURI(url)
-              .addHeader("accept", JSON)
+              .setAbsoluteURI(message.url())
+              .addHeader("accept", message.accept())
               .addHeader("user-agent", "tenure");
       connection.headers().forEach(options.getHeaders()::add);
-      if (body != null) {
+      if (message.body() != null) {
         options.addHeader("content-type", method.equals(HttpMethod.PATCH) ? MERGE_PATCH : JSON);
       }
       String host = options.getHost() + ":" + options.getPort();
-      Exchange current = new Exchange(vertx, url, limit);
+      Exchange current = new Exchange(vertx, message);
       exchange = current;
       current
-          .send(
-              sink == null ? calls : http1Hosts.contains(host) ? http1Watches : watches,
-              options,
-              body,
-              sink)
+          .send(clientFor(message, host), options)
           .onComplete(
               answer -> {
                 if (current.usedHttp1()) {
@@ -301,7 +338,13 @@ public final class ApiClient {
                 over = true;
                 emitter.complete(answer);
               },
-              failure -> failed((ApiException) failure, connection, host));
+              failure -> {
+                if (failure instanceof ApiException refusal) {
+                  failed(refusal, connection, host);
+                } else {
+                  emitter.fail(failure);
+                }
+              });
     }
 
     private void failed(ApiException failure, Connection used, String host) {

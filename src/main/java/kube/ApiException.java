@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import java.net.URI;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
+import settings.Durations;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 
@@ -17,6 +18,8 @@ public final class ApiException extends RuntimeException {
   private final int code;
   private final String objectName;
   private final Duration retryAfter;
+
+  private boolean tooMuch;
 
   private ApiException(String message, int code, String objectName, Duration retryAfter) {
     super(message, null, false, false);
@@ -54,6 +57,25 @@ public final class ApiException extends RuntimeException {
         "cannot reach the API server at " + server + " (" + why + ")", 0, "", Duration.ZERO);
   }
 
+  /** The deadline passed; with {@code connected}, after the server had taken the request. */
+  static ApiException timedOut(String url, Duration deadline, boolean connected) {
+    ApiException failure = unanswered(url, "no answer in " + Durations.format(deadline));
+    failure.tooMuch = connected;
+    return failure;
+  }
+
+  static ApiException tooLarge(int maxBytes) {
+    String message = "the API server's answer is larger than " + (maxBytes >> 20) + " MiB";
+    ApiException failure = new ApiException(message, 413, "", Duration.ZERO);
+    failure.tooMuch = true;
+    return failure;
+  }
+
+  /** Whether asking for less might succeed. */
+  static boolean wasTooMuch(Throwable failure) {
+    return failure instanceof ApiException refused && refused.tooMuch;
+  }
+
   /** The HTTP status, or 0 if no answer came. */
   public int code() {
     return code;
@@ -87,7 +109,11 @@ public final class ApiException extends RuntimeException {
     return switch (failure instanceof ApiException refused ? refused.code : -1) {
       case 0 -> what + "; check that it runs, and the kubeconfig's server and CA";
       case 401 -> "the API server refused the credentials (401); check the kubeconfig's user";
-      case 403 -> what + "; grant the roles that `tenure install` applies";
+      // Quotas and webhooks answer 403 too, and kcp says "access denied" whatever the cause.
+      case 403 ->
+          what.contains(" cannot ") && !what.endsWith("access denied")
+              ? what + "; grant that to the operator (`tenure install` does, for Tenure's kinds)"
+              : what;
       default -> what;
     };
   }

@@ -1,10 +1,17 @@
 package kube;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.smallrye.mutiny.Multi;
 import io.vertx.core.Context;
+import java.time.Duration;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.IntConsumer;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /** The buckets held for one controller. Changed only on {@link Kube}'s context. */
 final class BucketShare implements Share {
@@ -13,7 +20,10 @@ final class BucketShare implements Share {
     private final int rank;
     private final int replicas;
 
-    Terms(long[] byBucket, int rank, int replicas) {
+    private final Predicate<String> yielded;
+
+    Terms(long[] byBucket, int rank, int replicas, Predicate<String> yielded) {
+      this.yielded = yielded;
       this.byBucket = byBucket;
       this.rank = rank;
       this.replicas = replicas;
@@ -21,7 +31,7 @@ final class BucketShare implements Share {
 
     @Override
     public long term(String workspace) {
-      return byBucket[Buckets.of(workspace)];
+      return yielded.test(workspace) ? 0 : byBucket[Buckets.of(workspace)];
     }
 
     @Override
@@ -38,12 +48,23 @@ final class BucketShare implements Share {
   private final Validity validity;
   private final IntConsumer onCount;
   private final Broadcast<Holding> subscribers;
-  private volatile Terms terms = new Terms(new long[Buckets.COUNT], 0, 1);
+  private volatile Terms terms = new Terms(new long[Buckets.COUNT], 0, 1, workspace -> false);
+  private final Context context;
+  private final Runnable onServing;
+  private Set<String> yields = Set.of();
+  private Predicate<String> yielded = workspace -> false;
+
+  /** When the controller last could work; null before it first can, and while it can. */
+  private @Nullable Long failingSince;
+
+  private boolean served;
   private BitSet held = new BitSet();
   private long lastTerm;
   private boolean known;
 
-  BucketShare(Context context, Validity validity, IntConsumer onCount) {
+  BucketShare(Context context, Validity validity, IntConsumer onCount, Runnable onServing) {
+    this.context = context;
+    this.onServing = onServing;
     this.validity = validity;
     this.onCount = onCount;
     subscribers = new Broadcast<>(context, () -> known ? List.of(terms) : List.of());
@@ -57,6 +78,43 @@ final class BucketShare implements Share {
   @Override
   public Multi<Holding> changes() {
     return subscribers.stream();
+  }
+
+  @Override
+  public void serving(boolean can) {
+    Contexts.later(
+        context,
+        () -> {
+          boolean news = can && (!served || failingSince != null);
+          served |= can;
+          failingSince =
+              can || !served ? null : requireNonNullElse(failingSince, System.nanoTime());
+          if (news) {
+            onServing.run();
+          }
+        });
+  }
+
+  boolean hasServed() {
+    return served;
+  }
+
+  /** Whether the controller can work, or could until less than so long ago. */
+  boolean serves(Duration patience) {
+    return served
+        && (failingSince == null || System.nanoTime() - failingSince < patience.toNanos());
+  }
+
+  Set<String> yields() {
+    return yields;
+  }
+
+  /** Leaves the workspaces of these scopes to others. Call while nothing is held. */
+  void yieldTo(Set<String> scopes, UnaryOperator<String> pathOf) {
+    Predicate<String> theirs = Scopes.union(scopes);
+    yields = scopes;
+    yielded =
+        scopes.isEmpty() ? workspace -> false : workspace -> theirs.test(pathOf.apply(workspace));
   }
 
   BitSet held() {
@@ -79,7 +137,7 @@ final class BucketShare implements Share {
     buckets.stream().forEach(b -> next[b] = held.get(b) ? terms.byBucket[b] : gained);
     held = buckets;
     known = true;
-    terms = new Terms(next, rank, replicas);
+    terms = new Terms(next, rank, replicas, yielded);
     onCount.accept(buckets.cardinality());
     subscribers.send(terms);
   }

@@ -4,7 +4,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -45,11 +44,9 @@ final class EndpointRecord {
     return urls;
   }
 
-  /** The ConfigMap that replaces the one with this resourceVersion, or with null the first one. */
-  static ObjectNode write(Map<String, Set<String>> urls, @Nullable String resourceVersion) {
+  static ObjectNode write(Map<String, Set<String>> urls) {
     ObjectNode record = Json.object().put("version", VERSION).set("exports", Json.tree(urls));
-    ObjectNode configMap = Json.object().put("apiVersion", "v1").put("kind", "ConfigMap");
-    configMap.putObject("metadata").put("name", NAME).put("resourceVersion", resourceVersion);
+    ObjectNode configMap = Json.object();
     configMap.putObject("data").put(KEY, record.toString());
     return configMap;
   }

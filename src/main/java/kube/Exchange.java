@@ -1,6 +1,5 @@
 package kube;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import io.vertx.core.Future;
@@ -14,37 +13,31 @@ import io.vertx.core.http.HttpVersion;
 import io.vertx.core.http.RequestOptions;
 import java.time.Duration;
 import java.util.concurrent.CancellationException;
-import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import settings.Durations;
 
 /** One HTTP request under one deadline. Confined to the context that starts it. */
 final class Exchange {
-  /** The code of the failure for an answer past {@link #MAX_BODY}. */
-  static final int TOO_LARGE = 413;
+  /** The most bytes of any answer, which is above those of the largest object. */
+  static final int MAX_BODY = 20 << 20;
 
-  private static final int MAX_BODY = 48 << 20;
   private static final long CANCEL = 8;
 
   private final Vertx vertx;
-  private final String url;
+  private final ApiClient.Message message;
   private final Promise<byte[]> result = Promise.promise();
   private final long timer;
   private @Nullable HttpClientRequest request;
 
-  Exchange(Vertx vertx, String url, Duration deadline) {
+  Exchange(Vertx vertx, ApiClient.Message message) {
     this.vertx = vertx;
-    this.url = url;
-    timer = vertx.setTimer(deadline.toMillis(), id -> expire(deadline));
+    this.message = message;
+    timer = vertx.setTimer(message.deadline().toMillis(), id -> expire(message.deadline()));
   }
 
   /** Sends the request. With a sink, a good answer is streamed to it and the result is empty. */
-  Future<byte[]> send(
-      HttpClientAgent client,
-      RequestOptions options,
-      byte @Nullable [] body,
-      @Nullable Consumer<Buffer> sink) {
+  Future<byte[]> send(HttpClientAgent client, RequestOptions options) {
+    byte[] body = message.body();
     client
         .request(options)
         .onComplete(
@@ -55,7 +48,7 @@ final class Exchange {
                 opened.reset(CANCEL);
               } else {
                 (body == null ? opened.send() : opened.send(Buffer.buffer(body)))
-                    .onComplete(response -> read(response, sink), this::fail);
+                    .onComplete(this::read, this::fail);
               }
             },
             this::fail);
@@ -71,7 +64,8 @@ final class Exchange {
     fail(new CancellationException("cancelled"));
   }
 
-  private void read(HttpClientResponse response, @Nullable Consumer<Buffer> sink) {
+  private void read(HttpClientResponse response) {
+    Consumer<Buffer> sink = message.sink();
     int code = response.statusCode();
     boolean good = code / 100 == 2;
     Buffer body = Buffer.buffer(good && sink == null ? 2048 : 0);
@@ -84,12 +78,12 @@ final class Exchange {
           try {
             if (good && sink != null) {
               sink.accept(chunk);
-            } else if (body.appendBuffer(chunk).length() > MAX_BODY) {
-              throw ApiException.refused(
-                  TOO_LARGE, "an answer of more than 48 MiB".getBytes(UTF_8), null);
+            } else if (body.appendBuffer(chunk).length() > message.maxBytes()) {
+              throw ApiException.tooLarge(message.maxBytes());
             }
-          } catch (RuntimeException e) {
-            fail(e);
+          } catch (RuntimeException | LinkageError | OutOfMemoryError e) {
+            // The fault is in the answer or in its reader, so the connection is not blamed.
+            end(e);
           }
         });
     response.endHandler(
@@ -109,17 +103,19 @@ final class Exchange {
       // The connection may be silently dead, and HTTP/2 would keep using it.
       request.connection().shutdown(deadline);
     }
-    fail(new TimeoutException("no answer in " + Durations.format(deadline)));
+    end(ApiException.timedOut(message.url(), deadline, request != null));
   }
 
   private void fail(Throwable cause) {
-    if (result.future().isComplete()) {
-      return;
+    if (!result.future().isComplete()) {
+      String why = requireNonNullElse(cause.getMessage(), cause.getClass().getSimpleName());
+      end(ApiException.unanswered(message.url(), why));
     }
+  }
+
+  private void end(Throwable failure) {
     vertx.cancelTimer(timer);
-    String why = requireNonNullElse(cause.getMessage(), cause.getClass().getSimpleName());
-    result.fail(cause instanceof ApiException ? cause : ApiException.unanswered(url, why));
-    if (request != null) {
+    if (result.tryFail(failure) && request != null) {
       request.reset(CANCEL);
     }
   }

@@ -5,57 +5,75 @@ import io.smallrye.mutiny.subscription.Cancellable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BooleanSupplier;
-import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
-/** One kind across all of an export's endpoints. Confined to {@link Kube}'s context. */
-final class Feed implements Reflectors.Sink {
+/** One watch that any number of subscribers share. Confined to {@link Kube}'s context. */
+final class Feed implements Reflector.Sink {
   /** Updates per batch, so that a large list never holds a subscriber's event loop for long. */
   private static final int BATCH = 500;
 
   private final Kube kube;
-  private final String kind;
   private final Multi<Endpoints> endpoints;
   private final Broadcast<List<Update>> subscribers;
   private final Reflectors reflectors;
-  private final List<Cancellable> sources = new ArrayList<>();
-  private boolean opened;
-  private boolean awaitingInstall;
+  private @Nullable ShardMerge merge;
+  private @Nullable Cancellable source;
 
-  Feed(
-      Kube kube,
-      String kind,
-      Keying keying,
-      Multi<Endpoints> endpoints,
-      UnaryOperator<String> urlAt) {
+  /** A collection outside the tenants' workspaces. */
+  Feed(Kube kube, WatchSpec spec, Multi<Endpoints> endpoints) {
     this.kube = kube;
-    this.kind = kind;
     this.endpoints = endpoints;
-    reflectors = new Reflectors(kube, kind, keying, urlAt, this, true);
+    reflectors = new Reflectors(kube, spec, this);
     subscribers = new Broadcast<>(kube.context(), this::replay);
+  }
+
+  /** A kind in all workspaces that bind an export. */
+  static Feed of(Kube kube, String export, Kind<?> kind, Retention retention) {
+    Provider provider = kube.provider();
+    Feed feed =
+        new Feed(
+            kube,
+            WatchSpec.of(kind, provider, retention)
+                .withAbsence(root -> provider.absence(export, root, kind)),
+            Multi.createFrom().deferred(() -> provider.endpoints(export)));
+    feed.merge = new ShardMerge(kube, export, kind, feed.reflectors, feed::send);
+    return feed;
   }
 
   Multi<List<Update>> stream(BooleanSupplier objectsWanted) {
     return subscribers.stream(
         batch ->
-            objectsWanted.getAsBoolean() || batch.get(batch.size() - 1) instanceof Update.State);
+            objectsWanted.getAsBoolean()
+                || batch.get(0) instanceof Update.Rewound
+                || batch.get(batch.size() - 1) instanceof Update.State);
   }
 
   List<Stored> objects() {
-    List<Stored> all = new ArrayList<>();
-    reflectors.all().forEach(reflector -> all.addAll(reflector.objects().values()));
-    return all;
+    return merge != null
+        ? merge.objects()
+        : reflectors.byRoot().values().stream().flatMap(Reflector::objects).toList();
+  }
+
+  /** The uids of the objects that may be on their way from one shard to another. */
+  List<String> uidsInTransit() {
+    return merge == null ? List.of() : merge.leaving().stream().map(Stored::uid).toList();
+  }
+
+  void placed(String workspace) {
+    if (merge != null) {
+      merge.placed(workspace);
+    }
   }
 
   void close() {
-    opened = true;
-    sources.forEach(Cancellable::cancel);
-    reflectors.stop();
+    if (source != null) {
+      source.cancel();
+    }
   }
 
   private List<List<Update>> replay() {
-    if (!opened && !kube.closed()) {
-      opened = true;
-      sources.add(endpoints.subscribe().with(reflectors::follow));
+    if (source == null && !kube.closed()) {
+      source = endpoints.subscribe().with(reflectors::follow);
     }
     List<Update> updates = new ArrayList<>();
     objects().forEach(object -> updates.add(new Update.Put(object, true)));
@@ -65,36 +83,23 @@ final class Feed implements Reflectors.Sink {
 
   @Override
   public void changed(String root, List<Update> updates) {
-    batches(updates.stream().map(update -> unlessMoved(root, update)).toList())
-        .forEach(subscribers::send);
-  }
-
-  /** An object that left one shard but is on another has moved, not gone. */
-  private Update unlessMoved(String root, Update update) {
-    if (update instanceof Update.Removed removed) {
-      for (Reflector reflector : reflectors.besides(root)) {
-        Stored elsewhere = reflector.objects().get(removed.object().key());
-        if (elsewhere != null && elsewhere.uid().equals(removed.object().uid())) {
-          return new Update.Put(elsewhere, true);
-        }
-      }
+    if (merge == null) {
+      send(updates);
+    } else {
+      merge.changed(root, updates);
     }
-    return update;
   }
 
   @Override
   public void stateChanged() {
-    Update.State state = reflectors.state();
-    subscribers.send(List.of(state));
-    if (state.availability() == Availability.ABSENT && !awaitingInstall) {
-      awaitingInstall = true;
-      sources.add(
-          kube.provider()
-              .installs()
-              .filter(kind::equals)
-              .subscribe()
-              .with(name -> reflectors.retryAbsent()));
+    if (merge != null) {
+      merge.listed();
     }
+    subscribers.send(List.of(reflectors.state()));
+  }
+
+  private void send(List<Update> updates) {
+    batches(updates).forEach(subscribers::send);
   }
 
   private static List<List<Update>> batches(List<Update> updates) {

@@ -2,6 +2,7 @@ package kube;
 
 import static java.util.Objects.requireNonNull;
 
+import io.vertx.core.AsyncResult;
 import io.vertx.core.Future;
 import io.vertx.core.WorkerExecutor;
 import java.nio.file.Path;
@@ -22,9 +23,11 @@ final class HostRole {
   private final WorkerExecutor worker;
   private final ReplicaLeases leases;
   private Future<?> locking = Future.succeededFuture();
+  private Future<?> checking = Future.succeededFuture();
   private @Nullable StateLock lock;
   private @Nullable String boundTo;
   private String obstacle = "";
+  private volatile String problem = "";
 
   HostRole(Path directory, WorkerExecutor worker, ReplicaLeases leases) {
     this.directory = directory;
@@ -32,17 +35,34 @@ final class HostRole {
     this.leases = leases;
   }
 
-  /** Tries for the lock unless it is held. Never fails: the sharded controllers do without it. */
+  /** Why the state directory cannot be written; empty if it can. Safe from any thread. */
+  String problem() {
+    return problem;
+  }
+
+  /**
+   * Tries for the lock, or checks that what is locked can still be written. Never fails: the
+   * sharded controllers do without it.
+   */
   Future<?> lock() {
-    if (lock == null) {
+    StateLock held = lock;
+    if (held == null) {
       locking =
           worker
               .executeBlocking(() -> StateLock.acquire(directory), false)
               .onSuccess(got -> got.ifPresentOrElse(this::locked, this::busy))
               .onFailure(failure -> explain("the state directory cannot be used: " + failure))
+              .andThen(this::checked)
               .otherwiseEmpty();
+    } else if (checking.isComplete()) {
+      // A disk that hangs must not keep the Lease from being renewed.
+      checking = worker.executeBlocking(held::checkWritable, false).andThen(this::checked);
     }
     return locking;
+  }
+
+  private void checked(AsyncResult<?> result) {
+    problem = result.succeeded() ? "" : "the state directory cannot be written: " + result.cause();
   }
 
   /** The same for all that ever hold this very lock, and so for no two live replicas. */
@@ -80,18 +100,19 @@ final class HostRole {
   }
 
   Future<?> unlock() {
-    return locking.compose(
-        any -> {
-          StateLock held = lock;
-          return held == null
-              ? Future.succeededFuture()
-              : worker.executeBlocking(
-                  () -> {
-                    held.release();
-                    return held;
-                  },
-                  false);
-        });
+    return Future.join(locking, checking.otherwiseEmpty())
+        .compose(
+            any -> {
+              StateLock held = lock;
+              return held == null
+                  ? Future.succeededFuture()
+                  : worker.executeBlocking(
+                      () -> {
+                        held.release();
+                        return held;
+                      },
+                      false);
+            });
   }
 
   private Future<Stored> bind(String machine) {
@@ -114,7 +135,7 @@ final class HostRole {
                   .formatted(
                       lease.at("/metadata/annotations").path(ReplicaLeases.PLACE).asString("?"),
                       directory)
-              + " them, copy it here; to start afresh, delete the Lease "
+              + " them, copy it or its backup here; to start afresh, delete the Lease "
               + ReplicaLeases.HOST);
     }
   }

@@ -1,5 +1,7 @@
 package kube;
 
+import api.Exported;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import settings.Names;
 import tools.jackson.databind.JsonNode;
@@ -17,6 +19,15 @@ public final class Kcp {
       Kind.generic(
           "apis.kcp.io", "v1alpha1", "APIExportEndpointSlice", "apiexportendpointslices", false);
 
+  public static final Kind<?> SHARD =
+      Kind.generic("core.kcp.io", "v1alpha1", "Shard", "shards", false);
+
+  /** The export without kinds that root binds, whose claims show root's Workspaces and Shards. */
+  public static final String ROOT_EXPORT = "rootview";
+
+  /** The first name of {@link Exported#CLUSTERS}. kcp's front-proxy cannot route its URLs. */
+  public static final String OLD_CLUSTERS = "clusters";
+
   /** Longer paths are treated as unknown. This also bounds the depth of the tree. */
   static final int MAX_PATH = 1024;
 
@@ -30,6 +41,21 @@ public final class Kcp {
   /** The root URL of a path or cluster at a server, whichever workspace the server's URL names. */
   public static String at(String server, String workspace) {
     return CLUSTER.matcher(server).replaceFirst("") + "/clusters/" + workspace;
+  }
+
+  /** The name that an export has in an installation. An export keys its objects, so it stays. */
+  public static String installedName(String export, Predicate<String> exists) {
+    boolean renamed = export.equals(Exported.CLUSTERS) || export.equals(OLD_CLUSTERS);
+    return !renamed ? export : exists.test(OLD_CLUSTERS) ? OLD_CLUSTERS : Exported.CLUSTERS;
+  }
+
+  /** Whether an object's condition of this type is true. */
+  public static boolean isTrue(JsonNode object, String type) {
+    return object
+        .at("/status/conditions")
+        .valueStream()
+        .filter(condition -> condition.path("type").asString("").equals(type))
+        .anyMatch(condition -> condition.path("status").asString("").equals("True"));
   }
 
   /** Whether an entry of {@code permissionClaims} is about Workspaces. */

@@ -2,69 +2,76 @@ package kube;
 
 import static java.util.Objects.requireNonNull;
 
-import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.Cancellable;
-import io.vertx.core.http.HttpMethod;
-import java.time.Duration;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import settings.KcpSettings;
 import tools.jackson.databind.JsonNode;
+import util.Retrying;
 
 /**
  * Finds each export's endpoints in its slice. A URL is recorded before it is used, and is forgotten
- * only when it shows no bindings or its shard is retired. Confined to {@link Kube}'s context.
+ * only when nothing can be left there or its shard is retired. Confined to {@link Kube}'s context.
  */
 final class KcpEndpoints {
-  private static final Backoff RETRY = new Backoff(Duration.ofMillis(50), Duration.ofSeconds(10));
   private static final String EVERY_CLUSTER = "/clusters/*";
 
   private final Kube kube;
   private final KcpSettings settings;
   private final Map<String, Consumer<Endpoints>> followers = new HashMap<>();
   private final Map<String, Set<String>> slices = new HashMap<>();
-  private final Map<String, Endpoints> published = new HashMap<>();
+  private final Map<String, Set<String>> published = new HashMap<>();
 
-  /** Withdrawn URLs that have shown no bindings since the slices last changed. */
-  private final Set<String> emptied = new HashSet<>();
+  /** Withdrawn URLs that have been found unused since the slices last changed. */
+  private final Set<String> unused = new HashSet<>();
 
-  private final List<Cancellable> checks = new ArrayList<>();
+  private final Retrying sync;
   private @Nullable Cancellable sliceWatch;
-  private @Nullable Cancellable syncing;
+  private Update.State slicesState = Update.State.LOADING;
   private boolean listed;
-  private boolean stale;
-  private int failures;
 
   KcpEndpoints(Kube kube, KcpSettings settings) {
     this.kube = kube;
     this.settings = settings;
+    sync = kube.retrying("cannot record kcp's endpoints", this::record);
   }
 
-  /** Tells the follower the export's endpoints once they are known, and then each change. */
+  /** Tells the follower the export's endpoints once they are known, and then after each change. */
   void follow(String export, Consumer<Endpoints> follower) {
     followers.put(export, follower);
     if (sliceWatch == null) {
       String url = kube.provider().homeRoot() + Kcp.SLICE.path("");
       sliceWatch = kube.watchUrl(url).subscribe().with(this::observe);
     }
-    sync();
+    sync.request();
+  }
+
+  /** The name that an export has in this installation. */
+  String nameOf(String export) {
+    return Kcp.installedName(export, slices::containsKey);
+  }
+
+  /** Forgets a withdrawn endpoint at which no workspace is left. */
+  void forget(String root) {
+    if (unused.add(root.substring(0, root.length() - EVERY_CLUSTER.length()))) {
+      sync.request();
+    }
   }
 
   void close() {
-    Stream.of(sliceWatch, syncing).filter(Objects::nonNull).forEach(Cancellable::cancel);
-    cancelChecks();
+    sync.cancel();
+    if (sliceWatch != null) {
+      sliceWatch.cancel();
+    }
   }
 
   private void observe(List<Update> updates) {
@@ -77,141 +84,89 @@ final class KcpEndpoints {
         slices.remove(removed.object().key().name());
       } else if (update instanceof Update.State state) {
         listed |= state.availability() == Availability.LISTED;
-        kube.report(
+        String advice = " is no kcp workspace; check the kubeconfig, and run `tenure install`";
+        slicesState =
             state.availability() == Availability.ABSENT
-                ? settings.providerWorkspace()
-                    + " is no kcp workspace; check the kubeconfig, and run `tenure install`"
-                : state.problem());
+                ? new Update.State(
+                    Availability.LOADING, settings.providerWorkspace() + advice, Set.of())
+                : state;
+        kube.report(slicesState.problem());
       }
     }
     if (listed != wasListed || !before.equals(slices)) {
-      cancelChecks();
-      emptied.clear();
-      sync();
+      unused.clear();
+      sync.request();
     }
   }
 
+  /** Why the endpoints are not known yet; empty while nothing has gone wrong. */
+  String problem() {
+    return slicesState.problem();
+  }
+
   private Set<String> urlsOf(Stored slice) {
+    JsonNode json = slice.tree();
+    String name = "the endpoint slice " + slice.key().name();
+    for (JsonNode condition : json.at("/status/conditions")) {
+      if (condition.path("status").asString("").equals("False")) {
+        kube.report(
+            "kcp does not keep %s up to date, so new shards may be missed: %s"
+                .formatted(name, condition.path("message").asString("")));
+      }
+    }
     Set<String> urls = new HashSet<>();
-    for (JsonNode endpoint : slice.tree().at("/status/endpoints")) {
+    for (JsonNode endpoint : json.at("/status/endpoints")) {
       if (EndpointRecord.isUrl(endpoint.path("url"))) {
         urls.add(endpoint.path("url").asString());
       } else {
-        kube.report("the endpoint slice " + slice.key().name() + " has an unusable " + endpoint);
+        kube.report(name + " has an unusable " + endpoint);
       }
     }
     return urls;
   }
 
-  /** Brings the record up to date, then publishes. One runs at a time. */
-  private void sync() {
-    stale = true;
-    if (!listed || syncing != null || kube.closed()) {
-      return;
+  /** Brings the record up to date, then publishes. */
+  private Uni<?> record() {
+    if (!listed) {
+      return Uni.createFrom().voidItem();
     }
-    stale = false;
-    String configMaps = kube.home(Kind.of(ConfigMap.class));
-    syncing =
-        Contexts.delay(kube.vertx(), failures == 0 ? Duration.ZERO : RETRY.delay(failures))
-            .chain(() -> kube.api().get(configMaps, EndpointRecord.NAME, Keying.VERBATIM))
-            .chain(stored -> record(configMaps, stored.orElse(null)))
-            .subscribe()
-            .with(this::publish, this::failed);
+    Map<String, Endpoints> next = new HashMap<>();
+    return kube.editConfigMap(
+            EndpointRecord.NAME,
+            stored -> {
+              Map<String, Set<String>> recorded =
+                  stored == null ? Map.of() : EndpointRecord.read(stored);
+              Map<String, Set<String>> wanted = new TreeMap<>(recorded);
+              followers.keySet().forEach(export -> next.put(export, decide(export, wanted)));
+              wanted.values().removeIf(Set::isEmpty);
+              return wanted.equals(recorded) ? null : EndpointRecord.write(wanted);
+            })
+        .invoke(
+            () -> next.forEach((export, now) -> requireNonNull(followers.get(export)).accept(now)));
   }
 
-  private Uni<Map<String, Endpoints>> record(String configMaps, @Nullable Stored stored) {
-    Map<String, Set<String>> recorded =
-        stored == null ? Map.of() : EndpointRecord.read(stored.tree());
-    Map<String, Set<String>> wanted = new TreeMap<>(recorded);
-    Map<String, Endpoints> next = new HashMap<>();
-    for (String export : followers.keySet()) {
-      Set<String> current = slices.getOrDefault(export, Set.of());
-      Set<String> withdrawn = new HashSet<>(recorded.getOrDefault(export, Set.of()));
-      withdrawn.addAll(published.getOrDefault(export, Endpoints.NONE).all());
-      withdrawn.removeIf(url -> current.contains(url) || emptied.contains(url) || isRetired(url));
-      Endpoints endpoints = new Endpoints(current, withdrawn);
-      next.put(export, endpoints);
-      wanted.put(export, new TreeSet<>(endpoints.all()));
-    }
-    wanted.values().removeIf(Set::isEmpty);
-    if (wanted.equals(recorded)) {
-      return Uni.createFrom().item(next);
-    }
-    return kube.api()
-        .write(
-            stored == null ? HttpMethod.POST : HttpMethod.PUT,
-            stored == null ? configMaps : configMaps + "/" + EndpointRecord.NAME,
-            EndpointRecord.write(wanted, stored == null ? null : stored.version()),
-            Keying.VERBATIM)
-        .replaceWith(next);
+  private Endpoints decide(String export, Map<String, Set<String>> record) {
+    String name = nameOf(export);
+    Set<String> current = slices.getOrDefault(name, Set.of());
+    Set<String> withdrawn = new HashSet<>(record.getOrDefault(name, Set.of()));
+    withdrawn.addAll(published.getOrDefault(export, Set.of()));
+    withdrawn.removeIf(url -> current.contains(url) || unused.contains(url) || isRetired(url));
+    Set<String> all = new TreeSet<>(current);
+    all.addAll(withdrawn);
+    record.put(name, all);
+    published.put(export, all);
+    String missing =
+        "%s has no export %s; create it, or for one of Tenure's own run `tenure install`"
+            .formatted(settings.providerWorkspace(), name);
+    return new Endpoints(
+        roots(current),
+        roots(withdrawn),
+        Map.of(),
+        slices.containsKey(name) ? null : new Update.State(Availability.ABSENT, missing, Set.of()));
   }
 
   private boolean isRetired(String url) {
-    return settings.retiredShards().stream().anyMatch(shard -> url.startsWith(shard + "/"));
-  }
-
-  private void publish(Map<String, Endpoints> next) {
-    syncing = null;
-    failures = 0;
-    cancelChecks();
-    next.forEach(
-        (export, endpoints) -> {
-          if (!endpoints.equals(published.put(export, endpoints))) {
-            requireNonNull(followers.get(export))
-                .accept(new Endpoints(roots(endpoints.current()), roots(endpoints.withdrawn())));
-          }
-          // With no current URL the withdrawn ones stay: only a list can prove that all is gone.
-          if (!stale && !endpoints.current().isEmpty()) {
-            endpoints.withdrawn().forEach(this::check);
-          }
-        });
-    if (stale) {
-      sync();
-    }
-  }
-
-  private void failed(Throwable failure) {
-    syncing = null;
-    if (++failures > 2) {
-      kube.report("cannot record kcp's endpoints: " + ApiException.advice(failure));
-    }
-    sync();
-  }
-
-  /** Lists a withdrawn URL's bindings until there are none. */
-  private void check(String url) {
-    Uni<Boolean> unused =
-        kube.api()
-            .list(url + EVERY_CLUSTER + Kcp.BINDING.path(""), Kcp.KEYING)
-            .map(listing -> listing.items().isEmpty())
-            .onFailure()
-            .invoke(
-                failure ->
-                    kube.report(
-                        "the withdrawn endpoint "
-                            + url
-                            + " does not answer, so nothing is swept; if its shard is gone for"
-                            + " good, name it in kcp.retiredShards"))
-            .onFailure()
-            .recoverWithItem(false);
-    checks.add(
-        unused
-            .call(none -> Contexts.delay(kube.vertx(), none ? Duration.ZERO : settings.recheck()))
-            .repeat()
-            .indefinitely()
-            .filter(none -> none)
-            .toUni()
-            .subscribe()
-            .with(
-                none -> {
-                  emptied.add(url);
-                  sync();
-                }));
-  }
-
-  private void cancelChecks() {
-    checks.forEach(Cancellable::cancel);
-    checks.clear();
+    return settings.retiredShards().contains(Endpoints.shardOf(url));
   }
 
   private static Set<String> roots(Set<String> urls) {

@@ -1,64 +1,70 @@
 package kube;
 
+import static java.util.Objects.requireNonNull;
+
 import io.smallrye.mutiny.Multi;
-import java.util.ArrayList;
-import java.util.Collection;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import tools.jackson.databind.JsonNode;
 
 /**
- * One export, and the workspaces that bind it. {@link #rootOf} and the streams may be used from any
- * context; the rest is confined to {@link Kube}'s.
+ * One export and its bindings. An endpoint's kinds are read only while its bindings are current, so
+ * that no object is ever judged by the bindings of an earlier cluster of its name. {@link #rootAt}
+ * and the streams may be used from any context; the rest is confined to {@link Kube}'s.
  */
-final class KcpExport implements Reflectors.Sink {
+final class KcpExport implements Reflector.Sink {
   /** Told what the bindings say. */
   interface Listener {
-    /** A binding in this cluster is ready. Its path is only a hint, and may be empty. */
-    void bound(String cluster, String hint);
+    void bound(String cluster, KcpBinding binding);
 
-    void unbound(String cluster);
+    void unbound(String cluster, KcpBinding binding, boolean taken);
 
-    /** A kind, as {@code plural.group}, is served where it may not have been before. */
-    void serves(String kind);
-
-    void loaded();
+    /** A batch of the above has ended; with {@code states}, an endpoint's state has changed. */
+    void changed(boolean states);
   }
 
-  private record Binding(String root, String name, boolean showsChildren) {}
-
   private final Kube kube;
+  private final String name;
   private final Listener listener;
-  private final Reflectors reflectors;
-  private final Map<String, List<Binding>> bindings = new ConcurrentHashMap<>();
-  private final Map<String, Set<String>> kindsByRoot = new HashMap<>();
+  private final Reflectors bindings;
+  private final KcpRole role;
+  private final Map<String, KcpSchemas> schemas = new HashMap<>();
+  private final Map<Map<String, String>, Map<String, String>> sharedSchemas = new HashMap<>();
+
+  private final Map<String, Map<Key, KcpBinding>> last = new HashMap<>();
   private final Broadcast<Endpoints> endpointChanges;
   private final Broadcast<List<Workspace>> engagements;
-  private final Function<String, @Nullable Workspace> resolve;
-  private Endpoints endpoints = Endpoints.NONE;
-  private boolean open;
+  private volatile Map<String, String> rootsByShard = Map.of();
+  private @Nullable Endpoints endpoints;
+  private volatile @Nullable Endpoints published;
 
-  KcpExport(Kube kube, Listener listener, Function<String, @Nullable Workspace> resolve) {
+  KcpExport(
+      Kube kube,
+      String name,
+      Supplier<String> installedName,
+      Listener listener,
+      Supplier<List<Workspace>> engaged) {
     this.kube = kube;
+    this.name = name;
     this.listener = listener;
-    this.resolve = resolve;
-    reflectors =
-        new Reflectors(
-            kube,
-            Kcp.BINDING.toString(),
-            Kcp.KEYING,
-            root -> root + Kcp.BINDING.path(""),
-            this,
-            false);
-    endpointChanges = new Broadcast<>(kube.context(), () -> open ? List.of(endpoints) : List.of());
-    engagements = new Broadcast<>(kube.context(), () -> List.of(resolved(bindings.keySet())));
+    Retention digests =
+        Retention.digest(
+            (root, object) ->
+                KcpBinding.of(
+                    name, root, object, kinds -> sharedSchemas.computeIfAbsent(kinds, k -> k)));
+    WatchSpec spec = WatchSpec.of(Kcp.BINDING, Kcp.KEYING, digests).strictly();
+    // Every export serves its bindings, so a 404 is from a shard that is starting.
+    bindings =
+        new Reflectors(kube, spec.withAbsence(any -> Optional.of(Availability.LOADING)), this);
+    role = new KcpRole(kube, installedName, () -> listener.changed(true));
+    endpointChanges = new Broadcast<>(kube.context(), () -> Stream.ofNullable(published).toList());
+    engagements = new Broadcast<>(kube.context(), () -> List.of(engaged.get()));
   }
 
   Multi<Endpoints> endpoints() {
@@ -69,127 +75,141 @@ final class KcpExport implements Reflectors.Sink {
     return engagements.stream().onItem().transformToIterable(workspaces -> workspaces);
   }
 
-  /** The endpoint that showed the cluster's binding; null if it has none. */
-  @Nullable String rootOf(String cluster) {
-    List<Binding> found = bindings.get(cluster);
-    return found == null ? null : found.get(found.size() - 1).root();
+  @Nullable String rootAt(String shard) {
+    return rootsByShard.get(shard);
   }
 
-  /** Whether the cluster has accepted the claim on its Workspaces. */
-  boolean showsChildren(String cluster) {
-    return bindings.getOrDefault(cluster, List.of()).stream().anyMatch(Binding::showsChildren);
+  /** Whether a shard's bindings, or with null any shard's, may be otherwise than they are known. */
+  boolean isUnknown(@Nullable String shard) {
+    Endpoints now = published;
+    return now == null
+        || now.waiting().entrySet().stream()
+            .filter(root -> root.getValue().availability() != Availability.FORBIDDEN)
+            .anyMatch(
+                root ->
+                    shard == null
+                        ? now.current().contains(root.getKey())
+                        : shard.equals(Endpoints.shardOf(root.getKey())));
+  }
+
+  Reflectors bindings() {
+    return bindings;
+  }
+
+  boolean isCurrent(String shard) {
+    return endpoints != null && endpoints.current().contains(rootsByShard.getOrDefault(shard, ""));
+  }
+
+  Set<String> withdrawn() {
+    return endpoints == null || endpoints.current().isEmpty() ? Set.of() : endpoints.withdrawn();
+  }
+
+  KcpSchemas schemasAt(String root) {
+    return schemas.computeIfAbsent(root, any -> new KcpSchemas(kube, name, root));
   }
 
   void follow(Endpoints now) {
     endpoints = now;
-    kindsByRoot.keySet().retainAll(now.all());
-    if (open) {
-      endpointChanges.send(now);
+    rootsByShard =
+        Map.copyOf(
+            now.all().stream()
+                .collect(Collectors.toMap(Endpoints::shardOf, root -> root, (a, b) -> a)));
+    if (now.current().isEmpty() && now.obstacle() == null) {
+      role.check();
     }
-    reflectors.follow(now);
+    bindings.follow(now);
+    schemas.keySet().retainAll(now.all());
+    last.keySet().retainAll(now.all());
+  }
+
+  /** Where the export's kinds may be read now; null before the first bindings are in. */
+  @Nullable Endpoints readable() {
+    if (endpoints == null || bindings.loading()) {
+      return null;
+    }
+    Map<String, Update.State> waiting = new HashMap<>();
+    bindings
+        .byRoot()
+        .forEach(
+            (root, reflector) -> {
+              if (!reflector.current()) {
+                waiting.put(root, reflector.state());
+              }
+            });
+    Update.State obstacle = endpoints.obstacle() == null ? role.obstacle() : endpoints.obstacle();
+    return new Endpoints(endpoints.current(), endpoints.withdrawn(), Map.copyOf(waiting), obstacle);
+  }
+
+  boolean isReachable() {
+    return bindings.byRoot().values().stream().anyMatch(Reflector::current);
   }
 
   /**
-   * Lets the export's kinds be listed, unless the bindings are still to come. Until then a
-   * controller would take workspaces that are merely not loaded for missing ones.
+   * Tells those who read the export's kinds. While {@code some} shard is reachable, an export whose
+   * own shards are all down has merely nothing to do, which must not make the replica unready.
    */
-  void openIfLoaded() {
-    if (!open && !reflectors.loading()) {
-      open = true;
-      endpointChanges.send(endpoints);
+  void publish(boolean some) {
+    Endpoints next = readable();
+    if (next != null
+        && some
+        && next.obstacle() == null
+        && next.waiting().keySet().containsAll(next.current())
+        && bindings.state().availability() != Availability.FORBIDDEN) {
+      next = new Endpoints(next.current(), next.withdrawn(), next.waiting(), Update.State.LISTED);
+    }
+    if (next != null && !next.equals(published)) {
+      published = next;
+      endpointChanges.send(next);
     }
   }
 
-  /** Announces those of the clusters that bind this export and have a path. */
-  void announce(Collection<String> clusters) {
-    List<Workspace> workspaces = resolved(clusters);
-    if (!workspaces.isEmpty()) {
-      engagements.send(workspaces);
-    }
+  void reportSchemas() {
+    schemas.values().forEach(KcpSchemas::reportDifferences);
+  }
+
+  void announce(List<Workspace> workspaces) {
+    engagements.send(workspaces);
   }
 
   void close() {
-    reflectors.stop();
+    role.close();
   }
 
   @Override
   public void changed(String root, List<Update> updates) {
-    List<String> engaged = new ArrayList<>();
+    Map<Key, KcpBinding> known = last.computeIfAbsent(root, any -> new HashMap<>());
     for (Update update : updates) {
-      if (update instanceof Update.Put put && take(root, put.object())) {
-        engaged.add(put.object().key().workspace());
+      if (update instanceof Update.Put put) {
+        Key key = put.object().key();
+        KcpBinding binding = put.object().attachment(KcpBinding.class);
+        KcpBinding old = known.put(key, binding);
+        if (old != null && !old.uid().equals(binding.uid())) {
+          listener.unbound(key.workspace(), old, false);
+        }
+        schemasAt(root).replace(old, binding);
+        listener.bound(key.workspace(), binding);
       } else if (update instanceof Update.Removed removed) {
         Key key = removed.object().key();
-        List<Binding> rest = others(root, key);
-        if (!rest.isEmpty()) {
-          bindings.put(key.workspace(), rest);
-        } else if (bindings.remove(key.workspace()) != null) {
-          listener.unbound(key.workspace());
-        }
+        KcpBinding old = requireNonNull(known.remove(key));
+        schemasAt(root).replace(old, null);
+        // kcp's finalizer makes every deletion show, so a binding without one has been moved.
+        listener.unbound(key.workspace(), old, !removed.listed() && !removed.object().deleting());
       }
     }
-    announce(engaged);
+    listener.changed(false);
+    schemasAt(root).settle();
   }
 
   @Override
   public void stateChanged() {
-    if (reflectors.state().availability() == Availability.FORBIDDEN) {
-      kube.report(reflectors.state().problem());
-    }
-    listener.loaded();
-  }
-
-  /** A binding counts from when it is first ready until it is gone. Says whether it is new. */
-  private boolean take(String root, Stored object) {
-    Key key = object.key();
-    JsonNode binding = object.tree();
-    List<Binding> all = new ArrayList<>(others(root, key));
-    boolean counted = all.size() < bindings.getOrDefault(key.workspace(), List.of()).size();
-    if (!counted && binding.at("/status/conditions").valueStream().noneMatch(KcpExport::isReady)) {
-      return false;
-    }
-    boolean showsChildren =
-        binding
-            .at("/spec/permissionClaims")
-            .valueStream()
-            .filter(Kcp::isWorkspaceClaim)
-            .anyMatch(claim -> claim.path("state").asString("").equals("Accepted"));
-    all.add(new Binding(root, key.name(), showsChildren));
-    bindings.put(key.workspace(), List.copyOf(all));
-    noteKinds(root, binding.path("status"));
-    String hint = binding.at("/metadata/annotations").path("kcp.io/path").asString("");
-    listener.bound(key.workspace(), Kcp.isPath(hint) ? hint : "");
-    return !counted;
-  }
-
-  private void noteKinds(String root, JsonNode status) {
-    Set<String> known = kindsByRoot.computeIfAbsent(root, any -> new HashSet<>());
-    for (String list : List.of("boundResources", "appliedPermissionClaims")) {
-      for (JsonNode entry : status.path(list)) {
-        String group = entry.path("group").asString("");
-        String kind = entry.path("resource").asString("") + (group.isEmpty() ? "" : "." + group);
-        if (known.add(kind)) {
-          listener.serves(kind);
-        }
+    for (Reflector reflector : bindings.byRoot().values()) {
+      if (reflector.state().problem().contains("403")) {
+        role.check();
+      }
+      if (reflector.state().availability() == Availability.FORBIDDEN) {
+        kube.report(reflector.state().problem());
       }
     }
-  }
-
-  private List<Binding> others(String root, Key key) {
-    return bindings.getOrDefault(key.workspace(), List.of()).stream()
-        .filter(binding -> !(binding.root().equals(root) && binding.name().equals(key.name())))
-        .toList();
-  }
-
-  private List<Workspace> resolved(Collection<String> clusters) {
-    return clusters.stream()
-        .filter(bindings::containsKey)
-        .flatMap(cluster -> Stream.ofNullable(resolve.apply(cluster)))
-        .toList();
-  }
-
-  private static boolean isReady(JsonNode condition) {
-    return condition.path("type").asString("").equals("Ready")
-        && condition.path("status").asString("").equals("True");
+    listener.changed(true);
   }
 }

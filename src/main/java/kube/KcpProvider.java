@@ -1,52 +1,40 @@
 package kube;
 
-import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import api.Exported;
 import api.Resource;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Context;
-import java.util.ArrayList;
+import io.vertx.core.Future;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Predicate;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import settings.KcpSettings;
 
 /**
  * A workspace is a logical cluster, reached through the virtual workspaces of the exports that it
- * binds. Workspace objects come from {@code root}, from the claim of the export {@code
- * applications}, and failing those from {@link KcpProbe}. State changes on {@link Kube}'s context.
+ * binds. {@link KcpDirectory} keeps the account that these answers come from.
  */
 final class KcpProvider implements Provider {
   private final Kube kube;
   private final String homeRoot;
-  private final Map<String, KcpExport> exports = new ConcurrentHashMap<>();
-  private final Events events = new Events();
-  private final KcpTree tree = new KcpTree();
-  private final KcpPaths paths = new KcpPaths();
-  private final KcpEndpoints endpoints;
-  private final KcpProbe probe;
-  private final Reflectors inRoot;
-  private final Reflectors claimed;
-  private final Broadcast<List<TreeUpdate>> treeChanges;
-  private final Broadcast<String> installs;
-  private boolean started;
-  private boolean treeListed;
+  private final Duration recheck;
+  private final KcpDirectory directory;
+  private final KcpClusters clusters;
 
   KcpProvider(Kube kube, KcpSettings settings) {
     this.kube = kube;
     homeRoot = Kcp.at(kube.api().server(), settings.providerWorkspace().path());
-    endpoints = new KcpEndpoints(kube, settings);
-    probe = new KcpProbe(kube, tree, paths, events, settings.recheck());
-    inRoot = workspaces(new WorkspaceSink(Kcp.ROOT::equals));
-    claimed =
-        workspaces(
-            new WorkspaceSink(parent -> !parent.equals(Kcp.ROOT) || !inRoot.watches(rootUrl())));
-    treeChanges = new Broadcast<>(kube.context(), this::replayTree);
-    installs = new Broadcast<>(kube.context(), List::of);
+    recheck = settings.recheck();
+    directory = new KcpDirectory(kube, settings);
+    clusters = directory.clusters;
   }
 
   @Override
@@ -76,13 +64,17 @@ final class KcpProvider implements Provider {
 
   @Override
   public Multi<Endpoints> endpoints(String export) {
-    return export(export).endpoints();
+    return directory.export(export).endpoints();
   }
 
   @Override
   public @Nullable String collection(
       String export, Kind<?> kind, String workspace, String namespace) {
-    String root = export(export).rootOf(workspace);
+    KcpClusters.View view = clusters.of(workspace);
+    String root =
+        view == null || view.of(export).noneMatch(KcpBinding::ready)
+            ? null
+            : directory.export(export).rootAt(view.identity().shard());
     return root == null
         ? null
         : root.substring(0, root.length() - "*".length())
@@ -92,29 +84,68 @@ final class KcpProvider implements Provider {
 
   @Override
   public @Nullable Workspace workspace(String export, String id) {
-    return export(export).rootOf(id) == null ? null : paths.of(id);
+    directory.export(export);
+    KcpClusters.View view = clusters.of(id);
+    return view == null ? null : view.byExport().get(export);
   }
 
   @Override
   public @Nullable Workspace find(String export, String path) {
-    Workspace workspace = paths.at(path);
-    return workspace == null || export(export).rootOf(workspace.id()) == null ? null : workspace;
+    Workspace workspace = workspace(export, requireNonNullElse(clusters.at(path), ""));
+    return workspace != null && workspace.verified() ? workspace : null;
   }
 
   @Override
-  public String incarnation(String id) {
-    return id;
+  public @Nullable String incarnation(String id) {
+    KcpClusters.View view = clusters.of(id);
+    return view != null && view.identity().isProven()
+        ? view.identity().workspace()
+        : oldestBinding(id).map(KcpBinding::uid).orElse(null);
+  }
+
+  @Override
+  public Optional<Instant> boundSince(String id) {
+    return oldestBinding(id).map(binding -> Instant.ofEpochSecond(binding.created()));
+  }
+
+  @Override
+  public String pathOf(String id) {
+    KcpClusters.View view = clusters.of(id);
+    return view == null ? "" : view.identity().path();
+  }
+
+  @Override
+  public @Nullable String shardOf(String id) {
+    KcpClusters.View view = clusters.of(id);
+    return view == null ? null : view.identity().shard();
+  }
+
+  @Override
+  public boolean isUnknown(String export, String path) {
+    String id = clusters.at(path);
+    return (id != null && clusters.isInTransit(id))
+        || directory.export(export).isUnknown(id == null ? null : shardOf(id));
+  }
+
+  @Override
+  public boolean guardsStatus(String export) {
+    return directory.policies.guardsStatus(export);
+  }
+
+  @Override
+  public boolean isUnbinding(String export, String id) {
+    KcpClusters.View view = clusters.of(id);
+    return view == null || view.of(export).allMatch(KcpBinding::deleting);
   }
 
   @Override
   public Multi<Workspace> engagements(String export) {
-    return export(export).engagements();
+    return directory.export(export).engagements();
   }
 
   @Override
   public Multi<List<TreeUpdate>> tree() {
-    export(Exported.APPLICATIONS);
-    return treeChanges.stream();
+    return directory.tree();
   }
 
   @Override
@@ -123,31 +154,64 @@ final class KcpProvider implements Provider {
       Contexts.later(
           kube.context(),
           () -> {
-            probe.seek(path);
-            probe.pump();
+            directory.probe.seek(path);
+            directory.changed();
           });
     }
   }
 
   @Override
   public Uni<Boolean> isUnseen(String path) {
-    if (!Kcp.isPath(path)) {
-      return Uni.createFrom().item(false);
-    }
     return Uni.createFrom()
         .deferred(
             () -> {
               Context caller = kube.vertx().getOrCreateContext();
               return Uni.createFrom()
-                  .deferred(() -> probe.exists(path))
+                  .deferred(() -> directory.probe.exists(path))
                   .runSubscriptionOn(Contexts.executor(kube.context()))
                   .emitOn(Contexts.executor(caller));
             });
   }
 
   @Override
-  public Multi<String> installs() {
-    return installs.stream();
+  public Optional<Availability> absence(String export, String root, Kind<?> kind) {
+    return Optional.of(directory.export(export).schemasAt(root).absence(kind));
+  }
+
+  @Override
+  public Uni<Boolean> provesEmpty(String root, Kind<?> kind) {
+    AtomicBoolean served = new AtomicBoolean();
+    Consumer<Stored> look =
+        binding -> {
+          if (KcpBinding.of("", root, binding, all -> all).schemas().containsKey(kind.toString())) {
+            served.set(true);
+          }
+        };
+    return kube.api()
+        .list(root + Kcp.BINDING.path(""), Kcp.KEYING, false, look)
+        .map(version -> !served.get());
+  }
+
+  @Override
+  public boolean prunesFields(String export, String root, Kind<?> kind) {
+    return directory.export(export).schemasAt(root).differ(kind);
+  }
+
+  @Override
+  public boolean deletionsAreFinal(String export, String id) {
+    KcpClusters.View view = clusters.of(id);
+    return !clusters.isInTransit(id)
+        && (view == null || view.of(export).allMatch(each -> each.deleting() || !each.ready()));
+  }
+
+  @Override
+  public Duration refusalGrace(boolean listedBefore) {
+    return recheck;
+  }
+
+  @Override
+  public String problem() {
+    return directory.problem();
   }
 
   @Override
@@ -156,192 +220,20 @@ final class KcpProvider implements Provider {
   }
 
   @Override
-  public void close() {
-    endpoints.close();
-    probe.close();
-    inRoot.stop();
-    claimed.stop();
-    exports.values().forEach(KcpExport::close);
+  public Future<?> close() {
+
+    return directory.close();
+  }
+
+  private Optional<KcpBinding> oldestBinding(String id) {
+    return Stream.ofNullable(clusters.of(id))
+        .flatMap(view -> view.bindings().stream())
+        .min(KcpBinding.OLDEST_FIRST);
   }
 
   private static boolean isClusterScoped(Kind<?> kind) {
     return !kind.namespaced()
         || kind.type().isAnnotationPresent(Exported.class)
         || kind.group().endsWith(Resource.GROUP);
-  }
-
-  /** An export is followed from its first use. */
-  private KcpExport export(String name) {
-    KcpExport known = exports.get(name);
-    if (known != null) {
-      return known;
-    }
-    KcpExport export = new KcpExport(kube, events, paths::of);
-    if (exports.putIfAbsent(name, export) == null) {
-      Contexts.later(kube.context(), () -> follow(name, export));
-    }
-    return requireNonNull(exports.get(name));
-  }
-
-  private void follow(String name, KcpExport export) {
-    if (kube.closed()) {
-      return;
-    } else if (!started) {
-      started = true;
-      export(Exported.APPLICATIONS);
-      inRoot.follow(Endpoints.only(rootUrl()));
-      probe.start();
-    }
-    endpoints.follow(
-        name,
-        now -> {
-          if (name.equals(Exported.APPLICATIONS)) {
-            claimed.follow(now);
-          }
-          export.follow(now);
-        });
-  }
-
-  private String rootUrl() {
-    return Kcp.at(homeRoot, Kcp.ROOT);
-  }
-
-  private Reflectors workspaces(WorkspaceSink sink) {
-    return new Reflectors(
-        kube,
-        Kcp.WORKSPACE.toString(),
-        Kcp.KEYING,
-        root -> root + Kcp.WORKSPACE.path(""),
-        sink,
-        false);
-  }
-
-  private List<List<TreeUpdate>> replayTree() {
-    List<TreeUpdate> known = tree.nodes();
-    if (treeListed) {
-      known.add(new TreeUpdate.Listed());
-    }
-    return List.of(known);
-  }
-
-  private void publish(List<TreeUpdate> changes) {
-    List<String> moved = new ArrayList<>();
-    for (TreeUpdate change : changes) {
-      if (change instanceof TreeUpdate.Node node) {
-        moved.addAll(paths.prove(node.id(), node.path()));
-      }
-    }
-    announce(moved);
-    if (!changes.isEmpty()) {
-      treeChanges.send(changes);
-    }
-  }
-
-  private void announce(List<String> clusters) {
-    exports.values().forEach(export -> export.announce(clusters));
-  }
-
-  /** Feeds the tree from a watch, with the children of the parents that it speaks for. */
-  private final class WorkspaceSink implements Reflectors.Sink {
-    private final Predicate<String> speaksFor;
-
-    WorkspaceSink(Predicate<String> speaksFor) {
-      this.speaksFor = speaksFor;
-    }
-
-    @Override
-    public void changed(String root, List<Update> updates) {
-      List<TreeUpdate> changes = new ArrayList<>();
-      for (Update update : updates) {
-        if (update instanceof Update.Put put) {
-          take(put.object().key(), KcpTree.Child.of(put.object(), true), changes);
-        } else if (update instanceof Update.Removed removed) {
-          take(removed.object().key(), null, changes);
-        }
-      }
-      publish(changes);
-    }
-
-    private void take(Key key, KcpTree.@Nullable Child child, List<TreeUpdate> changes) {
-      if (speaksFor.test(key.workspace())) {
-        changes.addAll(tree.put(key.workspace(), key.name(), child));
-      }
-    }
-
-    @Override
-    public void stateChanged() {
-      claimed.dropAbsent();
-      probe.pump();
-    }
-  }
-
-  /** Joins what the bindings say to what the probe finds. */
-  private final class Events implements KcpExport.Listener, KcpProbe.Host {
-    @Override
-    public void bound(String cluster, String hint) {
-      if (paths.hint(cluster, hint)) {
-        String proven = tree.pathOf(cluster);
-        if (proven != null) {
-          announce(paths.prove(cluster, proven));
-        } else {
-          probe.verify(cluster);
-          Contexts.later(kube.context(), probe::pump);
-        }
-      }
-    }
-
-    @Override
-    public void unbound(String cluster) {
-      if (exports.values().stream().allMatch(export -> export.rootOf(cluster) == null)) {
-        paths.forget(cluster);
-      }
-    }
-
-    @Override
-    public void serves(String kind) {
-      if (kind.equals(Kcp.WORKSPACE.toString())) {
-        Contexts.later(kube.context(), claimed::retryAbsent);
-      }
-      installs.send(kind);
-    }
-
-    @Override
-    public void loaded() {
-      probe.pump();
-    }
-
-    @Override
-    public boolean loading() {
-      return inRoot.loading() || claimed.loading();
-    }
-
-    @Override
-    public boolean covers(String cluster) {
-      KcpExport applications = export(Exported.APPLICATIONS);
-      String root = applications.rootOf(cluster);
-      return (cluster.equals(Kcp.ROOT) && inRoot.watches(rootUrl()))
-          || (root != null && claimed.watches(root) && applications.showsChildren(cluster));
-    }
-
-    @Override
-    public void found(String parent, String name, KcpTree.@Nullable Child child) {
-      publish(tree.put(parent, name, child));
-    }
-
-    @Override
-    public void walked(String cluster, String hint) {
-      if (paths.settle(cluster, hint)) {
-        announce(List.of(cluster));
-      }
-    }
-
-    @Override
-    public void idle() {
-      if (!treeListed) {
-        treeListed = true;
-        treeChanges.send(List.of(new TreeUpdate.Listed()));
-      }
-      exports.values().forEach(KcpExport::openIfLoaded);
-    }
   }
 }

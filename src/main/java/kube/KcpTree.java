@@ -1,123 +1,118 @@
 package kube;
 
-import java.util.ArrayList;
+import static java.util.Objects.requireNonNullElse;
+
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import settings.Names;
 import tools.jackson.databind.JsonNode;
 
 /**
- * The Workspace objects that can be seen, linked from {@code root} down. Only kcp sets a
- * Workspace's {@code spec.cluster}, so a chain of them proves a path. No I/O and no locks.
+ * The Workspace objects that can be seen, by path. A Workspace has a path only if its parent's
+ * cluster has proven one, so a chain of them leads down from {@code root}. No I/O and no locks.
  */
 final class KcpTree {
   /**
    * A Workspace object.
    *
-   * @param cluster empty until kcp has scheduled it
+   * @param cluster empty until kcp has scheduled it, and for a mount, which has none of its own
+   * @param shard the name of the shard that it was scheduled to
    * @param watched whether a watch keeps it fresh, rather than a read now and then
    */
   record Child(
+      String uid,
       String cluster,
+      String shard,
       boolean ready,
       boolean deleting,
       Map<String, String> labels,
       boolean watched) {
-
     static Child of(Stored workspace, boolean watched) {
       JsonNode json = workspace.tree();
-      Map<String, String> labels = new HashMap<>();
-      json.at("/metadata/labels")
-          .forEachEntry((name, value) -> labels.put(name.intern(), value.asString()));
-      labels.keySet().removeIf(name -> name.startsWith("claimed.internal.apis.kcp.io/"));
+      String cluster = json.at("/spec/cluster").asString("");
+      boolean scheduled = Names.isDnsLabel(cluster) && !json.path("spec").hasNonNull("mount");
       return new Child(
-          json.at("/spec/cluster").asString("").intern(),
+          workspace.uid(),
+          scheduled ? cluster.intern() : "",
+          json.at("/metadata/annotations").path("core.kcp.io/shard").asString("").intern(),
           json.at("/status/phase").asString("").equals("Ready") && !workspace.deleting(),
           workspace.deleting(),
-          Map.copyOf(labels),
+          TreeUpdate.labelsOf(json),
           watched);
     }
   }
 
-  private final Map<String, Map<String, Child>> children = new HashMap<>();
-  private final Map<String, String> paths = new HashMap<>(Map.of(Kcp.ROOT, Kcp.ROOT));
-
-  @Nullable Child child(String parent, String name) {
-    return childrenOf(parent).get(name);
+  /** A cluster on a shard. Its name alone may stand for two. */
+  record Parent(String shard, String cluster) {
+    static final Parent ROOT = new Parent("", Kcp.ROOT);
   }
 
-  /** The cluster's proven path, or null. */
-  @Nullable String pathOf(String cluster) {
-    return paths.get(cluster);
+  /** Told of each path whose Workspace has changed. */
+  @FunctionalInterface
+  interface Listener {
+    void changed(String path, @Nullable Child child);
   }
 
-  /** Every workspace that has a proven path, parents first. */
-  List<TreeUpdate> nodes() {
-    List<TreeUpdate> nodes = new ArrayList<>();
-    attachChildren(Kcp.ROOT, Kcp.ROOT, nodes);
-    return nodes;
+  private final Listener listener;
+  private final Map<Parent, Map<String, Child>> children = new HashMap<>();
+  private final Map<Parent, String> paths = new HashMap<>(Map.of(Parent.ROOT, Kcp.ROOT));
+  private final Map<String, Child> byPath = new HashMap<>();
+
+  KcpTree(Listener listener) {
+    this.listener = listener;
   }
 
-  /** Sets, or with null removes, a cluster's child, and returns what that changes. */
-  List<TreeUpdate> put(String parent, String name, @Nullable Child child) {
-    Map<String, Child> siblings = children.computeIfAbsent(parent, any -> new HashMap<>());
-    Child old = child == null ? siblings.remove(name) : siblings.put(name, child);
-    if (siblings.isEmpty()) {
-      children.remove(parent);
-    }
-    String parentPath = paths.get(parent);
-    List<TreeUpdate> changes = new ArrayList<>();
-    if (parentPath == null || Objects.equals(old, child)) {
-      return changes;
-    }
-    String path = parentPath + ":" + name;
-    boolean same = old != null && child != null && old.cluster().equals(child.cluster());
-    if (old != null && !same && (child == null || !old.cluster().isEmpty())) {
-      detach(path, old, changes);
-    }
-    if (child != null && attach(path, child, changes) && !same) {
-      attachChildren(child.cluster(), path, changes);
-    }
-    return changes;
+  @Nullable Child at(String path) {
+    return byPath.get(path);
   }
 
-  /** Says whether the child's cluster has this path, so that its own children belong below it. */
-  private boolean attach(String path, Child child, List<TreeUpdate> changes) {
-    boolean scheduled = !child.cluster().isEmpty();
-    if (path.length() > Kcp.MAX_PATH) {
-      return false;
-    }
-    String proven = scheduled ? paths.computeIfAbsent(child.cluster(), any -> path) : path;
-    if (!proven.equals(path)) {
-      return false;
-    }
-    changes.add(
-        new TreeUpdate.Node(
-            proven, child.cluster(), child.ready(), child.deleting(), child.labels()));
-    return scheduled;
+  void forEach(Listener action) {
+    byPath.forEach(action::changed);
   }
 
-  private void attachChildren(String cluster, String path, List<TreeUpdate> changes) {
-    childrenOf(cluster)
-        .forEach(
-            (name, child) -> {
-              if (attach(path + ":" + name, child, changes)) {
-                attachChildren(child.cluster(), path + ":" + name, changes);
-              }
-            });
-  }
-
-  private void detach(String path, Child child, List<TreeUpdate> changes) {
-    if (paths.remove(child.cluster(), path)) {
-      childrenOf(child.cluster())
-          .forEach((name, below) -> detach(path + ":" + name, below, changes));
+  /** Takes a watched Workspace, or with null its disappearance. */
+  void watched(Parent parent, String name, @Nullable Child child) {
+    Map<String, Child> siblings = children.computeIfAbsent(parent, any -> new HashMap<>(4));
+    siblings.compute(name, (same, old) -> child);
+    children.remove(parent, Map.of());
+    String path = paths.get(parent);
+    if (path != null) {
+      set(path + ":" + name, child);
     }
-    changes.add(new TreeUpdate.Removed(path));
   }
 
-  private Map<String, Child> childrenOf(String cluster) {
-    return children.getOrDefault(cluster, Map.of());
+  /** Takes the result of a read, unless a watch knows better. */
+  void read(String path, @Nullable Child child) {
+    Child known = byPath.get(path);
+    if (known == null || !known.watched()) {
+      set(path, child);
+    }
+  }
+
+  /** Gives a cluster's children their paths; with an empty path, takes them away. */
+  void place(Parent parent, String path) {
+    String old = path.isEmpty() ? paths.remove(parent) : paths.put(parent, path);
+    if (!path.equals(requireNonNullElse(old, ""))) {
+      Map.copyOf(children.getOrDefault(parent, Map.of()))
+          .forEach(
+              (name, child) -> {
+                if (old != null && child.equals(byPath.get(old + ":" + name))) {
+                  set(old + ":" + name, null);
+                }
+                if (!path.isEmpty()) {
+                  set(path + ":" + name, child);
+                }
+              });
+    }
+  }
+
+  private void set(String path, @Nullable Child child) {
+    if (path.length() <= Kcp.MAX_PATH
+        && !Objects.equals(
+            child, child == null ? byPath.remove(path) : byPath.put(path.intern(), child))) {
+      listener.changed(path, child);
+    }
   }
 }

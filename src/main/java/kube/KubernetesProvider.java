@@ -1,12 +1,19 @@
 package kube;
 
 import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.Cancellable;
+import io.vertx.core.Future;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import settings.Names;
 import tools.jackson.databind.JsonNode;
@@ -25,6 +32,8 @@ final class KubernetesProvider implements Provider {
   private final Map<String, TreeUpdate.Node> nodes = new HashMap<>();
   private final Broadcast<List<TreeUpdate>> tree;
   private @Nullable Cancellable namespaces;
+  private @Nullable Cancellable definitions;
+  private volatile String problem = "";
   private boolean listed;
 
   KubernetesProvider(Kube kube, String home) {
@@ -109,12 +118,74 @@ final class KubernetesProvider implements Provider {
   }
 
   @Override
-  public Multi<String> installs() {
-    return kube.watchUrl(homeRoot() + "/apis/apiextensions.k8s.io/v1/customresourcedefinitions")
-        .onItem()
-        .transformToIterable(updates -> updates)
-        .filter(Update.Put.class::isInstance)
-        .map(put -> ((Update.Put) put).object().key().name());
+  public Optional<Instant> boundSince(String id) {
+    return Optional.empty();
+  }
+
+  @Override
+  public String pathOf(String id) {
+    return workspace("", id).path();
+  }
+
+  @Override
+  public String shardOf(String id) {
+    return homeRoot();
+  }
+
+  @Override
+  public boolean isUnknown(String export, String path) {
+    return false;
+  }
+
+  @Override
+  public boolean guardsStatus(String export) {
+    return true;
+  }
+
+  @Override
+  public boolean isUnbinding(String export, String id) {
+    return false;
+  }
+
+  /** From now on the names of CRDs are watched, so that a kind is listed as it is installed. */
+  @Override
+  public Optional<Availability> absence(String export, String root, Kind<?> kind) {
+    if (definitions == null) {
+      String url = homeRoot() + "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
+      definitions =
+          kube.watchUrl(url, WatchSpec.at(url, Retention.digest((at, any) -> "")).ofMetadata())
+              .onItem()
+              .transformToIterable(updates -> updates)
+              .filter(Update.Put.class::isInstance)
+              .subscribe()
+              .with(put -> kube.served(((Update.Put) put).object().key().name()));
+    }
+    return Optional.empty();
+  }
+
+  @Override
+  public Uni<Boolean> provesEmpty(String root, Kind<?> kind) {
+    return Uni.createFrom().item(false);
+  }
+
+  @Override
+  public boolean prunesFields(String export, String root, Kind<?> kind) {
+    return false;
+  }
+
+  @Override
+  public boolean deletionsAreFinal(String export, String id) {
+    return true;
+  }
+
+  @Override
+  public Duration refusalGrace(boolean listedBefore) {
+    return listedBefore ? Duration.ofSeconds(10) : Duration.ZERO;
+  }
+
+  @Override
+  public String problem() {
+    return problem;
   }
 
   @Override
@@ -123,15 +194,16 @@ final class KubernetesProvider implements Provider {
   }
 
   @Override
-  public void close() {
-    if (namespaces != null) {
-      namespaces.cancel();
-    }
+  public Future<?> close() {
+    Stream.of(namespaces, definitions).filter(Objects::nonNull).forEach(Cancellable::cancel);
+    return Future.succeededFuture();
   }
 
   private List<List<TreeUpdate>> replayTree() {
     if (namespaces == null) {
-      namespaces = kube.watchUrl(homeRoot() + "/api/v1/namespaces").subscribe().with(this::observe);
+      String url = homeRoot() + "/api/v1/namespaces";
+      WatchSpec spec = WatchSpec.at(url, Retention.digest((at, namespace) -> nodeOf(namespace)));
+      namespaces = kube.watchUrl(url, spec).subscribe().with(this::observe);
     }
     List<TreeUpdate> known = new ArrayList<>(nodes.values());
     if (listed) {
@@ -144,7 +216,7 @@ final class KubernetesProvider implements Provider {
     List<TreeUpdate> changes = new ArrayList<>();
     for (Update update : updates) {
       if (update instanceof Update.Put put) {
-        TreeUpdate.Node node = nodeOf(put.object());
+        TreeUpdate.Node node = put.object().attachment(TreeUpdate.Node.class);
         namespaceUids.put(node.id(), put.object().uid());
         nodes.put(node.id(), node);
         changes.add(node);
@@ -153,11 +225,13 @@ final class KubernetesProvider implements Provider {
         namespaceUids.remove(id);
         nodes.remove(id);
         changes.add(new TreeUpdate.Removed(Names.pathOf(id)));
-      } else if (update instanceof Update.State state && !listed) {
-        listed = state.availability() == Availability.LISTED;
-        kube.report(state.problem());
-        if (listed) {
+      } else if (update instanceof Update.State state) {
+        problem = state.problem();
+        if (!listed && state.availability() == Availability.LISTED) {
+          listed = true;
           changes.add(new TreeUpdate.Listed());
+        } else if (state.availability() == Availability.FORBIDDEN) {
+          kube.report(problem);
         }
       }
     }
@@ -166,11 +240,7 @@ final class KubernetesProvider implements Provider {
 
   private static TreeUpdate.Node nodeOf(Stored namespace) {
     JsonNode json = namespace.tree();
-    Map<String, String> labels = new HashMap<>();
-    json.path("metadata")
-        .path("labels")
-        .forEachEntry((name, value) -> labels.put(name, value.asString()));
-    labels.remove("kubernetes.io/metadata.name");
+
     boolean active = json.path("status").path("phase").asString("").equals("Active");
     String id = namespace.key().name().intern();
     return new TreeUpdate.Node(
@@ -178,6 +248,6 @@ final class KubernetesProvider implements Provider {
         id,
         active && !namespace.deleting(),
         namespace.deleting(),
-        Map.copyOf(labels));
+        TreeUpdate.labelsOf(json));
   }
 }

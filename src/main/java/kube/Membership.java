@@ -1,6 +1,7 @@
 package kube;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.smallrye.mutiny.subscription.Cancellable;
 import io.vertx.core.AsyncResult;
@@ -10,8 +11,10 @@ import java.net.InetAddress;
 import java.time.Duration;
 import java.util.BitSet;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
@@ -59,6 +62,15 @@ public final class Membership {
   private final String name = "tenure-replica-" + UUID.randomUUID().toString().substring(24);
   private final Validity validity = new Validity();
   private final Map<String, BucketShare> shares = new ConcurrentHashMap<>();
+  private final String scope;
+
+  /** The controllers that another replica has been seen to run. */
+  private final Set<String> contested = new HashSet<>();
+
+  private volatile String problem = "this replica has not joined the others yet";
+  private volatile @Nullable Long hostlessSince;
+  private volatile boolean expectsHostRole = true;
+  private String renewedAt = "";
   private String machine = "unknown";
   private Future<?> writing = Future.succeededFuture();
   private @Nullable Cancellable watch;
@@ -79,19 +91,53 @@ public final class Membership {
     timing = settings.replicas();
     leases = new ReplicaLeases(kube, timing);
     hostRole = new HostRole(settings.stateDirectory(), worker, leases);
-    peers = new Peers(timing.leaseDuration());
+    scope = Scopes.name(settings.workspaces());
+    peers = new Peers(timing.leaseDuration(), scope);
   }
 
   /** The share of a controller that shards. Ask before {@link #join}. */
   public Share shareOf(String controller) {
     return shares.computeIfAbsent(
         controller,
-        key -> new BucketShare(kube.context(), validity, count -> held(controller, count)));
+        key ->
+            new BucketShare(
+                kube.context(),
+                validity,
+                count -> held(controller, count),
+                () -> servingChanged(controller)));
   }
 
   /** All or nothing: all on the replica that holds the state directory. Ask before joining. */
   public Share host() {
     return shareOf(HOST);
+  }
+
+  /**
+   * Why this replica cannot keep its Lease; empty if it can, or needs none. Safe from any thread.
+   */
+  public String problem() {
+    return shares.isEmpty() ? "" : problem;
+  }
+
+  /** Why the state directory cannot be written; empty if it can. Safe from any thread. */
+  public String stateDirectoryProblem() {
+    return hostRole.problem();
+  }
+
+  /**
+   * Whether nobody has run the host-bound controllers for two lease durations, although somebody
+   * once did. Call on {@link Kube}'s context.
+   */
+  public boolean isHostMissing() {
+    Long since = hostlessSince;
+    return since != null
+        && validity.holds()
+        && System.nanoTime() - since > 2 * timing.leaseDuration().toNanos();
+  }
+
+  /** Whether this replica has the host role, or has every right to it. Safe from any thread. */
+  public boolean expectsHostRole() {
+    return expectsHostRole;
   }
 
   /** Starts competing for the shares that were asked for, and keeps at it. */
@@ -138,14 +184,21 @@ public final class Membership {
   /** Returns the pause before the next round. */
   private Future<Pause> claimAndLook() {
     Map<String, BitSet> claimed = new HashMap<>();
+    Map<String, Set<String>> yields = new HashMap<>();
     shares.forEach(
         (controller, share) -> {
           // A round that failed may have learned of a newcomer without dropping its share.
           BitSet buckets = wanted(controller);
           buckets.or(share.held());
-          claimed.put(controller, buckets);
+          if (!buckets.isEmpty() || isCandidate(controller)) {
+            claimed.put(controller, buckets);
+          }
+          if (!share.yields().isEmpty()) {
+            yields.put(controller, share.yields());
+          }
         });
-    ReplicaClaims claims = new ReplicaClaims(hostRole.seat(machine).orElse(""), claimed);
+    ReplicaClaims claims =
+        new ReplicaClaims(hostRole.seat(machine).orElse(""), claimed, scope, yields);
     long sent = System.nanoTime();
     Future<Stored> written =
         leases.renew(name, machine, claims, own).onSuccess(lease -> renewed(lease, sent));
@@ -160,6 +213,7 @@ public final class Membership {
 
   private void renewed(Stored lease, long sent) {
     own = lease;
+    renewedAt = lease.version();
     if (!left) {
       long deadline = sent + timing.renewDeadline().toNanos();
       validity.extend(deadline, this::lapse);
@@ -170,16 +224,29 @@ public final class Membership {
     }
   }
 
-  private Future<?> listed(List<Stored> all) {
+  private Future<?> listed(ApiClient.Listing listing) {
     if (left) {
       return Future.succeededFuture();
     }
+    List<Stored> all = listing.items();
     own = named(all, name).orElse(null);
-    if (own == null) {
+    // This Lease is written every few seconds, so any restore undoes one of those writes.
+    boolean rewound = Stored.isNewer(renewedAt, own == null ? listing.version() : own.version());
+    if (own == null || rewound) {
       lapse();
+    }
+    if (rewound || (own == null && !renewedAt.isEmpty())) {
+      renewedAt = "";
+      kube.rewound("this replica's Lease is gone, or older than it was");
     }
     long now = System.nanoTime();
     peers.listed(all.stream().filter(this::isPeer).toList(), now);
+    boolean hostless =
+        named(all, ReplicaLeases.HOST).isPresent()
+            && !hostRole.entitled()
+            && peers.taken(HOST, true).isEmpty();
+    hostlessSince = hostless ? requireNonNullElse(hostlessSince, now) : null;
+    meters.hostMissing(hostless);
     for (String unreadable : peers.unreadable()) {
       kube.report(
           "the Lease " + unreadable + " is damaged or from a newer Tenure; waiting for it to go");
@@ -212,33 +279,65 @@ public final class Membership {
       BitSet held = entry.getValue().held();
       BitSet wanted = wanted(controller);
       BitSet next = new BitSet();
-      if (validity.holds() && (!host || hostRole.entitled())) {
+      Set<String> ahead = host ? Set.of() : peers.scopesAhead(controller);
+      // A change in what is yielded drops all, and is written into the Lease before any gain.
+      boolean steady = ahead.equals(entry.getValue().yields());
+      if (steady && validity.holds() && (!host || hostRole.entitled())) {
         next.or(claimed.getOrDefault(controller, next));
-        next.andNot(peers.taken(controller));
+        next.andNot(peers.taken(controller, host));
         next.or(held);
         next.and(wanted);
       }
       Set<String> others = host ? Set.of() : peers.running(controller).keySet();
       int rank = (int) others.stream().filter(this::precedes).count();
       entry.getValue().hold(next, rank, others.size() + 1);
+      if (!steady) {
+        entry.getValue().yieldTo(ahead, kube.provider()::pathOf);
+      }
       held.andNot(next);
       dropped |= !held.isEmpty();
-      outdated |= !wanted.equals(claimed.get(controller));
+      outdated |=
+          !steady
+              || !Objects.equals(isCandidate(controller) ? wanted : null, claimed.get(controller));
     }
+    expectsHostRole =
+        shares.containsKey(HOST) && hostRole.entitled() && peers.taken(HOST, true).isEmpty();
     return dropped ? Pause.DRAIN : outdated ? Pause.NONE : Pause.IDLE;
   }
 
   private BitSet wanted(String controller) {
-    Map<String, BitSet> others = peers.running(controller);
     if (!controller.equals(HOST)) {
-      return Buckets.wonBy(name, others.keySet());
+      return isCandidate(controller)
+          ? Buckets.wonBy(name, peers.sharing(controller))
+          : new BitSet();
     }
     // Only a copy of the state directory makes a rival. The holder stays; else the first name wins.
     boolean yields =
         requireNonNull(shares.get(HOST)).held().isEmpty()
-            && others.entrySet().stream()
-                .anyMatch(other -> precedes(other.getKey()) && !other.getValue().isEmpty());
+            && peers.running(HOST).entrySet().stream()
+                .filter(other -> precedes(other.getKey()))
+                .anyMatch(other -> !requireNonNull(other.getValue().buckets().get(HOST)).isEmpty());
     return hostRole.hopeful() && !yields ? Buckets.all() : new BitSet();
+  }
+
+  /**
+   * Whether this replica competes for a controller's workspaces: only while it can serve them. One
+   * that starts alone takes them at once, so that its ledger loads beside its caches.
+   */
+  private boolean isCandidate(String controller) {
+    BucketShare share = requireNonNull(shares.get(controller));
+    if (!peers.running(controller).isEmpty()) {
+      contested.add(controller);
+    }
+    return controller.equals(HOST)
+        || share.serves(timing.leaseDuration())
+        || (!share.hasServed() && !contested.contains(controller));
+  }
+
+  private void servingChanged(String controller) {
+    if (!controller.equals(HOST) && requireNonNull(shares.get(controller)).held().isEmpty()) {
+      hasten();
+    }
   }
 
   private void roundEnded(AsyncResult<Pause> result) {
@@ -247,7 +346,10 @@ public final class Membership {
     }
     failures = result.succeeded() ? 0 : failures + 1;
     if (failures > 2) {
+      problem = "this replica's Lease cannot be renewed: " + kube.adviceAtHome(result.cause());
       kube.reportHome(result.cause());
+    } else if (result.succeeded()) {
+      problem = "";
     }
     Duration pause =
         result.failed()
@@ -264,8 +366,14 @@ public final class Membership {
 
   /** The watch only brings the next round forward, so a silent one costs time and nothing else. */
   private void heard(List<Update> updates) {
-    news |= updates.stream().anyMatch(this::isNews);
-    if (news && !busy && !left) {
+    if (updates.stream().anyMatch(this::isNews)) {
+      hasten();
+    }
+  }
+
+  private void hasten() {
+    news = true;
+    if (!busy && !left) {
       kube.vertx().cancelTimer(roundTimer);
       round();
     }
@@ -277,6 +385,9 @@ public final class Membership {
   }
 
   private void lapse() {
+    if (problem.isEmpty() && !validity.holds()) {
+      problem = "this replica's Lease was not renewed in time";
+    }
     if (shares.values().stream().anyMatch(share -> !share.held().isEmpty())) {
       LOG.warn("The Lease {} was not renewed in time; this replica rests until it is", name);
     }

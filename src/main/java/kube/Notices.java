@@ -7,6 +7,7 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Tells tenants what they should notice, as Kubernetes Events. Safe from any context. */
@@ -64,7 +65,8 @@ public final class Notices {
 
   private static ObjectNode event(
       String controller, Kind<?> kind, Stored object, String reason, String message) {
-    String namespace = object.tree().path("metadata").path("namespace").asString("");
+    String namespace =
+        object.summarised().summary(JsonNode.class).at("/metadata/namespace").asString("");
     String now = Instant.now().truncatedTo(ChronoUnit.SECONDS).toString();
     ObjectNode event =
         Json.object()

@@ -1,11 +1,15 @@
 package kube;
 
+import static java.util.Objects.requireNonNull;
+
 import java.time.Duration;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import tools.jackson.databind.JsonNode;
 
 /** The other replicas, as the last list of Leases showed them. Confined to one context. */
@@ -14,9 +18,11 @@ final class Peers {
   private record Peer(Stored lease, Optional<ReplicaClaims> claims, long expires) {}
 
   private final Duration usualDuration;
+  private final String scope;
   private Map<String, Peer> byName = new HashMap<>();
 
-  Peers(Duration usualDuration) {
+  Peers(Duration usualDuration, String scope) {
+    this.scope = scope;
     this.usualDuration = usualDuration;
   }
 
@@ -63,20 +69,47 @@ final class Peers {
   }
 
   /** The claims of those that run a controller, by replica. */
-  Map<String, BitSet> running(String controller) {
-    Map<String, BitSet> running = new HashMap<>();
+  Map<String, ReplicaClaims> running(String controller) {
+    Map<String, ReplicaClaims> running = new HashMap<>();
     byName.forEach(
         (name, peer) ->
             peer.claims()
-                .map(claims -> claims.buckets().get(controller))
-                .ifPresent(buckets -> running.put(name, buckets)));
+                .filter(claims -> claims.buckets().containsKey(controller))
+                .ifPresent(claims -> running.put(name, claims)));
     return running;
   }
 
-  /** The buckets that another replica may be working on. An unreadable one may be on any. */
-  BitSet taken(String controller) {
+  /** Those of them that share buckets with this replica. */
+  Set<String> sharing(String controller) {
+    Map<String, ReplicaClaims> running = running(controller);
+    running.values().removeIf(claims -> order(claims) != 0);
+    return running.keySet();
+  }
+
+  /** The scopes whose workspaces this replica must leave to the others that run a controller. */
+  Set<String> scopesAhead(String controller) {
+    return running(controller).values().stream()
+        .filter(claims -> order(claims) < 0)
+        .map(ReplicaClaims::scope)
+        .collect(Collectors.toSet());
+  }
+
+  /**
+   * The buckets in which another replica may be working on one of our workspaces. An unreadable one
+   * may be in any. With {@code anyScope}, scopes do not keep replicas apart.
+   */
+  BitSet taken(String controller, boolean anyScope) {
     BitSet taken = unreadable().isEmpty() ? new BitSet() : Buckets.all();
-    running(controller).values().forEach(taken::or);
+    for (ReplicaClaims claims : running(controller).values()) {
+      boolean yields = claims.yields().getOrDefault(controller, Set.of()).contains(scope);
+      if (anyScope || order(claims) == 0 || (order(claims) > 0 && !yields)) {
+        taken.or(requireNonNull(claims.buckets().get(controller)));
+      }
+    }
     return taken;
+  }
+
+  private int order(ReplicaClaims other) {
+    return other.scope().isEmpty() ? 0 : other.scope().compareTo(scope);
   }
 }

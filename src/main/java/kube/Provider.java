@@ -2,7 +2,11 @@ package kube;
 
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
+import io.vertx.core.Future;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,8 +35,34 @@ public interface Provider extends Keying {
   /** The existing workspace that has this verified path and binds the export, if one is known. */
   @Nullable Workspace find(String export, String path);
 
-  /** A name that no other workspace has or ever had, for files that outlive objects. */
+  /**
+   * A name that no other workspace has or ever had, and that no tenant can pick, for what outlives
+   * objects. On kcp it changes once, when the path is verified. Null while it is not known.
+   */
   @Nullable String incarnation(String id);
+
+  /** On kcp, when the oldest of the cluster's present bindings was made. */
+  Optional<Instant> boundSince(String id);
+
+  /** A workspace's verified path, whichever export it binds; empty if it has none. */
+  String pathOf(String id);
+
+  /** The {@link Workspace#tenant} of a workspace. */
+  default String tenantOf(String id) {
+    return new Workspace(id, pathOf(id), true).tenant();
+  }
+
+  /** The shard that a workspace's objects are taken from; null while it is not known. */
+  @Nullable String shardOf(String id);
+
+  /** Whether it cannot be said yet if a workspace with this path binds the export. */
+  boolean isUnknown(String export, String path);
+
+  /** Whether tenants are kept from writing the status of the export's kinds. */
+  boolean guardsStatus(String export);
+
+  /** Whether the workspace's binding of the export is being deleted, with all its objects. */
+  boolean isUnbinding(String export, String id);
 
   /** Each workspace as it appears, binds the export or changes, starting with the present ones. */
   Multi<Workspace> engagements(String export);
@@ -52,12 +82,31 @@ public interface Provider extends Keying {
     return Uni.createFrom().item(false);
   }
 
-  /** The names, as {@code plural.group}, of kinds that may just have been installed. */
-  Multi<String> installs();
+  /**
+   * Explains a 404 for a kind at an endpoint, on {@link Kube}'s context. Empty means that the kind
+   * is not installed, which proves nothing of its objects. LISTED and ABSENT prove that it has none
+   * there, the second because the export does not offer it. LOADING means that the 404 will pass.
+   */
+  Optional<Availability> absence(String export, String root, Kind<?> kind);
+
+  /** Whether a 404 for a kind at an endpoint means no objects, by a read that is sent now. */
+  Uni<Boolean> provesEmpty(String root, Kind<?> kind);
+
+  /** Whether an endpoint's lists and watches may lack fields. On {@link Kube}'s context. */
+  boolean prunesFields(String export, String root, Kind<?> kind);
+
+  /** Whether an object that left the workspace's endpoint is gone, rather than on the move. */
+  boolean deletionsAreFinal(String export, String id);
+
+  /** How long a 403 must last to be believed, before and after a kind has first been listed. */
+  Duration refusalGrace(boolean listedBefore);
+
+  /** What keeps workspaces from being found or verified, in one line; empty if nothing does. */
+  String problem();
 
   /** Whether tenant objects are served there at all. */
   boolean servesTenants(String id);
 
   /** Stops whatever the provider runs beside {@link Kube}'s watches. */
-  void close();
+  Future<?> close();
 }

@@ -1,13 +1,22 @@
 package kube;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
 import api.Resource;
 import io.smallrye.mutiny.subscription.Cancellable;
 import io.vertx.core.buffer.Buffer;
+import io.vertx.core.parsetools.RecordParser;
+import java.net.URI;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -15,150 +24,280 @@ import tools.jackson.databind.JsonNode;
 
 /**
  * Mirrors one collection at one endpoint: list, watch, resume, and list again when the version has
- * expired. A failed or partial list changes nothing. Confined to {@link Kube}'s context.
+ * expired. Only a complete, positive answer changes the objects, so no failure looks like a
+ * deletion. Confined to {@link Kube}'s context.
  */
 final class Reflector {
   private static final Logger LOG = LoggerFactory.getLogger(Reflector.class);
-  private static final Backoff RETRY = new Backoff(Duration.ofMillis(50), Duration.ofSeconds(10));
+  private static final Backoff RETRY = new Backoff(Duration.ofMillis(50), Duration.ofSeconds(5));
   private static final Backoff ABSENT = new Backoff(Duration.ofMillis(50), Duration.ofMinutes(5));
-  private static final int MAX_LINE = 16 << 20;
 
-  /** The feed that this is part of. */
+  /** A watch that ends sooner than this, having shown nothing, has failed. */
+  private static final Duration STEADY = Duration.ofMillis(500);
+
+  /** JSON may take six bytes for each byte of the largest object that a server accepts. */
+  private static final int MAX_LINE = 20 << 20;
+
+  /** Told of changes, with the endpoint that showed them. */
   interface Sink {
-    void changed(List<Update> updates);
+    void changed(String root, List<Update> updates);
 
     void stateChanged();
   }
 
   private final Kube kube;
+  private final WatchSpec spec;
+  private final String root;
   private final String url;
-  private final String kind;
-  private final Keying keying;
   private final Sink sink;
-  private Map<Key, Stored> objects = new HashMap<>();
-  private Allowance allowance;
-  private Update.State state = new Update.State(Availability.LOADING, "");
-  private @Nullable String version;
+  private final Retention retention;
+  private Map<String, Map<Key, Stored>> objects = new HashMap<>();
+  private Update.State state = Update.State.LOADING;
   private @Nullable Cancellable step;
-  private Buffer partial = Buffer.buffer(0);
+
+  /** The last version that was seen; a watch resumes from it while {@code resumable}. */
+  private String version = "";
+
+  private boolean resumable;
+
+  /** The server may have been replaced since the version was seen. */
+  private boolean suspect;
+
+  /** The next list replaces every object, whatever its version. */
+  private boolean distrusted;
+
+  private boolean known;
+  private boolean missing;
+  private boolean held = true;
+  private @Nullable Long refusedSince;
   private int failures;
-  private boolean following = true;
 
-  Reflector(Kube kube, String url, String kind, Keying keying, Sink sink) {
+  /** Reads nothing before {@link #resume}. */
+  Reflector(Kube kube, WatchSpec spec, String root, Sink sink) {
     this.kube = kube;
-    this.url = url;
-    this.kind = kind;
-    this.keying = keying;
+    this.spec = spec;
+    this.root = root;
     this.sink = sink;
-    allowance = new Allowance(keying, kind);
+    url = spec.urlAt().apply(root);
+    retention = spec.retention();
   }
 
-  Map<Key, Stored> objects() {
-    return objects;
+  Set<String> workspaces() {
+    return objects.keySet();
   }
 
+  Map<Key, Stored> in(String workspace) {
+    return objects.getOrDefault(workspace, Map.of());
+  }
+
+  Stream<Stored> objects() {
+    return objects.values().stream().flatMap(some -> some.values().stream());
+  }
+
+  /** Its problem is empty while all is well, and until the first attempt has ended. */
   Update.State state() {
     return state;
   }
 
-  boolean following() {
-    return following;
+  /** Whether the objects have been listed, or proven to be none, at least once. */
+  boolean known() {
+    return known;
   }
 
-  /** Lists afresh; then watches, or if not {@code follow}, stops after that last list. */
-  void start(boolean follow) {
+  /** Whether the objects are known and the watch is not broken. */
+  boolean current() {
+    return known && state.problem().isEmpty();
+  }
+
+  boolean tried() {
+    // A shard that has just got its first binding fails a few calls, which is not being down.
+    boolean passing = spec.strict() && failures < 4;
+    return known || (!state.problem().isEmpty() && !passing);
+  }
+
+  void resume() {
+    if (held) {
+      held = false;
+      failures = 0;
+      next();
+    }
+  }
+
+  /** Stops reading and keeps the objects, because something that this depends on is not current. */
+  void hold(Update.State cause) {
     stop();
-    following = follow;
-    failures = 0;
-    version = null;
-    next();
+    suspect = true;
+    boolean refused = cause.availability() == Availability.FORBIDDEN;
+    state = stateOf(refused ? Availability.FORBIDDEN : state.availability(), cause.problem());
   }
 
   void stop() {
+    held = true;
     if (step != null) {
       step.cancel();
     }
   }
 
-  private void next() {
-    if (version == null) {
-      Allowance fresh = new Allowance(keying, kind);
-      step = kube.api().list(url, fresh).subscribe().with(all -> listed(all, fresh), this::failed);
-    } else if (following) {
-      partial = Buffer.buffer(0);
-      long opened = System.nanoTime();
-      String from = version;
-      step =
-          kube.api()
-              .watch(url, from, kube.watchTime(), this::received)
-              .subscribe()
-              .with(end -> ended(from, opened), this::failed);
+  /** Lists at once if the last answer was 404. */
+  void retryIfMissing() {
+    if (missing) {
+      restart();
     }
   }
 
-  private void listed(ApiClient.Listing listing, Allowance counted) {
-    allowance = counted;
-    Map<Key, Stored> before = objects;
-    objects = new HashMap<>();
-    List<Update> updates = new ArrayList<>();
-    for (Stored item : listing.items()) {
-      Stored old = before.remove(item.key());
-      boolean same =
-          old != null
-              && old.version().equals(item.version())
-              && old.isWithheld() == item.isWithheld();
-      Stored kept = old == null ? item : same ? old : item.following(old);
-      objects.put(kept.key(), kept);
-      if (!same) {
-        updates.add(new Update.Put(kept, true));
-      }
+  /** Lists afresh and trusts nothing that was seen before. */
+  void startOver() {
+    distrusted = true;
+    resumable = false;
+    restart();
+  }
+
+  /** Stops, and reports every object as removed. */
+  void clear() {
+    stop();
+    replace(new HashMap<>());
+  }
+
+  private void restart() {
+    if (!held) {
+      stop();
+      resume();
     }
-    before.values().forEach(old -> updates.add(new Update.Removed(old)));
-    version = listing.version();
-    state = new Update.State(Availability.LISTED, "");
-    sink.changed(updates);
-    sink.stateChanged();
+  }
+
+  private void next() {
+    if (!resumable) {
+      list();
+    } else if (suspect) {
+      // A server accepts a watch from a version that it has never reached, and stays silent.
+      step = kube.api().version(url).subscribe().with(this::compared, this::failed);
+    } else {
+      watch();
+    }
+  }
+
+  private void compared(String present) {
+    suspect = false;
+    resumable = !Stored.isNewer(version, present);
+    distrusted |= !resumable;
     next();
   }
 
-  private void received(Buffer chunk) {
-    byte[] bytes = chunk.getBytes();
-    List<Update> updates = new ArrayList<>();
-    int start = 0;
-    try {
-      for (int i = 0; i < bytes.length; i++) {
-        if (bytes[i] != '\n') {
-          continue;
-        } else if (partial.length() > 0) {
-          byte[] line = partial.appendBytes(bytes, 0, i).getBytes();
-          partial = Buffer.buffer(0);
-          apply(StoredReader.event(line, 0, line.length, keying), updates);
-        } else if (i > start) {
-          apply(StoredReader.event(bytes, start, i - start, keying), updates);
-        }
-        start = i + 1;
-      }
-      if (partial.appendBytes(bytes, start, bytes.length - start).length() > MAX_LINE) {
-        throw new IllegalStateException("a watch event of more than 16 MiB");
-      }
-    } finally {
-      sink.changed(updates);
-    }
+  private void list() {
+    Map<String, Map<Key, Stored>> listed = new HashMap<>();
+    step =
+        kube.api()
+            .list(url, spec.keying(), spec.metadataOnly(), item -> file(listed, keepListed(item)))
+            .onTermination()
+            .invoke(
+                (at, failure, cancelled) -> {
+                  if (at == null) {
+                    forEachNotIn(listed, objects, retention::release);
+                  }
+                })
+            .subscribe()
+            .with(at -> listed(listed, at), this::failed);
   }
 
-  private void apply(StoredReader.WatchEvent event, List<Update> updates) {
+  /** An unchanged object is not kept twice, so a relist needs little more memory than the cache. */
+  private Stored keepListed(Stored item) {
+    Stored old = in(item.key().workspace()).get(item.key());
+    boolean same =
+        old != null && old.version().equals(item.version()) && old.uid().equals(item.uid());
+    return same && !distrusted ? requireNonNull(old) : keep(item, old);
+  }
+
+  private Stored keep(Stored object, @Nullable Stored old) {
+    return retention.keep(root, old == null ? object : object.following(old));
+  }
+
+  private void listed(Map<String, Map<Key, Stored>> listed, String at) {
+    if (!distrusted && Stored.isNewer(version, at)) {
+      forEachNotIn(listed, objects, retention::release);
+      distrusted = true;
+      list();
+      return;
+    } else if (distrusted && known) {
+      sink.changed(root, List.of(new Update.Rewound()));
+    }
+    version = at;
+    resumable = true;
+    suspect = distrusted = missing = false;
+    refusedSince = null;
+    // A list that works says nothing of a watch that keeps failing.
+    String problem = known && state.availability() == Availability.LISTED ? state.problem() : "";
+    known = true;
+    state = stateOf(Availability.LISTED, problem);
+    replace(listed);
+    // The next step comes first, since the sink may stop this reflector.
+    watch();
+    sink.stateChanged();
+  }
+
+  private void replace(Map<String, Map<Key, Stored>> next) {
+    Map<String, Map<Key, Stored>> before = objects;
+    objects = next;
+    List<Update> updates = new ArrayList<>();
+    forEachNotIn(next, before, added -> updates.add(new Update.Put(added, true)));
+    forEachNotIn(
+        before,
+        next,
+        old -> {
+          retention.release(old);
+          if (!in(old.key().workspace()).containsKey(old.key())) {
+            updates.add(new Update.Removed(old, true));
+          }
+        });
+    sink.changed(root, updates);
+  }
+
+  private void watch() {
+    List<Update> updates = new ArrayList<>();
+    RecordParser lines =
+        RecordParser.newDelimited("\n", line -> apply(line.getBytes(), updates))
+            .maxRecordSize(MAX_LINE);
+    Consumer<Buffer> receiver =
+        chunk -> {
+          try {
+            lines.handle(chunk);
+          } finally {
+            sink.changed(root, List.copyOf(updates));
+            updates.clear();
+          }
+        };
+    String from = version;
+    long opened = System.nanoTime();
+    long steady = kube.vertx().setTimer(STEADY.toMillis(), id -> healed());
+    step =
+        kube.api()
+            .watch(url, from, spec.metadataOnly(), kube.watchTime(), receiver)
+            .onTermination()
+            .invoke(() -> kube.vertx().cancelTimer(steady))
+            .subscribe()
+            .with(end -> ended(from, opened), this::failed);
+  }
+
+  private void healed() {
+    failures = 0;
+    become(Availability.LISTED, "");
+  }
+
+  private void apply(byte[] line, List<Update> updates) {
+    if (line.length == 0) {
+      return;
+    }
+    StoredReader.WatchEvent event = StoredReader.event(line, spec.keying());
     Stored object = event.object();
     switch (event.type()) {
-      case "ADDED", "MODIFIED" -> {
-        Stored old = objects.get(object.key());
-        allowance.release(old);
-        Stored kept = allowance.admit(old == null ? object : object.following(old));
-        objects.put(kept.key(), kept);
-        updates.add(new Update.Put(kept, false));
-      }
+      case "ADDED", "MODIFIED" ->
+          updates.add(new Update.Put(file(objects, keep(object, remove(object.key()))), false));
       case "DELETED" -> {
-        allowance.release(objects.remove(object.key()));
-        updates.add(new Update.Removed(object));
+        Stored old = remove(object.key());
+        if (old != null) {
+          Stored last = keep(object, old);
+          retention.release(last);
+          updates.add(new Update.Removed(last, false));
+        }
       }
       case "ERROR" -> {
         JsonNode status = object.tree();
@@ -168,49 +307,117 @@ final class Reflector {
         // A bookmark only moves the version.
       }
     }
-    failures = 0;
     version = object.version();
   }
 
-  /** Servers end watches routinely; only one that ends at once and empty is worth a pause. */
+  private @Nullable Stored remove(Key key) {
+    Map<Key, Stored> some = objects.get(key.workspace());
+    Stored old = some == null ? null : some.remove(key);
+    if (old != null) {
+      retention.release(old);
+      objects.remove(key.workspace(), Map.of());
+    }
+    return old;
+  }
+
+  /** Servers end watches routinely; only one that ends at once and empty has failed. */
   private void ended(String from, long opened) {
-    boolean barren = from.equals(version) && System.nanoTime() - opened < 500_000_000L;
-    failures = barren ? failures + 1 : 0;
-    kube.watchRestarted(kind, false);
-    pause(barren ? RETRY.delay(failures) : Duration.ZERO);
+    if (from.equals(version) && System.nanoTime() - opened < STEADY.toNanos()) {
+      failed(new IllegalStateException("the server at " + shard() + " ends each watch at once"));
+    } else {
+      kube.watchRestarted(spec.kind(), false);
+      pause(Duration.ZERO);
+      healed();
+    }
   }
 
   private void failed(Throwable failure) {
+    if (kube.isFatal(failure)) {
+      return;
+    }
     int code = failure instanceof ApiException refused ? refused.code() : 0;
     LOG.debug("Reading {} failed: {}", url, failure.getMessage());
-    // "Too large resource version" is a 504, and means that the server's history was replaced.
-    if (code == 403 || code == 404 || code == 410 || code == 504) {
-      version = null;
-    }
-    kube.watchRestarted(kind, version == null);
+    resumable &= !spec.strict() && code != 403 && code != 404 && code != 410 && code != 504;
+    suspect |= code != 429;
+    missing = code == 404;
+    kube.watchRestarted(spec.kind(), !resumable);
     failures++;
-    if (code == 403) {
-      become(Availability.FORBIDDEN, ApiException.advice(failure));
-    } else if (code == 404) {
-      String what = kind.endsWith(Resource.GROUP) ? "Tenure's kinds are" : kind + " is";
-      String how = kind.endsWith(Resource.GROUP) ? "run `tenure install`" : "install its schema";
-      become(Availability.ABSENT, what + " not installed; " + how);
-    } else if (code != 410 && failures > 2) {
-      kube.report(ApiException.advice(failure));
+    Optional<Availability> absence = missing ? spec.absence().apply(root) : Optional.empty();
+    boolean lasting = missing && !absence.equals(Optional.of(Availability.LOADING));
+    pause(ApiException.delayAfter(failure, (lasting ? ABSENT : RETRY).delay(failures)));
+    if (lasting) {
+      notServed(absence);
+    } else if (code == 403) {
+      refused(ApiException.advice(failure));
+    } else if (code != 410 && (failures > 1 || spec.strict())) {
+      String problem = ApiException.advice(failure);
+      become(state.availability(), problem);
+      if (failures > 3) {
+        kube.report(problem);
+      }
     }
-    Duration delay = (code == 404 ? ABSENT : RETRY).delay(failures);
+    if (failures == 4) {
+      sink.stateChanged();
+    }
+  }
 
-    pause(ApiException.delayAfter(failure, delay));
+  /** Only a proof empties the mirror: a bare 404 may come from a server that is starting. */
+  private void notServed(Optional<Availability> proven) {
+    boolean ours = spec.kind().endsWith(Resource.GROUP);
+    String problem =
+        ours
+            ? "Tenure's kinds are not installed; run `tenure install`"
+            : spec.kind() + " is not installed; install its schema";
+    if (proven.isPresent()) {
+      known = true;
+      replace(new HashMap<>());
+    }
+    Availability availability = proven.orElse(Availability.ABSENT);
+    become(availability, availability == Availability.ABSENT ? problem : "");
+  }
+
+  /** A server that is starting answers 403 too, so a refusal counts only once it has lasted. */
+  private void refused(String problem) {
+    long now = System.nanoTime();
+    refusedSince = requireNonNullElse(refusedSince, now);
+    boolean lasting = now - refusedSince >= kube.provider().refusalGrace(known).toNanos();
+    become(lasting ? Availability.FORBIDDEN : state.availability(), problem);
   }
 
   private void become(Availability availability, String problem) {
-    if (state.availability() != availability) {
-      state = new Update.State(availability, problem);
+    Update.State next = stateOf(availability, problem);
+    if (!next.equals(state)) {
+      state = next;
       sink.stateChanged();
     }
   }
 
   private void pause(Duration delay) {
     step = Contexts.delay(kube.vertx(), delay).subscribe().with(ignored -> next());
+  }
+
+  private String shard() {
+    return URI.create(root).getAuthority();
+  }
+
+  private static Update.State stateOf(Availability availability, String problem) {
+    return new Update.State(availability, problem, Set.of());
+  }
+
+  private static Stored file(Map<String, Map<Key, Stored>> objects, Stored object) {
+    Key key = object.key();
+    objects.computeIfAbsent(key.workspace(), id -> new HashMap<>(2)).put(key, object);
+    return object;
+  }
+
+  private static void forEachNotIn(
+      Map<String, Map<Key, Stored>> these,
+      Map<String, Map<Key, Stored>> those,
+      Consumer<Stored> action) {
+    these.forEach(
+        (workspace, some) -> {
+          Map<Key, Stored> others = those.getOrDefault(workspace, Map.of());
+          some.values().stream().filter(one -> !one.equals(others.get(one.key()))).forEach(action);
+        });
   }
 }

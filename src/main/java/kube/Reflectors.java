@@ -2,166 +2,138 @@ package kube;
 
 import static java.util.Objects.requireNonNull;
 
-import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.function.UnaryOperator;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** One collection at each of some endpoints. Confined to {@link Kube}'s context. */
 final class Reflectors {
-  /** Told of changes, with the endpoint that showed them. */
-  interface Sink {
-    void changed(String root, List<Update> updates);
-
-    void stateChanged();
-  }
-
-  private static final byte[] NO_BODY = {};
-
   private final Kube kube;
-  private final String kind;
-  private final Keying keying;
-  private final UnaryOperator<String> urlAt;
-  private final Sink sink;
-  private final boolean keepBodies;
+  private final WatchSpec spec;
+  private final Reflector.Sink sink;
   private final Map<String, Reflector> byRoot = new HashMap<>();
-  private boolean known;
+  private @Nullable Endpoints endpoints;
+  private boolean opened;
 
-  /**
-   * Follows nothing yet.
-   *
-   * @param urlAt the collection's URL at an endpoint
-   * @param keepBodies false if the sink takes what it needs from each object as it passes
-   */
-  Reflectors(
-      Kube kube,
-      String kind,
-      Keying keying,
-      UnaryOperator<String> urlAt,
-      Sink sink,
-      boolean keepBodies) {
+  /** Follows nothing yet. */
+  Reflectors(Kube kube, WatchSpec spec, Reflector.Sink sink) {
     this.kube = kube;
-    this.kind = kind;
-    this.keying = keying;
-    this.urlAt = urlAt;
+    this.spec = spec;
     this.sink = sink;
-    this.keepBodies = keepBodies;
+    kube.register(this);
   }
 
-  Collection<Reflector> all() {
-    return byRoot.values();
+  String kind() {
+    return spec.kind();
   }
 
-  List<Reflector> besides(String root) {
-    return all().stream().filter(reflector -> !reflector.equals(byRoot.get(root))).toList();
+  Map<String, Reflector> byRoot() {
+    return byRoot;
   }
 
-  /** A withdrawn endpoint proves no deletion: its objects stay unless a last list lacks them. */
+  /** The reflector at a shard, or null if no endpoint is there. */
+  @Nullable String rootAt(@Nullable String shard) {
+    for (String root : byRoot.keySet()) {
+      if (Endpoints.shardOf(root).equals(shard)) {
+        return root;
+      }
+    }
+    return null;
+  }
+
+  /** A withdrawn endpoint proves no deletion, so it is mirrored until it is forgotten. */
   void follow(Endpoints now) {
-    known = true;
-    for (String root : now.all()) {
-      boolean current = now.current().contains(root);
-      Reflector reflector = byRoot.get(root);
-      if (reflector == null) {
-        reflector = new Reflector(kube, urlAt.apply(root), kind, keying, new Tap(root));
-        byRoot.put(root, reflector);
-        reflector.start(current);
-      } else if (reflector.following() != current) {
-        reflector.start(current);
+    endpoints = now;
+    for (String root : kube.closed() ? List.<String>of() : now.all()) {
+      Reflector reflector = byRoot.computeIfAbsent(root, at -> new Reflector(kube, spec, at, sink));
+      Update.State awaited = now.waiting().get(root);
+      if (awaited == null) {
+        reflector.resume();
+      } else {
+        reflector.hold(awaited);
       }
     }
     for (String root : List.copyOf(byRoot.keySet())) {
       if (!now.all().contains(root)) {
-        // Forgotten after a list that showed it empty, or retired by the operator.
-        Reflector forgotten = requireNonNull(byRoot.remove(root));
-        forgotten.stop();
-        empty(root, forgotten);
+        requireNonNull(byRoot.get(root)).clear();
+        byRoot.remove(root);
       }
     }
     sink.stateChanged();
   }
 
-  /** The worst state among the current endpoints. */
+  /** The best state among the current endpoints: one shard is never everyone's problem. */
   Update.State state() {
-    return all().stream()
-        .filter(Reflector::following)
-        .map(Reflector::state)
-        .max(Comparator.comparing(Update.State::availability))
-        .orElse(new Update.State(known ? Availability.LISTED : Availability.LOADING, ""));
-  }
-
-  /** Whether some current endpoint has neither listed nor refused yet. */
-  boolean loading() {
-    return !known
-        || all().stream().anyMatch(one -> one.following() && is(one, Availability.LOADING));
-  }
-
-  boolean watches(String root) {
-    Reflector reflector = byRoot.get(root);
-    return reflector != null && reflector.following() && is(reflector, Availability.LISTED);
-  }
-
-  void retryAbsent() {
-    all().stream()
-        .filter(reflector -> is(reflector, Availability.ABSENT))
-        .forEach(reflector -> reflector.start(reflector.following()));
-  }
-
-  /** Reports as removed what was seen at endpoints that no longer serve the kind. */
-  void dropAbsent() {
+    if (endpoints == null || loading()) {
+      return Update.State.LOADING;
+    }
+    Update.State best =
+        current()
+            .map(Reflector::state)
+            .min(Comparator.comparing(Reflectors::rank))
+            .orElse(Update.State.LISTED);
+    Update.State obstacle = endpoints.obstacle();
+    if (obstacle != null && (endpoints.current().isEmpty() || rank(best) > 0)) {
+      best = obstacle;
+    }
+    Set<String> unlisted = new HashSet<>();
     byRoot.forEach(
         (root, reflector) -> {
-          if (is(reflector, Availability.ABSENT)) {
-            empty(root, reflector);
+          if (!reflector.known()) {
+            unlisted.add(Endpoints.shardOf(root));
           }
         });
+    return new Update.State(best.availability(), best.problem(), Set.copyOf(unlisted));
   }
 
-  void stop() {
-    all().forEach(Reflector::stop);
+  /** Whether some endpoint that was current at the start has neither answered nor failed yet. */
+  boolean loading() {
+    opened = opened || (endpoints != null && current().allMatch(Reflector::tried));
+    return !opened;
   }
 
-  private void empty(String root, Reflector reflector) {
-    List<Update> removals =
-        reflector.objects().values().stream().<Update>map(Update.Removed::new).toList();
-    reflector.objects().clear();
-    sink.changed(root, removals);
+  /** Whether the objects at a shard are all known, which they are if no endpoint is there. */
+  boolean knows(String shard) {
+    Reflector reflector = byRoot.get(rootAt(shard));
+    return endpoints != null && (reflector == null || reflector.known());
   }
 
-  private static boolean is(Reflector reflector, Availability availability) {
-    return reflector.state().availability() == availability;
+  /** Whether a shard, or with null any shard, has yet to give a first or a lasting answer. */
+  boolean awaits(@Nullable String shard) {
+    return endpoints == null
+        || endpoints.current().stream()
+            .filter(root -> shard == null || Endpoints.shardOf(root).equals(shard))
+            .map(root -> requireNonNull(byRoot.get(root)))
+            .anyMatch(reflector -> reflector.state().availability() == Availability.LOADING);
   }
 
-  /** Passes one endpoint's changes on. */
-  private final class Tap implements Reflector.Sink {
-    private final String root;
+  /** Whether the kind is listed and watched at an endpoint. */
+  boolean watches(@Nullable String root) {
+    Reflector reflector = byRoot.get(root);
+    return reflector != null && reflector.state().availability() == Availability.LISTED;
+  }
 
-    Tap(String root) {
-      this.root = root;
-    }
+  void forEach(Consumer<Reflector> action) {
+    List.copyOf(byRoot.values()).forEach(action);
+  }
 
-    @Override
-    public void changed(List<Update> updates) {
-      sink.changed(root, updates);
-      if (keepBodies) {
-        return;
-      }
-      // Keys and versions are all that a later list is compared with.
-      Map<Key, Stored> objects = requireNonNull(byRoot.get(root)).objects();
-      for (Update update : updates) {
-        if (update instanceof Update.Put put) {
-          objects.computeIfPresent(
-              put.object().key(),
-              (key, whole) -> new Stored(key, "", whole.version(), 0, false, NO_BODY));
-        }
-      }
-    }
+  private Stream<Reflector> current() {
+    return requireNonNull(endpoints).current().stream().map(byRoot::get).filter(Objects::nonNull);
+  }
 
-    @Override
-    public void stateChanged() {
-      sink.stateChanged();
-    }
+  private static int rank(Update.State state) {
+    return switch (state.availability()) {
+      case LISTED -> state.problem().isEmpty() ? 0 : 1;
+      case LOADING -> 2;
+      case FORBIDDEN -> 3;
+      case ABSENT -> 4;
+    };
   }
 }

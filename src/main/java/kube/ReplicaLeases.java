@@ -37,8 +37,8 @@ final class ReplicaLeases {
     this.timing = timing;
   }
 
-  Future<List<Stored>> list() {
-    return call(kube.api().list(selection(), Keying.VERBATIM).map(ApiClient.Listing::items));
+  Future<ApiClient.Listing> list() {
+    return call(kube.api().list(selection(), Keying.VERBATIM));
   }
 
   Multi<List<Update>> watch() {

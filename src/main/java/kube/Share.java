@@ -9,4 +9,7 @@ public interface Share {
 
   /** The first holding once it is known, then each change, on the subscriber's context. */
   Multi<Holding> changes();
+
+  /** Says whether the controller can work. It is given workspaces only while it can. */
+  void serving(boolean can);
 }

@@ -58,6 +58,13 @@ record StateLock(Path file, FileChannel channel, String identity, String inode) 
     }
   }
 
+  /** Throws if the directory has been removed, is full or is read-only. */
+  Path checkWritable() throws IOException {
+    Path trial = Files.write(file.resolveSibling("writable"), new byte[1]);
+    Files.delete(trial);
+    return trial;
+  }
+
   void release() throws IOException {
     channel.close();
     OPEN.remove(file);

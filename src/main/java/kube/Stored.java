@@ -1,5 +1,7 @@
 package kube;
 
+import static java.util.Objects.requireNonNull;
+
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
@@ -7,6 +9,9 @@ import tools.jackson.databind.JsonNode;
 /**
  * One version of an object as the server sent it, less its managed fields. It is immutable and
  * compact, so all caches share it; each reader decodes a copy of its own.
+ *
+ * <p>An object that did not fit the cache budget is kept as a summary, and is read from the server
+ * when it is wanted. A controller is only ever given whole ones.
  */
 public final class Stored {
   private static final byte[] NOTHING = {};
@@ -17,27 +22,34 @@ public final class Stored {
   private final long generation;
   private final boolean deleting;
   private final byte[] json;
-  private final @Nullable String withheld;
+  private final int size;
+  private final boolean whole;
+
+  /** What the watch that keeps this version has attached: a budget's account, or a digest. */
+  private final @Nullable Object attachment;
 
   Stored(Key key, String uid, String version, long generation, boolean deleting, byte[] json) {
-    this(key, uid, version, generation, deleting, json, null);
-  }
-
-  private Stored(
-      Key key,
-      String uid,
-      String version,
-      long generation,
-      boolean deleting,
-      byte[] json,
-      @Nullable String withheld) {
     this.key = key;
     this.uid = uid;
     this.version = version;
     this.generation = generation;
     this.deleting = deleting;
     this.json = json;
-    this.withheld = withheld;
+    size = json.length;
+    whole = true;
+    attachment = null;
+  }
+
+  private Stored(Stored of, Key key, byte[] json, boolean whole, @Nullable Object attachment) {
+    this.key = key;
+    this.json = json;
+    this.whole = whole;
+    this.attachment = attachment;
+    uid = of.uid;
+    version = of.version;
+    generation = of.generation;
+    deleting = of.deleting;
+    size = of.size;
   }
 
   public Key key() {
@@ -64,40 +76,83 @@ public final class Stored {
   /**
    * Decodes a fresh copy.
    *
-   * @throws UndecodableException naming the object and the field, or the limit that it is past
+   * @throws UndecodableException naming the object and the field
    */
   public <T> T as(Class<T> type) {
-    if (withheld != null) {
-      throw new UndecodableException(key, withheld);
+    if (!whole) {
+      throw new IllegalStateException(key + " is not in the cache; read it from the server");
     }
+    return summary(type);
+  }
+
+  /**
+   * The object as a JSON tree, which holds whatever the schema let through.
+   *
+   * @throws UndecodableException if it nests too deeply
+   */
+  public JsonNode tree() {
+    return as(JsonNode.class);
+  }
+
+  /** Whether the content is here, and not only a summary. */
+  public boolean isWhole() {
+    return whole;
+  }
+
+  /**
+   * Decodes what is here. A summary has no spec: it has the name, namespace, uid, generation,
+   * version and timestamps, and the short scalar fields of the status.
+   */
+  public <T> T summary(Class<T> type) {
     try {
-      return Json.MAPPER.readValue(json, type);
+      return Json.read(json, type);
     } catch (JacksonException e) {
       throw new UndecodableException(key, type, e);
     }
   }
 
-  /** The object as a JSON tree, which holds whatever the schema let through; empty past a limit. */
-  public JsonNode tree() {
-    return withheld == null ? Json.MAPPER.readTree(json) : Json.object();
+  /** The size of the whole object, in bytes of JSON. */
+  public int size() {
+    return size;
   }
 
-  boolean isWithheld() {
-    return withheld != null;
+  /** The same version with a summary for content. */
+  public Stored summarised() {
+    return whole ? new Stored(this, key, StoredReader.summary(json), false, null) : this;
   }
 
-  int size() {
+  /** A summary that decodes like a whole object, for telling of the object's deletion. */
+  public Stored asLastKnown() {
+    return new Stored(this, key, json, true, null);
+  }
+
+  /** Whether one resourceVersion is above another. False unless both are numbers, as etcd's are. */
+  public static boolean isNewer(String one, String other) {
+    boolean greater =
+        one.length() == other.length() ? one.compareTo(other) > 0 : one.length() > other.length();
+    return greater && !other.isEmpty() && (one + other).chars().allMatch(Character::isDigit);
+  }
+
+  int bytesHeld() {
     return json.length;
   }
 
-  /** The same version without its content. */
-  Stored withheld(String why) {
-    return new Stored(key, uid, version, generation, deleting, NOTHING, why);
+  Stored chargedTo(Object account) {
+    return new Stored(this, key, json, whole, account);
+  }
+
+  /** The same version with a digest in place of its content. */
+  Stored digested(Object digest) {
+    return new Stored(this, key, NOTHING, false, digest);
+  }
+
+  <A> A attachment(Class<A> type) {
+    return type.cast(requireNonNull(attachment));
   }
 
   /** Shares an earlier version's key, which indexes already refer to. */
   Stored following(Stored earlier) {
-    return new Stored(earlier.key, uid, version, generation, deleting, json, withheld);
+    return new Stored(this, earlier.key, json, whole, attachment);
   }
 
   @Override

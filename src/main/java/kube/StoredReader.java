@@ -1,27 +1,35 @@
 package kube;
 
-import static java.util.Objects.requireNonNull;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import tools.jackson.core.JsonParser;
-import tools.jackson.core.JsonToken;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import tools.jackson.databind.node.ObjectNode;
 
-/** Cuts objects out of a response in one streaming pass, reading only what caches need. */
+/** Cuts objects out of a response in one pass, reading only what caches need. */
 final class StoredReader {
   /** One page of a list. */
-  record ListPage(List<Stored> items, String version, String next) {}
+  record ListPage(int count, String version, String next) {}
 
   /** One line of a watch. */
   record WatchEvent(String type, Stored object) {}
 
-  private final byte[] bytes;
-  private final int offset;
-  private final JsonParser parser;
-  private final Keying keying;
+  private static final Set<String> IDENTITY =
+      Set.of(
+          "name",
+          "namespace",
+          "uid",
+          "resourceVersion",
+          "generation",
+          "creationTimestamp",
+          "deletionTimestamp");
+  private static final int SUMMARY_FIELDS = 12;
+  private static final int SUMMARY_TEXT = 64;
 
+  private final byte[] bytes;
+  private final JsonCursor json;
   private String cluster = "";
   private String namespace = "";
   private String name = "";
@@ -33,84 +41,121 @@ final class StoredReader {
   private int cutFrom;
   private int cutTo;
 
-  private StoredReader(byte[] bytes, int offset, int length, Keying keying) {
+  private StoredReader(byte[] bytes) {
     this.bytes = bytes;
-    this.offset = offset;
-    this.keying = keying;
-    parser = Json.MAPPER.createParser(bytes, offset, length);
-    parser.nextToken();
+    json = new JsonCursor(bytes);
   }
 
   static Stored object(byte[] bytes, Keying keying) {
-    StoredReader reader = new StoredReader(bytes, 0, bytes.length, keying);
-    try (JsonParser parser = reader.parser) {
-      return reader.object(parser);
-    }
+    return new StoredReader(bytes).object(keying);
   }
 
-  static WatchEvent event(byte[] bytes, int offset, int length, Keying keying) {
-    StoredReader reader = new StoredReader(bytes, offset, length, keying);
-    try (JsonParser parser = reader.parser) {
-      String type = "";
-      Stored object = null;
-      for (String field = nextField(parser); field != null; field = nextField(parser)) {
-        switch (field) {
-          case "type" -> type = parser.getString();
-          case "object" -> object = reader.object(parser);
-          default -> parser.skipChildren();
+  static WatchEvent event(byte[] line, Keying keying) {
+    StoredReader reader = new StoredReader(line);
+    JsonCursor json = reader.enter();
+    String type = "";
+    Stored object = null;
+    while (json.nextField()) {
+      if (json.isAt("type")) {
+        type = json.text();
+      } else if (json.isAt("object")) {
+        object = reader.object(keying);
+      } else {
+        json.skip();
+      }
+    }
+    if (object == null) {
+      throw JsonCursor.malformed();
+    }
+    return new WatchEvent(type, object);
+  }
+
+  /** Hands out each object as it is read, so that a list never holds more than its reader keeps. */
+  static ListPage page(byte[] bytes, Keying keying, Consumer<Stored> each) {
+    StoredReader reader = new StoredReader(bytes);
+    JsonCursor json = reader.enter();
+    int count = -1;
+    String version = "";
+    String next = "";
+    while (json.nextField()) {
+      if (json.isAt("metadata")) {
+        reader.metadata();
+        version = reader.version;
+        next = reader.next;
+      } else if (json.isAt("items") && json.take('[')) {
+        for (count = 0; !json.take(']'); count++) {
+          each.accept(reader.object(keying));
         }
+      } else {
+        json.skip();
       }
-      return new WatchEvent(type, requireNonNull(object, "a watch event without an object"));
+    }
+    // Nothing without a version may pass for an empty list. Newer kcp means 404 by one.
+    if (version.isEmpty()) {
+      throw count == 0
+          ? ApiException.refused(404, "the kind is not served".getBytes(UTF_8), null)
+          : JsonCursor.malformed();
+    }
+    return new ListPage(Math.max(0, count), version, next);
+  }
+
+  /** See {@link Stored#summary}. */
+  static byte[] summary(byte[] object) {
+    ObjectNode summary = Json.object();
+    JsonCursor json = new StoredReader(object).enter();
+    while (json.nextField()) {
+      if (json.isAt("metadata") && json.take('{')) {
+        copyScalars(json, summary.putObject("metadata"), IDENTITY::contains, Integer.MAX_VALUE);
+      } else if (json.isAt("status") && json.take('{')) {
+        copyScalars(json, summary.putObject("status"), name -> name.length() < 32, SUMMARY_TEXT);
+      } else {
+        json.skip();
+      }
+    }
+    return Json.bytes(summary);
+  }
+
+  private static void copyScalars(
+      JsonCursor json, ObjectNode into, Predicate<String> wanted, int longest) {
+    while (json.nextField()) {
+      String field = json.name();
+      boolean quoted = json.next() == '"';
+      String text = json.text();
+      boolean kept = wanted.test(field) && into.size() < SUMMARY_FIELDS && text.length() <= longest;
+      if (kept && quoted) {
+        into.put(field, text);
+      } else if (kept && isCount(text)) {
+        into.put(field, Long.parseLong(text));
+      }
     }
   }
 
-  static ListPage page(byte[] bytes, Keying keying) {
-    StoredReader reader = new StoredReader(bytes, 0, bytes.length, keying);
-    try (JsonParser parser = reader.parser) {
-      List<Stored> items = new ArrayList<>();
-      String version = "";
-      String next = "";
-      for (String field = nextField(parser); field != null; field = nextField(parser)) {
-        if (field.equals("metadata")) {
-          reader.metadata();
-          version = reader.version;
-          next = reader.next;
-        } else if (field.equals("items") && parser.isExpectedStartArrayToken()) {
-          while (parser.nextToken() == JsonToken.START_OBJECT) {
-            // Trimmed as they come, so that a list never holds more than the cache may.
-            Stored item = reader.object(parser);
-            items.add(keying instanceof Allowance allowance ? allowance.admit(item) : item);
-          }
-        } else {
-          parser.skipChildren();
-        }
-      }
-      if (version.isEmpty()) {
-        // Anything else that answers 200 must not pass for an empty list.
-        throw new IllegalStateException("the answer is not a Kubernetes list");
-      }
-      return new ListPage(items, version, next);
+  private JsonCursor enter() {
+    if (!json.take('{')) {
+      throw JsonCursor.malformed();
     }
+    return json;
   }
 
-  private Stored object(JsonParser parser) {
-    int start = position();
+  private Stored object(Keying keying) {
+    int start = json.start();
+    enter();
     clear();
-    for (String field = nextField(parser); field != null; field = nextField(parser)) {
-      if (field.equals("metadata")) {
+    while (json.nextField()) {
+      if (json.isAt("metadata")) {
         metadata();
       } else {
-        parser.skipChildren();
+        json.skip();
       }
     }
-    int end = position() + 1;
+    int end = json.end();
     int head = (cutTo == 0 ? end : cutFrom) - start;
     int tail = cutTo == 0 ? 0 : end - cutTo;
-    byte[] json = Arrays.copyOfRange(bytes, start, start + head + tail);
-    System.arraycopy(bytes, end - tail, json, head, tail);
+    byte[] kept = Arrays.copyOfRange(bytes, start, start + head + tail);
+    System.arraycopy(bytes, end - tail, kept, head, tail);
     // Interned, so that indexes and the ledger hold no copies.
     Key key = keying.keyOf(cluster.intern(), namespace.intern(), name.intern());
-    return new Stored(key, uid.intern(), version, generation, deleting, json);
+    return new Stored(key, uid.intern(), version, generation, deleting, kept);
   }
 
   private void clear() {
@@ -121,47 +166,50 @@ final class StoredReader {
 
   private void metadata() {
     clear();
-    for (String field = nextField(parser); field != null; field = nextField(parser)) {
-      if (parser.hasToken(JsonToken.VALUE_NULL)) {
-        continue;
-      }
-      switch (field) {
-        case "name" -> name = parser.getString();
-        case "namespace" -> namespace = parser.getString();
-        case "uid" -> uid = parser.getString();
-        case "resourceVersion" -> version = parser.getString();
-        case "continue" -> next = parser.getString();
-        case "generation" -> generation = parser.getLongValue();
-        case "deletionTimestamp" -> deleting = true;
-        case "annotations" -> annotations();
-        case "managedFields" -> {
-          cutFrom = position() + 1;
-          parser.skipChildren();
-          cutTo = position();
-        }
-        default -> parser.skipChildren();
+    enter();
+    while (json.nextField()) {
+      if (json.isAt("name")) {
+        name = json.text();
+      } else if (json.isAt("namespace")) {
+        namespace = json.text();
+      } else if (json.isAt("uid")) {
+        uid = json.text();
+      } else if (json.isAt("resourceVersion")) {
+        version = json.text();
+      } else if (json.isAt("continue")) {
+        next = json.text();
+      } else if (json.isAt("generation")) {
+        String text = json.text();
+        generation = isCount(text) ? Long.parseLong(text) : 0;
+      } else if (json.isAt("deletionTimestamp")) {
+        deleting = !json.text().isEmpty();
+      } else if (json.isAt("annotations") && json.take('{')) {
+        annotations();
+      } else if (json.isAt("managedFields") && json.next() == '[') {
+        cutFrom = json.start() + 1;
+        json.skip();
+        cutTo = json.end() - 1;
+      } else {
+        json.skip();
       }
     }
   }
 
   private void annotations() {
-    for (String field = nextField(parser); field != null; field = nextField(parser)) {
-      if (field.equals("kcp.io/cluster")) {
-        cluster = parser.getString();
+    while (json.nextField()) {
+      if (json.isAt("kcp.io/cluster")) {
+        cluster = json.text();
+      } else {
+        json.skip();
       }
     }
   }
 
-  private int position() {
-    return offset + (int) parser.currentTokenLocation().getByteOffset();
-  }
-
-  /** Moves to the value of the current object's next field; null at the object's end. */
-  private static @Nullable String nextField(JsonParser parser) {
-    String field = parser.nextName();
-    if (field != null) {
-      parser.nextToken();
+  private static boolean isCount(String text) {
+    boolean digits = !text.isEmpty() && text.length() < 19;
+    for (int i = 0; digits && i < text.length(); i++) {
+      digits = Character.isDigit(text.charAt(i));
     }
-    return field;
+    return digits;
   }
 }

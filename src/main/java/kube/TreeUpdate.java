@@ -1,6 +1,8 @@
 package kube;
 
+import api.ChildApplication;
 import java.util.Map;
+import tools.jackson.databind.JsonNode;
 
 /** What a subscriber of the tree of workspaces is told, in order. Paths in it are verified. */
 public sealed interface TreeUpdate {
@@ -13,4 +15,10 @@ public sealed interface TreeUpdate {
 
   /** All that can be seen has been sent once. */
   record Listed() implements TreeUpdate {}
+
+  /** The labels that a node keeps. Tenants may write any number, so it keeps only what is read. */
+  static Map<String, String> labelsOf(JsonNode object) {
+    JsonNode app = object.at("/metadata/labels").path(ChildApplication.WORKSPACE_LABEL);
+    return app.isString() ? Map.of(ChildApplication.WORKSPACE_LABEL, app.asString()) : Map.of();
+  }
 }

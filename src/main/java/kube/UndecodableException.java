@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import java.util.stream.Collectors;
 import tools.jackson.core.JacksonException;
+import tools.jackson.core.exc.StreamConstraintsException;
 
 /** An object does not fit its Java type. The message names the field but never its value. */
 public final class UndecodableException extends RuntimeException {
@@ -11,12 +12,10 @@ public final class UndecodableException extends RuntimeException {
 
   UndecodableException(Key key, Class<?> type, JacksonException cause) {
     super(
-        "%s cannot be read as a %s: %s has the wrong type"
-            .formatted(key, type.getSimpleName(), field(cause)));
-  }
-
-  UndecodableException(Key key, String limit) {
-    super(key + " is not read: " + limit, null, false, false);
+        cause instanceof StreamConstraintsException
+            ? "%s cannot be read: it nests more than %d levels deep".formatted(key, Json.MAX_DEPTH)
+            : "%s cannot be read as a %s: %s has the wrong type"
+                .formatted(key, type.getSimpleName(), field(cause)));
   }
 
   private static String field(JacksonException cause) {

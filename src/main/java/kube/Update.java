@@ -1,5 +1,7 @@
 package kube;
 
+import java.util.Set;
+
 /** What a subscriber of a kind is told, in order. */
 public sealed interface Update {
   /**
@@ -9,13 +11,32 @@ public sealed interface Update {
    */
   record Put(Stored object, boolean listed) implements Update {}
 
-  /** An object is gone; this is its last known version. */
-  record Removed(Stored object) implements Update {}
+  /**
+   * An object is gone; this is its last known version.
+   *
+   * @param listed whether a list lacked it, so that nobody saw how it went
+   */
+  record Removed(Stored object, boolean listed) implements Update {}
 
   /**
-   * Follows every complete list, and every change of availability.
-   *
-   * @param problem one line that says what to do, or empty
+   * The server's history has gone backwards, as after a restore, so earlier versions say nothing
+   * about later ones. Every object follows again.
    */
-  record State(Availability availability, String problem) implements Update {}
+  record Rewound() implements Update {}
+
+  /**
+   * Follows every complete list, and every change in how the kind can be read.
+   *
+   * @param problem why no endpoint can be read at present, in one line; empty if some can
+   * @param unlisted the shards whose objects have never been listed
+   */
+  record State(Availability availability, String problem, Set<String> unlisted) implements Update {
+    static final State LOADING = new State(Availability.LOADING, "", Set.of());
+    static final State LISTED = new State(Availability.LISTED, "", Set.of());
+
+    /** Whether the objects of every shard are known. */
+    public boolean complete() {
+      return availability == Availability.LISTED && unlisted.isEmpty();
+    }
+  }
 }

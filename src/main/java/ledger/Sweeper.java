@@ -238,7 +238,9 @@ final class Sweeper {
   /** An object that cannot be decoded still exists, and so keeps its record. */
   private Optional<LeaseObject> read(Stored object) {
     try {
-      return Optional.of(LeaseObject.of(object.as(type.type())));
+      return Optional.of(object)
+          .filter(Stored::isWhole)
+          .map(it -> LeaseObject.of(it.as(type.type())));
     } catch (UndecodableException reportedByItsController) {
       return Optional.empty();
     }

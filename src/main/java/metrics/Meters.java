@@ -130,6 +130,24 @@ public final class Meters {
         held ? 1 : 0);
   }
 
+  /** Whether no replica runs the host-bound controllers, although one did. */
+  public void hostMissing(boolean missing) {
+    set(
+        "tenure.host.missing",
+        "1 while no replica runs the host-bound controllers, although one did",
+        Tags.empty(),
+        missing ? 1 : 0);
+  }
+
+  /** Whether a kcp shard's bindings cannot be read now. */
+  public void shardUnreachable(String shard, boolean unreachable) {
+    set(
+        "tenure.shard.unreachable",
+        "1 while a kcp shard that holds bindings cannot be read",
+        Tags.of("shard", shard),
+        unreachable ? 1 : 0);
+  }
+
   /** How many OpenBao servers are sealed now. */
   public void sealedServers(int count) {
     set("tenure.openbao.sealed.servers", "OpenBao servers that are sealed", Tags.empty(), count);

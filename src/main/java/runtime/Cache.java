@@ -12,6 +12,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import kube.Contexts;
 import kube.Key;
 import kube.Stored;
@@ -36,10 +38,16 @@ final class Cache {
     @Nullable Stored ahead;
     boolean skipped;
     boolean echo;
+    boolean obsolete;
     int calls;
   }
 
-  private record Filing(String index, String workspace, String value) {}
+  private record Filing(String index, String workspace, String value) {
+    /** Where the objects are filed that no index can be asked about. */
+    static Filing summaries(String workspace) {
+      return new Filing("", workspace, "");
+    }
+  }
 
   private final Map<String, Map<Key, Stored>> byWorkspace = new HashMap<>();
   private final Map<Key, Lead> leads = new HashMap<>();
@@ -63,13 +71,35 @@ final class Cache {
     return byWorkspace.keySet();
   }
 
-  List<Stored> byIndex(String index, String workspace, String value) {
+  /** {@code whole} gives the content of the objects that are cached as summaries. */
+  List<Stored> byIndex(
+      String index, String workspace, String value, UnaryOperator<List<Stored>> whole) {
     if (!indexes.containsKey(index)) {
       throw new IllegalArgumentException("no index is named " + index);
     }
-    return filed.getOrDefault(new Filing(index, workspace, value), Set.of()).stream()
+    Filing filing = new Filing(index, workspace, value);
+    return Stream.concat(
+            under(filing).stream(),
+            whole.apply(under(Filing.summaries(workspace))).stream()
+                .filter(object -> filingsOf(object).contains(filing)))
+        .toList();
+  }
+
+  private List<Stored> under(Filing filing) {
+    return filed.getOrDefault(filing, Set.of()).stream()
         .map(key -> requireNonNull(get(key)))
         .toList();
+  }
+
+  /** Forgets every answer that is ahead of the watch: the history that it was part of is gone. */
+  void rewind() {
+    for (Key key : List.copyOf(leads.keySet())) {
+      Lead lead = requireNonNull(leads.remove(key));
+      lead.obsolete = true;
+      if (lead.ahead != null) {
+        show(key, lead.watched);
+      }
+    }
   }
 
   /** Whether the key's own run has written the watch's next version or a later one. */
@@ -112,12 +142,8 @@ final class Cache {
         || isNewer(next, ahead);
   }
 
-  /** False unless both versions are numbers, as they are wherever etcd is the store. */
   private static boolean isNewer(Stored one, Stored other) {
-    String a = one.version();
-    String b = other.version();
-    boolean greater = a.length() == b.length() ? a.compareTo(b) > 0 : a.length() > b.length();
-    return greater && (a + b).chars().allMatch(Character::isDigit);
+    return Stored.isNewer(one.version(), other.version());
   }
 
   /** What we created and the watch has not shown. After a list, no event may ever come for it. */
@@ -167,6 +193,9 @@ final class Cache {
   }
 
   private void answered(Key key, Lead lead, @Nullable Stored answer, boolean echo) {
+    if (lead.obsolete) {
+      return;
+    }
     lead.calls--;
     if (answer != null
         && !lead.delivered.contains(answer.version())
@@ -205,6 +234,14 @@ final class Cache {
     if (object == null) {
       return;
     }
+    Set<Filing> under =
+        object.isWhole() ? filingsOf(object) : Set.of(Filing.summaries(key.workspace()));
+    under.forEach(filing -> filed.computeIfAbsent(filing, unused -> new HashSet<>(4)).add(key));
+    filings.put(key, under);
+  }
+
+  private Set<Filing> filingsOf(Stored object) {
+    Key key = object.key();
     Set<Filing> under = new HashSet<>();
     indexes.forEach(
         (index, values) ->
@@ -214,7 +251,6 @@ final class Cache {
                         .apply(object)
                         .forEach(value -> under.add(new Filing(index, key.workspace(), value))),
                 fault -> LOG.warn("{} is left out of index {}: {}", key, index, fault.toString())));
-    under.forEach(filing -> filed.computeIfAbsent(filing, unused -> new HashSet<>(4)).add(key));
-    filings.put(key, Set.copyOf(under));
+    return Set.copyOf(under);
   }
 }

@@ -8,18 +8,22 @@ import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.http.HttpMethod;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import kube.ApiClient;
 import kube.ApiException;
 import kube.Json;
 import kube.Key;
 import kube.Kind;
+import kube.NotKnownException;
 import kube.Provider;
 import kube.Stored;
 import kube.Workspace;
@@ -98,7 +102,7 @@ final class Calls implements Request {
 
   @Override
   public View cache() {
-    return new View(sources, provider, export -> workspace.id());
+    return new View(sources, provider, run.reads(), export -> workspace.id());
   }
 
   @Override
@@ -114,8 +118,12 @@ final class Calls implements Request {
     return new View(
         sources,
         provider,
+        run.reads(),
         export -> {
           Workspace other = provider.find(export, path);
+          if (other == null && provider.isUnknown(export, path)) {
+            throw new NotKnownException("the shard of " + path + " cannot be read");
+          }
           return other == null ? null : other.id();
         });
   }
@@ -136,9 +144,14 @@ final class Calls implements Request {
     return guarded(
         () -> {
           Kind<R> kind = Kind.of(type);
-          return sources.find(kind) != null
-              ? Uni.createFrom().item(cache().list(type))
-              : api.list(collection(kind, ""), provider).map(all -> View.decode(all.items(), type));
+          Source source = sources.find(kind);
+          if (source == null) {
+            return listFromServer(kind).map(all -> View.decode(all, type));
+          }
+          source.requireListed(workspace.id());
+          return run.reads()
+              .load(source, List.copyOf(source.cache().in(workspace.id())))
+              .map(all -> View.decode(all, type));
         });
   }
 
@@ -315,7 +328,10 @@ final class Calls implements Request {
       return call;
     }
     boolean self = isSelf(kind, key);
-    Uni<Stored> tracked = source.cache().track(key, call, written -> written, self, run.context());
+    Uni<Stored> tracked =
+        source
+            .cache()
+            .track(key, call.invoke(run.reads()::wrote), Function.identity(), self, run.context());
     return (self ? tracked.invoke(run::wrote) : tracked)
         .onFailure(failure -> ApiException.hasCode(failure, 409))
         .call(() -> refresh(source, kind, key, self).onFailure().recoverWithNull());
@@ -343,9 +359,23 @@ final class Calls implements Request {
   private Uni<Optional<Stored>> read(Kind<?> kind, Key key) {
     Source source = sources.find(kind);
     Stored cached = source == null ? null : source.cache().get(key);
-    return source == null || (cached != null && deleted.contains(cached.uid()))
-        ? fetch(kind, key)
-        : Uni.createFrom().item(Optional.ofNullable(cached));
+    if (source == null || (cached != null && deleted.contains(cached.uid()))) {
+      return fetch(kind, key);
+    }
+    source.requireListed(key.workspace());
+    return cached == null || cached.isWhole()
+        ? Uni.createFrom().item(Optional.ofNullable(cached))
+        : run.reads().load(source, List.of(cached)).map(found -> found.stream().findAny());
+  }
+
+  private Uni<List<Stored>> listFromServer(Kind<?> kind) {
+    List<Stored> all = new ArrayList<>();
+    Consumer<Stored> keep =
+        object -> {
+          run.reads().count(kind, object.size());
+          all.add(object);
+        };
+    return api.list(collection(kind, ""), provider, false, keep).replaceWith(all);
   }
 
   private Uni<Optional<Stored>> fetch(Kind<?> kind, Key key) {
@@ -369,11 +399,7 @@ final class Calls implements Request {
   private String collection(Kind<?> kind, String namespace) {
     Source source = sources.find(kind);
     String export = source == null ? controller.exportOf(kind) : source.export();
-    String url = provider.collection(export, kind, workspace.id(), namespace);
-    if (url == null) {
-      throw new IllegalStateException(workspace.path() + " does not bind the export " + export);
-    }
-    return url;
+    return environment.kube().collection(export, kind, workspace.id(), namespace);
   }
 
   private Stored self() {

@@ -70,7 +70,17 @@ public final class ControllerBuilder<T extends HasMetadata> {
    * The most reconciles in flight. They share one event loop, so thousands are fine. Default 16.
    */
   public ControllerBuilder<T> workers(int workers) {
-    options.workers = workers < 1 ? ControllerOptions.DEFAULT_WORKERS : workers;
+    options.workers = workers < 1 ? null : workers;
+    return this;
+  }
+
+  /**
+   * More reconciles that may start while all workers are busy, each in a workspace that has none in
+   * flight, so that tenants whose runs stall hold up nobody else. Default: 16, or none if {@link
+   * #workers} is set.
+   */
+  public ControllerBuilder<T> spareWorkers(int spares) {
+    options.spareWorkers = Math.max(0, spares);
     return this;
   }
 

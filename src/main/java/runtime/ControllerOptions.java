@@ -1,5 +1,7 @@
 package runtime;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.smallrye.mutiny.Uni;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -28,7 +30,8 @@ final class ControllerOptions<T> {
   String fieldManager = "";
   String finalizer = "";
   Backoff backoff = Backoff.DEFAULT;
-  int workers = DEFAULT_WORKERS;
+  @Nullable Integer workers;
+  @Nullable Integer spareWorkers;
   int workersPerWorkspace = Integer.MAX_VALUE;
   boolean hostBound;
   boolean anyChange;
@@ -37,4 +40,12 @@ final class ControllerOptions<T> {
   @Nullable Predicate<T> only;
   @Nullable BiFunction<Optional<String>, Request, Uni<?>> gone;
   Function<Workspace, Collection<String>> roots = workspace -> List.of();
+
+  int workers() {
+    return requireNonNullElse(workers, DEFAULT_WORKERS);
+  }
+
+  int spareWorkers() {
+    return requireNonNullElse(spareWorkers, workers == null ? DEFAULT_WORKERS : 0);
+  }
 }

@@ -53,7 +53,8 @@ public final class ControllerVerticle<T extends HasMetadata> extends VerticleBas
 
   private int pathMisses;
   private int startsPending;
-  private volatile boolean ready;
+  private boolean ready;
+  private volatile String problem = "it is starting";
 
   public ControllerVerticle(Controller<T> controller, Environment environment, Share share) {
     this.controller = controller;
@@ -65,9 +66,9 @@ public final class ControllerVerticle<T extends HasMetadata> extends VerticleBas
     sources.own().triggers(this::ownKindChanged);
   }
 
-  /** Whether its kinds are listed and its start hooks are done. Safe from any thread. */
-  public boolean ready() {
-    return ready;
+  /** Why it cannot work at present, in one line; empty if it can. Safe from any thread. */
+  public String problem() {
+    return problem;
   }
 
   @Override
@@ -101,8 +102,9 @@ public final class ControllerVerticle<T extends HasMetadata> extends VerticleBas
 
   @Override
   public Future<?> stop() {
-    ready = false;
+    problem = "it has stopped";
     controller.signals.detach();
+    sources.all().forEach(source -> source.mapping().close());
     subscriptions.forEach(Cancellable::cancel);
     absences().cancel();
     if (pathRetry != null) {
@@ -120,7 +122,7 @@ public final class ControllerVerticle<T extends HasMetadata> extends VerticleBas
             .with(
                 done -> {
                   startsPending--;
-                  openIfReady();
+                  openIfReady(true);
                 },
                 failure -> {
                   kube.report(
@@ -134,14 +136,23 @@ public final class ControllerVerticle<T extends HasMetadata> extends VerticleBas
   }
 
   private void apply(Source source, List<Update> updates) {
-    updates.forEach(update -> source.apply(update, sources));
+    updates.forEach(source::apply);
     retryPathsLater();
-    openIfReady();
+    openIfReady(updates.get(updates.size() - 1) instanceof Update.State);
   }
 
-  private void openIfReady() {
+  private void openIfReady(boolean states) {
     if (!ready && startsPending == 0 && sources.all().stream().allMatch(Source::ready)) {
       ready = true;
+    }
+    if (states) {
+      problem =
+          sources.all().stream()
+              .map(Source::problem)
+              .filter(text -> !text.isEmpty())
+              .findFirst()
+              .orElse(ready ? "" : "it is starting");
+      share.serving(problem.isEmpty());
     }
     if (ready && holding != null) {
       scheduler().open();
@@ -158,7 +169,7 @@ public final class ControllerVerticle<T extends HasMetadata> extends VerticleBas
     } else if (before == null
         || after == null
         || !same
-        || asksForRun(before, after)
+        || asksForRun(before, after, known)
         || scheduler().awaitsCorrection(key)) {
       scheduler().enqueue(key, watchCause);
     } else if (!known && (controller.options.anyChange || after.generation() == 0)) {
@@ -169,10 +180,12 @@ public final class ControllerVerticle<T extends HasMetadata> extends VerticleBas
     }
   }
 
-  private boolean asksForRun(Stored before, Stored after) {
+  private boolean asksForRun(Stored before, Stored after, boolean known) {
     return before.generation() != after.generation()
         || (after.deleting() && !before.deleting())
-        || (controller.options.only != null && !passesOnly(before) && passesOnly(after));
+        || (controller.options.only != null
+            && !passesOnly(before)
+            && (after.isWhole() ? passesOnly(after) : !known));
   }
 
   private boolean passesOnly(Stored object) {
@@ -187,13 +200,18 @@ public final class ControllerVerticle<T extends HasMetadata> extends VerticleBas
     if (sources.lastKnown(id) != null) {
       sources.resolve(controller.options.export, id);
     }
-    sources.all().forEach(source -> source.release(id, sources));
+    sources.all().forEach(source -> source.mapping().release(id));
     scheduler().pathResolved(id);
   }
 
   @Override
   public void moved(String workspace) {
     enqueueWorkspace(workspace, "workspace path");
+  }
+
+  @Override
+  public void shardListed() {
+    scheduler().shardListed();
   }
 
   @Override
@@ -209,7 +227,7 @@ public final class ControllerVerticle<T extends HasMetadata> extends VerticleBas
   private void retryPathsLater() {
     if (pathRetry != null) {
       return;
-    } else if (sources.all().stream().allMatch(source -> source.unresolved().isEmpty())) {
+    } else if (sources.all().stream().allMatch(source -> source.mapping().unresolved().isEmpty())) {
       pathMisses = 0;
       return;
     }
@@ -220,7 +238,7 @@ public final class ControllerVerticle<T extends HasMetadata> extends VerticleBas
   private void retryPaths() {
     pathRetry = null;
     for (Source source : sources.all()) {
-      List.copyOf(source.unresolved()).forEach(id -> source.release(id, sources));
+      List.copyOf(source.mapping().unresolved()).forEach(source.mapping()::release);
     }
     retryPathsLater();
   }
@@ -237,7 +255,7 @@ public final class ControllerVerticle<T extends HasMetadata> extends VerticleBas
     if (early != null && early.keySet().stream().anyMatch(key -> next.holds(key.workspace()))) {
       releaseEarly(early);
     }
-    openIfReady();
+    openIfReady(false);
   }
 
   private void signalled(Key key, String cause) {
@@ -292,7 +310,7 @@ public final class ControllerVerticle<T extends HasMetadata> extends VerticleBas
 
   @Override
   public View view(String workspace) {
-    return new View(sources, kube.provider(), export -> workspace);
+    return new View(sources, kube.provider(), sources.newReads(), export -> workspace);
   }
 
   @Override

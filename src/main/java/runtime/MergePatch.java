@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Set;
 import kube.Json;
 import kube.Stored;
+import kube.UndecodableException;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -59,10 +60,17 @@ final class MergePatch {
     return patch;
   }
 
+  /** False if that cannot be told. */
   static boolean hasSameContent(Stored one, Stored other) {
-    return ((ObjectNode) one.tree())
-        .without(NOT_CONTENT)
-        .equals(((ObjectNode) other.tree()).without(NOT_CONTENT));
+    try {
+      return one.isWhole() && other.isWhole() && contentOf(one).equals(contentOf(other));
+    } catch (UndecodableException tooDeep) {
+      return false;
+    }
+  }
+
+  private static JsonNode contentOf(Stored object) {
+    return ((ObjectNode) object.tree()).without(NOT_CONTENT);
   }
 
   private static ObjectNode diff(

@@ -10,6 +10,8 @@ import io.smallrye.mutiny.subscription.Cancellable;
 import io.vertx.core.Context;
 import io.vertx.core.internal.ContextInternal;
 import java.time.Duration;
+import java.util.Iterator;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeoutException;
@@ -18,9 +20,11 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import kube.ApiException;
 import kube.Contexts;
 import kube.Key;
+import kube.NotKnownException;
 import kube.Share;
 import kube.Stored;
 import kube.UndecodableException;
@@ -43,6 +47,7 @@ final class Run<T extends HasMetadata> {
   private final Slot slot;
   private final Context home;
   private final ContextInternal context;
+  private final RunReads reads;
   private @Nullable Consumer<Verdict> onEnd;
   private @Nullable Cancellable work;
   private @Nullable Cancellable deadline;
@@ -67,6 +72,7 @@ final class Run<T extends HasMetadata> {
     this.slot = slot;
     this.home = home;
     context = ((ContextInternal) home).duplicate();
+    reads = sources.newReads();
   }
 
   void start(Consumer<Verdict> ended) {
@@ -99,19 +105,67 @@ final class Run<T extends HasMetadata> {
     boolean exists = sources.own().cache().get(slot.key) != null;
     Workspace found = sources.resolve(controller.options.export, id);
     workspace = found != null || exists || slot.gone.isEmpty() ? found : sources.lastKnown(id);
-    if (workspace == null) {
+    if (workspace == null && !exists && slot.gone.isEmpty() && sources.own().mayHide(id)) {
+      return item(End.NOT_KNOWN).invoke(() -> slot.pathless = true);
+    } else if (workspace == null) {
       slot.pathless = true;
       return item(exists ? End.NO_PATH : slot.gone.isEmpty() ? End.IGNORED : End.OUT_OF_SCOPE);
     } else if (!environment.kube().inScope(workspace)) {
       // The config's answer for a verified path changes only with the path, which is an event.
-      return item(workspace.verified() ? End.IGNORED : End.OUT_OF_SCOPE);
+      return workspace.verified() ? item(End.IGNORED) : letGo(workspace);
     }
+    sources.requireListed(id);
     Function<Workspace, Uni<Boolean>> scope = controller.options.scope;
     Calls calls = new Calls(controller, environment, sources, this, workspace);
     return scope == null
         ? reportGone(calls, false)
         : call(() -> scope.apply(calls.workspace()))
             .chain(accepted -> accepted ? reportGone(calls, false) : item(End.OUT_OF_SCOPE));
+  }
+
+  /**
+   * A path that is unverified as its binding goes stays so, and our finalizer would never leave.
+   */
+  private Uni<End> letGo(Workspace unverified) {
+    String finalizer = controller.options.finalizer;
+    Stored cached = sources.own().cache().get(slot.key);
+    if (finalizer.isEmpty() || cached == null || !cached.deleting()) {
+      return item(End.OUT_OF_SCOPE);
+    } else if (!environment
+        .kube()
+        .provider()
+        .isUnbinding(controller.options.export, unverified.id())) {
+      return item(End.NO_PATH);
+    }
+    Calls calls = new Calls(controller, environment, sources, this, unverified);
+    return withWhole(
+        cached,
+        whole ->
+            decode(whole).hasFinalizer(finalizer)
+                ? calls.setFinalizer(false).replaceWith(End.IGNORED)
+                : item(End.IGNORED));
+  }
+
+  /** Goes on with the run's object once it is whole and there is room to work on it. */
+  private Uni<End> withWhole(Stored cached, Function<Stored, Uni<End>> next) {
+    object = cached;
+    if (cached.isWhole()) {
+      return cached.size() <= RunMemory.SMALL
+          ? next.apply(cached)
+          : reads.makeRoomFor(cached).emitOn(this::execute).chain(() -> next.apply(cached));
+    }
+    return reads
+        .load(sources.own(), List.of(cached))
+        .emitOn(this::execute)
+        .chain(
+            found -> {
+              // If it has gone or been replaced, the watch is about to say so.
+              if (found.isEmpty() || !found.get(0).uid().equals(cached.uid())) {
+                return item(End.IGNORED);
+              }
+              object = found.get(0);
+              return next.apply(object);
+            });
   }
 
   private Uni<End> reportGone(Calls calls, boolean reported) {
@@ -123,9 +177,9 @@ final class Run<T extends HasMetadata> {
           .emitOn(Contexts.executor(context))
           .chain(() -> reportGone(calls, true));
     }
-    object = sources.own().cache().get(slot.key);
-    if (object != null) {
-      return reconcile(calls, object);
+    Stored cached = sources.own().cache().get(slot.key);
+    if (cached != null) {
+      return withWhole(cached, whole -> reconcile(calls, whole));
     }
     return cleanUp == null || reported
         ? item(End.GONE)
@@ -146,7 +200,9 @@ final class Run<T extends HasMetadata> {
           .setFinalizer(true)
           .chain(exists -> exists ? reconcileFinalized(calls) : item(End.IGNORED));
     }
-    return call(() -> controller.reconciler.reconcile(decoded, calls))
+    // A reconciler may change its copy, so one that is called again gets another.
+    Iterator<T> copies = Stream.iterate(decoded, used -> decode(requireNonNull(object))).iterator();
+    return call(() -> controller.reconciler.reconcile(copies.next(), calls))
         .chain(
             result -> {
               outcome = requireNonNull(result, "the reconciler gave no outcome");
@@ -178,16 +234,28 @@ final class Run<T extends HasMetadata> {
     return reconcile(calls, written);
   }
 
-  /** Calls the application, and comes back to this run's context wherever that completes. */
+  /**
+   * Calls the application, and comes back to this run's context wherever that completes. If it asks
+   * a view for what is not cached, that is read and the application is called again.
+   */
   private <V> Uni<V> call(Supplier<Uni<V>> application) {
-    return Callbacks.call(
-        () ->
-            requireNonNull(application.get(), "a callback returned null instead of a Uni")
-                .emitOn(this::execute),
-        fault -> {
-          thrown = fault;
-          return Uni.createFrom().failure(fault);
-        });
+    return Callbacks.<Uni<V>>call(
+            () ->
+                requireNonNull(application.get(), "a callback returned null instead of a Uni")
+                    .emitOn(this::execute),
+            fault -> {
+              thrown = fault;
+              return Uni.createFrom().failure(fault);
+            })
+        .onFailure(NotCachedException.class)
+        .recoverWithUni(
+            missed -> {
+              thrown = null;
+              return reads
+                  .load(missed.source, missed.summaries)
+                  .emitOn(this::execute)
+                  .chain(() -> call(application));
+            });
   }
 
   private void succeed(End end) {
@@ -196,6 +264,15 @@ final class Run<T extends HasMetadata> {
   }
 
   private void fail(Throwable failure) {
+    if (failure instanceof NotKnownException) {
+      thrown = null;
+      slot.pathless = true;
+      detail = "waiting: " + failure.getMessage();
+      succeed(End.NOT_KNOWN);
+      return;
+    } else if (failure instanceof OutOfMemoryError) {
+      environment.kube().isFatal(failure);
+    }
     Result result = failure.equals(thrown) ? Result.PANIC : Result.ERROR;
     boolean mistake =
         failure instanceof Error
@@ -236,6 +313,7 @@ final class Run<T extends HasMetadata> {
       if (work != null) {
         work.cancel();
       }
+      reads.release();
       ended.accept(verdict.get());
     }
   }
@@ -303,8 +381,15 @@ final class Run<T extends HasMetadata> {
     return workspace == null ? "" : workspace.path();
   }
 
+  RunReads reads() {
+    return reads;
+  }
+
   String detail() {
-    return detail;
+    if (workspace == null || workspace.verified() || detail.contains(workspace.doubt())) {
+      return detail;
+    }
+    return detail + (detail.isEmpty() ? "" : "; ") + workspace.doubt();
   }
 
   /** What the application threw, which deserves a stack trace where a failed call does not. */

@@ -64,11 +64,16 @@ final class Scheduler {
     this.share = share;
     this.newRun = newRun;
     this.onIdleWorkspace = onIdleWorkspace;
-    queue = new FairQueue<>(controller.options.workersPerWorkspace);
+    queue =
+        new FairQueue<>(
+            controller.options.workers(),
+            controller.options.spareWorkers(),
+            controller.options.workersPerWorkspace,
+            environment.kube().provider()::tenantOf);
     meters =
         environment
             .meters()
-            .controller(controller.name, controller.kind.name(), controller.options.workers);
+            .controller(controller.name, controller.kind.name(), controller.options.workers());
   }
 
   /** Lets runs start. Until now keys only queue, whichever replica's they turn out to be. */
@@ -94,6 +99,11 @@ final class Scheduler {
         enqueue(slot.key, "workspace path");
       }
     }
+  }
+
+  /** The same in every workspace, as when a shard has been listed. */
+  void shardListed() {
+    slots.keySet().forEach(this::pathResolved);
   }
 
   void enqueue(Key key, String cause) {
@@ -190,16 +200,17 @@ final class Scheduler {
   }
 
   private boolean canStart() {
-    return open && queue.canTake() && running.size() < controller.options.workers;
+    return open && queue.canTake();
   }
 
   private void pump() {
     for (int started = 0; started < BURST && canStart(); started++) {
-      Slot slot = queue.take();
+      FairQueue.Turn<Slot> turn = queue.take();
+      Slot slot = turn.item();
       if (accepts(slot.key)) {
-        start(slot);
+        start(turn);
       } else {
-        queue.done(slot.key.workspace());
+        queue.done(turn);
         remove(slot);
         meters.queued(queue.size());
       }
@@ -208,7 +219,8 @@ final class Scheduler {
     pumpSoon();
   }
 
-  private void start(Slot slot) {
+  private void start(FairQueue.Turn<Slot> turn) {
+    Slot slot = turn.item();
     String cause = requireNonNull(slot.cause);
     long began = System.nanoTime();
     long waited = began - slot.queuedAt;
@@ -236,13 +248,13 @@ final class Scheduler {
                   verdict.result(),
                   run.detail(),
                   verdict.delay()));
+          queue.done(turn);
           finished(slot, run, verdict);
         });
   }
 
   private void finished(Slot slot, Run<?> run, Verdict verdict) {
     running.remove(slot);
-    queue.done(slot.key.workspace());
     slot.run = null;
     log(slot, run, verdict);
     if (stopping == null && failed(verdict.result())) {

@@ -1,26 +1,21 @@
 package runtime;
 
-import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import java.util.ArrayList;
-import java.util.Collection;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import kube.Availability;
 import kube.Key;
 import kube.Kind;
+import kube.NotKnownException;
 import kube.Stored;
-import kube.UndecodableException;
 import kube.Update;
-import kube.Workspace;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One watched kind of one controller: its cache, and the watches that map its changes to keys. */
+/** One watched kind of one controller: its cache, and how far that can be relied on. */
 final class Source {
   private static final Logger LOG = LoggerFactory.getLogger(Source.class);
 
@@ -31,30 +26,32 @@ final class Source {
     void changed(@Nullable Stored before, @Nullable Stored after, boolean known);
   }
 
-  private record Change(@Nullable Stored before, @Nullable Stored after) {}
-
   private final Kind<?> kind;
   private final String export;
-  private final String cause;
+  private final Sources all;
   private final Cache cache = new Cache();
+  private final Mapping mapping;
   private final List<Watch<?>> watches = new ArrayList<>();
-
-  /** Changes in workspaces whose path does not resolve yet, merged per object. */
-  private final Map<String, Map<Key, Change>> held = new HashMap<>();
-
   private @Nullable Trigger trigger;
   private Availability availability = Availability.LOADING;
+  private Set<String> unlisted = Set.of();
+  private String problem = "";
   private boolean required;
   private boolean ready;
 
-  Source(Kind<?> kind, String export) {
+  /** After a rewind, equal generations need not mean equal specs. */
+  private boolean rewound;
+
+  Source(Kind<?> kind, String export, Sources all) {
     this.kind = kind;
     this.export = export;
-    cause = "watch of " + kind.name();
+    this.all = all;
+    mapping = new Mapping(this, all);
   }
 
   void add(Watch<?> watch) {
     watches.add(watch);
+    mapping.add(watch);
     cache.addIndexes(watch.indexes);
     required |= !watch.optional;
   }
@@ -76,146 +73,112 @@ final class Source {
     return cache;
   }
 
+  Mapping mapping() {
+    return mapping;
+  }
+
   Availability availability() {
     return availability;
   }
 
-  /** Whether runs may start: it has been listed once, or is optional and cannot be. */
+  boolean required() {
+    return required;
+  }
+
+  /** Whether runs may start: it has been listed once, or is optional and has been tried. */
   boolean ready() {
     return ready;
   }
 
-  Set<String> unresolved() {
-    return held.keySet();
+  /** Why this kind keeps the controller from its work; empty if it does not. */
+  String problem() {
+    if (required && !problem.isEmpty()) {
+      return problem;
+    }
+    return ready ? "" : kind + " are being listed";
   }
 
-  void apply(Update update, Sources all) {
+  /** Whether a workspace that is not known may be on a shard that has not been listed. */
+  boolean mayHide(String workspace) {
+    String shard = all.kube().provider().shardOf(workspace);
+    return shard == null ? !unlisted.isEmpty() : unlisted.contains(shard);
+  }
+
+  /** Throws unless the cache has a workspace's objects, or the kind is known not to be had. */
+  void requireListed(String workspace) {
+    if (!unlisted.isEmpty()
+        && (required || availability == Availability.LISTED || availability == Availability.LOADING)
+        && unlisted.contains(requireNonNullElse(all.kube().provider().shardOf(workspace), ""))) {
+      throw new NotKnownException(kind + " have not been listed at the workspace's shard");
+    }
+  }
+
+  void apply(Update update) {
     if (update instanceof Update.Put put) {
-      take(put.object().key(), put.object(), put.listed(), all);
+      take(put.object().key(), put.object(), put.listed());
     } else if (update instanceof Update.Removed removed) {
-      take(removed.object().key(), null, false, all);
+      take(removed.object().key(), null, false);
     } else if (update instanceof Update.State state) {
-      boolean listed = state.availability() == Availability.LISTED;
-      ready |= listed || (!required && state.availability() != Availability.LOADING);
-      if (listed) {
-        cache.unlisted().forEach(created -> confirm(created, all));
-      } else if (required) {
-        all.report(state.problem());
-      }
-      if (availability != state.availability()) {
-        availability = state.availability();
-        watches.forEach(
-            watch -> guarded(all, () -> watch.onAvailability.accept(availability, all.loop())));
+      become(state);
+    } else {
+      cache.rewind();
+      rewound = true;
+    }
+  }
+
+  private void become(Update.State state) {
+    boolean listed = state.availability() == Availability.LISTED;
+    problem = state.problem();
+    rewound = false;
+    ready |= listed || (!required && !problem.isEmpty());
+    if (listed) {
+      cache.unlisted().forEach(this::confirm);
+    } else if (required && state.availability() != Availability.LOADING) {
+      all.kube().report(problem);
+    }
+    if (!unlisted.equals(state.unlisted())) {
+      unlisted = state.unlisted();
+      all.shardListed();
+    }
+    if (availability != state.availability()) {
+      availability = state.availability();
+      for (Watch<?> watch : watches) {
+        Callbacks.run(
+            () -> watch.onAvailability.accept(availability, all.loop()),
+            fault -> LOG.warn("Controller {}: a listener failed", all.controller(), fault));
       }
     }
   }
 
-  /** Maps what was held for a workspace, if its path resolves now. */
-  void release(String id, Sources all) {
-    Workspace workspace = held.containsKey(id) ? all.resolve(export, id) : null;
-    if (workspace != null) {
-      requireNonNull(held.remove(id)).forEach((key, change) -> map(key, change, workspace, all));
-    }
-  }
-
-  private void confirm(Stored created, Sources all) {
+  private void confirm(Stored created) {
     all.absences()
         .confirm(
             this,
             created,
             () -> {
               cache.watched(created.key(), null, true);
-              announce(created.key(), new Change(created, null), false, all);
+              announce(created.key(), created, null, false);
             });
   }
 
-  private void take(Key key, @Nullable Stored next, boolean skips, Sources all) {
+  private void take(Key key, @Nullable Stored next, boolean skips) {
     boolean known = next != null && !skips && cache.awaitsEcho(key);
     Stored before = cache.watched(key, next, skips);
     if (before != null || next != null) {
-      announce(key, new Change(before, next), known, all);
+      announce(key, before, next, known);
+    }
+    if (rewound && skips && trigger != null) {
+      all.loop().enqueue(key, "the server was restored");
     }
   }
 
-  private void announce(Key key, Change change, boolean known, Sources all) {
-    if (!watches.isEmpty()) {
-      String id = key.workspace();
-      release(id, all);
-      Workspace workspace = all.resolve(export, id);
-      if (workspace == null && change.after() == null && !held.containsKey(id)) {
-        workspace = all.lastKnown(id);
-      }
-      if (workspace != null) {
-        map(key, change, workspace, all);
-      } else {
-        hold(key, change);
-      }
-    }
+  private void announce(Key key, @Nullable Stored before, @Nullable Stored after, boolean known) {
+    mapping.changed(key, before, after);
     if (trigger != null) {
-      trigger.changed(change.before(), change.after(), known);
+      trigger.changed(before, after, known);
     }
-    if (change.after() == null) {
+    if (after == null) {
       all.forgetIfUnused(key.workspace());
     }
-  }
-
-  private void hold(Key key, Change change) {
-    Map<Key, Change> changes = held.computeIfAbsent(key.workspace(), id -> new LinkedHashMap<>());
-    Change merged = new Change(changes.getOrDefault(key, change).before(), change.after());
-    changes.compute(
-        key, (same, old) -> merged.before() == null && merged.after() == null ? null : merged);
-    if (changes.isEmpty()) {
-      held.remove(key.workspace());
-    }
-  }
-
-  private void map(Key source, Change change, Workspace workspace, Sources all) {
-    for (Watch<?> watch : watches) {
-      guarded(
-          all,
-          () -> {
-            for (Key key : keys(watch, change, workspace, all)) {
-              guarded(all, () -> all.wake(key, source, cause));
-            }
-          });
-    }
-  }
-
-  private <R> Collection<Key> keys(
-      Watch<R> watch, Change change, Workspace workspace, Sources all) {
-    if (watch.observer == null && watch.mapper == null) {
-      return List.of();
-    }
-    R before = decode(watch, change.before(), all);
-    R after = decode(watch, change.after(), all);
-    if (before == null && after == null) {
-      return List.of();
-    }
-    Watch.Observer<R> observer = watch.observer;
-    if (observer != null) {
-      R seen = requireNonNull(after == null ? before : after);
-      guarded(all, () -> observer.observe(seen, workspace, after == null));
-    }
-    boolean suppressed = before != null && after != null && !watch.changed.test(before, after);
-    return suppressed || watch.mapper == null
-        ? List.of()
-        : watch.mapper.keys(before, after, workspace);
-  }
-
-  /** To a typed watch, a version that cannot be decoded does not exist. */
-  private <R> @Nullable R decode(Watch<R> watch, @Nullable Stored object, Sources all) {
-    try {
-      return object == null ? null : watch.decoder.apply(object);
-    } catch (UndecodableException e) {
-      LOG.warn("Controller {}: {}", all.controller(), e.getMessage());
-      return null;
-    }
-  }
-
-  private void guarded(Sources all, Runnable callback) {
-    Callbacks.run(
-        callback,
-        fault ->
-            LOG.warn("Controller {}: the {} failed on one change", all.controller(), cause, fault));
   }
 }

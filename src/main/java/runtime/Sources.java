@@ -19,6 +19,8 @@ final class Sources {
     /** A workspace's path has changed, or has been verified. */
     void moved(String workspace);
 
+    void shardListed();
+
     Absences absences();
   }
 
@@ -27,6 +29,7 @@ final class Sources {
   private final Owner loop;
   private final Map<String, Source> byKind = new LinkedHashMap<>();
   private final Source own;
+  private final RunMemory memory = new RunMemory();
 
   /** Outlives a workspace's binding for as long as its objects need a path to be gone under. */
   private final Map<String, Workspace> lastKnown = new HashMap<>();
@@ -37,12 +40,12 @@ final class Sources {
     this.loop = loop;
 
     String export = controller.options.export;
-    own = new Source(controller.kind, export);
+    own = new Source(controller.kind, export, this);
     byKind.put(nameOf(controller.kind), own);
     for (Watch<?> watch : controller.options.watches) {
       Kind<?> kind = watch.kind.get();
       byKind
-          .computeIfAbsent(nameOf(kind), name -> new Source(kind, controller.exportOf(watch)))
+          .computeIfAbsent(nameOf(kind), name -> new Source(kind, controller.exportOf(watch), this))
           .add(watch);
     }
   }
@@ -116,8 +119,25 @@ final class Sources {
     return controller.name;
   }
 
-  void report(String problem) {
-    kube.report(problem);
+  Kube kube() {
+    return kube;
+  }
+
+  void shardListed() {
+    loop.shardListed();
+  }
+
+  /** Throws unless every kind that runs need has been listed for a workspace. */
+  void requireListed(String workspace) {
+    for (Source source : all()) {
+      if (source.required()) {
+        source.requireListed(workspace);
+      }
+    }
+  }
+
+  RunReads newReads() {
+    return new RunReads(kube, memory.newHold());
   }
 
   private static String nameOf(Kind<?> kind) {

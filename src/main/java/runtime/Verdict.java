@@ -13,6 +13,8 @@ import org.jspecify.annotations.Nullable;
  */
 record Verdict(Result result, @Nullable Duration delay, String cause) {
   private static final int SCOPE_RETRIES = 10;
+  private static final Backoff ASK_AGAIN =
+      new Backoff(Duration.ofMillis(200), Duration.ofSeconds(10));
   private static final int QUIET_CONFLICTS = 4;
   private static final Duration LONGEST = Duration.ofDays(36_500);
 
@@ -23,11 +25,15 @@ record Verdict(Result result, @Nullable Duration delay, String cause) {
     IGNORED,
     OUT_OF_SCOPE,
     /** The object waits for its workspace's path, however long that takes. */
-    NO_PATH
+    NO_PATH,
+    /** The run needs something of a shard that cannot be read at present. */
+    NOT_KNOWN
   }
 
   static Verdict of(End end, Outcome outcome, boolean deleting, Slot slot, Backoff backoff) {
-    if (end == End.OUT_OF_SCOPE || end == End.NO_PATH) {
+    if (end == End.NOT_KNOWN) {
+      return new Verdict(Result.SKIPPED, ASK_AGAIN.delay(++slot.misses), "shard recheck");
+    } else if (end == End.OUT_OF_SCOPE || end == End.NO_PATH) {
       boolean again = ++slot.misses <= SCOPE_RETRIES || end == End.NO_PATH;
       return new Verdict(
           Result.SKIPPED, again ? backoff.delay(slot.misses) : null, "workspace recheck");

@@ -18,18 +18,28 @@ import org.slf4j.LoggerFactory;
 /**
  * The cached objects of one workspace. Results are copies. Use it only on the controller's event
  * loop; a kind that the controller does not watch is an {@link IllegalArgumentException}.
+ *
+ * <p>What is not known is never shown as absent. A method throws {@link NotKnownException} while
+ * the workspace's shard has not been listed, and {@link NotCachedException} for objects that did
+ * not fit the cache. Let either end the run, which is then repeated.
  */
 public final class View {
   private static final Logger LOG = LoggerFactory.getLogger(View.class);
 
   private final Sources sources;
   private final Provider provider;
+  private final RunReads reads;
   private final Function<String, @Nullable String> workspaceIn;
 
   /** The function gives the workspace's identity in an export, if it has one. */
-  View(Sources sources, Provider provider, Function<String, @Nullable String> workspaceIn) {
+  View(
+      Sources sources,
+      Provider provider,
+      RunReads reads,
+      Function<String, @Nullable String> workspaceIn) {
     this.sources = sources;
     this.provider = provider;
+    this.reads = reads;
     this.workspaceIn = workspaceIn;
   }
 
@@ -51,15 +61,17 @@ public final class View {
   /** Returns those for which {@link Watch#index} gave this value. */
   public <R extends HasMetadata> List<R> byIndex(Class<R> type, String index, String value) {
     Source source = sources.require(Kind.of(type));
-    String id = workspaceIn.apply(source.export());
-    return id == null ? List.of() : decode(source.cache().byIndex(index, id, value), type);
+    String id = workspaceOf(source);
+    return id == null
+        ? List.of()
+        : decode(source.cache().byIndex(index, id, value, some -> reads.whole(source, some)), type);
   }
 
   /** Returns all objects of a kind undecoded and unordered, malformed ones too. */
   public List<Stored> stored(Kind<?> kind) {
     Source source = sources.require(kind);
-    String id = workspaceIn.apply(source.export());
-    return id == null ? List.of() : List.copyOf(source.cache().in(id));
+    String id = workspaceOf(source);
+    return id == null ? List.of() : reads.whole(source, source.cache().in(id));
   }
 
   /** Returns the named object undecoded. */
@@ -69,13 +81,22 @@ public final class View {
 
   private Optional<Stored> stored(Kind<?> kind, String namespace, String name) {
     Source source = sources.require(kind);
-    return Optional.ofNullable(workspaceIn.apply(source.export()))
-        .map(id -> source.cache().get(provider.place(kind, id, namespace, name)));
+    return Optional.ofNullable(workspaceOf(source))
+        .map(id -> source.cache().get(provider.place(kind, id, namespace, name)))
+        .flatMap(cached -> reads.whole(source, List.of(cached)).stream().findAny());
   }
 
   /** Whether a watched kind can be listed at present. */
   public Availability availability(Kind<?> kind) {
     return sources.require(kind).availability();
+  }
+
+  private @Nullable String workspaceOf(Source source) {
+    String id = workspaceIn.apply(source.export());
+    if (id != null) {
+      source.requireListed(id);
+    }
+    return id;
   }
 
   static <R> List<R> decode(List<Stored> objects, Class<R> type) {

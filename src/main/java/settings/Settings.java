@@ -20,6 +20,7 @@ import util.UserDirs;
  * @param workspaces the verified paths that are served; unset means all
  * @param stateDir where host-bound controllers keep their files; see {@link #stateDirectory}
  * @param controllers the built-in controllers to run
+ * @param cacheMiB the budget of the caches of tenants' objects; see {@link #cacheBytes}
  */
 public record Settings(
     @Default("kubernetes") ProviderKind provider,
@@ -36,6 +37,7 @@ public record Settings(
           "guestidentitygrant"
         })
         List<BuiltIn> controllers,
+    @Default("0") int cacheMiB,
     HttpSettings http,
     Timeouts timeouts,
     KcpSettings kcp,
@@ -78,6 +80,7 @@ public record Settings(
 
   public Settings {
     check(Names.isDnsLabel(homeNamespace), "homeNamespace", "must be a lower-case DNS label");
+    check(cacheMiB >= 0, "cacheMiB", "must not be negative");
     controllers = controllers.stream().distinct().toList();
     check(
         openbao.executable() == null
@@ -132,6 +135,11 @@ public record Settings(
   public Path stateDirectory() {
     Path chosen = stateDir != null ? stateDir : UserDirs.state();
     return chosen.toAbsolutePath().normalize();
+  }
+
+  /** The cache budget: {@code cacheMiB}, or if that is 0 a third of the JVM's largest heap. */
+  public long cacheBytes() {
+    return cacheMiB == 0 ? Runtime.getRuntime().maxMemory() / 3 : (long) cacheMiB << 20;
   }
 
   public boolean runs(BuiltIn controller) {

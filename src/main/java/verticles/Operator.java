@@ -2,6 +2,7 @@ package verticles;
 
 import bus.Bus;
 import bus.Leases;
+import controllers.HostAbsence;
 import controllers.Wiring;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.smallrye.mutiny.subscription.Cancellable;
@@ -18,10 +19,11 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import kube.Connection;
 import kube.Kube;
 import kube.Membership;
@@ -39,6 +41,7 @@ import runtime.ControllerVerticle;
 import runtime.Environment;
 import settings.Settings;
 import settings.Settings.BuiltIn;
+import web.Checks;
 import web.WebVerticle;
 
 /** One deployment of {@link Tenure}: it starts the parts in order, and stops them in reverse. */
@@ -58,7 +61,8 @@ final class Operator implements Wiring {
   private final Environment environment;
   private final Membership membership;
   private final CallerLabels callerLabels = new CallerLabels();
-  private final Map<String, BooleanSupplier> readiness = new ConcurrentHashMap<>();
+  private final Checks readiness = new Checks();
+  private final Checks liveness = new Checks();
   private final Map<String, Share> shares = new HashMap<>();
   private final List<Part> newParts = new ArrayList<>();
   private final List<Controller<?>> newControllers = new ArrayList<>();
@@ -70,8 +74,11 @@ final class Operator implements Wiring {
 
   private final WebVerticle web;
   private Future<?> deployed = Future.succeededFuture();
-  private @Nullable Cancellable awaitingHost;
+  private volatile @Nullable Cancellable awaitingHost;
   private volatile boolean started;
+  private volatile boolean hostStarted;
+  private volatile String hostFailure = "";
+  private @Nullable Cancellable hostAbsence;
 
   Operator(
       Context context,
@@ -92,14 +99,21 @@ final class Operator implements Wiring {
     kube = new Kube(context, settings, connection, worker, meters);
     environment = new Environment(kube, settings.timeouts(), clock, meters, new Notices(kube));
     membership = new Membership(kube, settings, worker, meters);
-    web = new WebVerticle(settings, meters, bus, readiness);
+    web = new WebVerticle(settings, meters, bus, readiness, liveness);
   }
 
   Future<?> start(List<Controller<?>> embedded) {
     vertx().eventBus().addOutboundInterceptor(callerLabels);
-    readiness.put("started", () -> started);
+    liveness.add("ping", () -> "");
+    for (Checks probe : List.of(liveness, readiness)) {
+      probe.add("process", () -> hostFailure.isEmpty() ? kube.fatal() : hostFailure);
+    }
+    readiness.add("started", this::starting);
+    readiness.add("replica", membership::problem);
+    readiness.add("state-directory", membership::stateDirectoryProblem);
+    readiness.add("workspaces", kube.provider()::problem);
     AllocatorVerticle allocator = new AllocatorVerticle(bus, meters, BuiltIns.desks(this));
-    readiness.put("ledger", allocator::ready);
+    readiness.add("ledger", () -> allocator.ready() ? "" : "it is not loaded");
     deploy(allocator, ThreadingModel.WORKER);
     newControllers.addAll(embedded);
     install(builtIn -> !builtIn.hostBound());
@@ -116,6 +130,9 @@ final class Operator implements Wiring {
               .subscribe()
               .with(held -> becomeHost());
     }
+    if (!settings.controllers().isEmpty()) {
+      hostAbsence = HostAbsence.watch(kube, membership::isHostMissing);
+    }
     Future<?> all = deployNew();
     membership.join();
     return all.onSuccess(done -> started = true);
@@ -123,9 +140,7 @@ final class Operator implements Wiring {
 
   Future<?> stop() {
     started = false;
-    if (awaitingHost != null) {
-      awaitingHost.cancel();
-    }
+    Stream.of(awaitingHost, hostAbsence).filter(Objects::nonNull).forEach(Cancellable::cancel);
     return deployed
         .transform(any -> Future.join(controllerIds.stream().map(vertx()::undeploy).toList()))
         .transform(any -> Future.join(partIds.stream().map(vertx()::undeploy).toList()))
@@ -140,7 +155,12 @@ final class Operator implements Wiring {
   }
 
   boolean ready() {
-    return readiness.values().stream().allMatch(BooleanSupplier::getAsBoolean);
+    return readiness.failing().isEmpty();
+  }
+
+  private String starting() {
+    boolean hostDue = awaitingHost != null && !hostStarted && membership.expectsHostRole();
+    return started && !hostDue ? "" : "the controllers are starting";
   }
 
   Optional<Integer> httpPort() {
@@ -150,7 +170,12 @@ final class Operator implements Wiring {
   private void becomeHost() {
     install(BuiltIn::hostBound);
     deployNew()
-        .onFailure(e -> LOG.error("The host-bound controllers did not start: {}", e.getMessage()));
+        .onSuccess(done -> hostStarted = true)
+        .onFailure(
+            failure -> {
+              hostFailure = "the host-bound controllers did not start";
+              LOG.error("The host-bound controllers did not start", failure);
+            });
   }
 
   private void install(Predicate<BuiltIn> which) {
@@ -174,11 +199,7 @@ final class Operator implements Wiring {
     for (Controller<?> controller : newControllers) {
       Share share = controller.hostBound() ? host() : shareOf(controller.name());
       ControllerVerticle<?> verticle = new ControllerVerticle<>(controller, environment, share);
-      // A controller may be named like one of the other checks.
-      readiness.merge(
-          controller.name(),
-          verticle::ready,
-          (one, other) -> () -> one.getAsBoolean() && other.getAsBoolean());
+      readiness.add(controller.name(), verticle::problem);
       deployed =
           deployed.compose(
               any -> deployApart(verticle, new DeploymentOptions()).onSuccess(controllerIds::add));
@@ -212,6 +233,11 @@ final class Operator implements Wiring {
   @Override
   public void deploy(Deployable verticle, ThreadingModel model) {
     newParts.add(new Part(verticle, model));
+  }
+
+  @Override
+  public void check(String checkName, Supplier<String> problem) {
+    readiness.add(checkName, problem);
   }
 
   @Override

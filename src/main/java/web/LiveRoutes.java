@@ -13,16 +13,14 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import kube.Contexts;
 import metrics.Meters;
 
 /** The routes that name tenants: the page's files, and the JSON that it and the commands read. */
-record LiveRoutes(Meters meters, Bus bus, Map<String, BooleanSupplier> readiness, Lane lane) {
+record LiveRoutes(Meters meters, Bus bus, Checks readiness, Lane lane) {
   private static final int ALLOCATOR_SECONDS = 10;
 
   Future<Answer> answer(String path, MultiMap query) {

@@ -5,7 +5,6 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.BooleanSupplier;
 import metrics.AddressMeters.Flow;
 import metrics.ControllerMeters;
 import metrics.ControllerMeters.Load;
@@ -41,7 +40,7 @@ record Overview(
 
   private record Troubled(String kind, PastRun run) {}
 
-  static Overview of(Meters meters, Map<String, BooleanSupplier> readiness) {
+  static Overview of(Meters meters, Checks readiness) {
     List<Load> loads = new ArrayList<>();
     Map<String, Work> work = new HashMap<>();
     List<Troubled> troubled = new ArrayList<>();
@@ -54,11 +53,7 @@ record Overview(
           .forEach(run -> troubled.add(new Troubled(load.kind(), run)));
     }
     return new Overview(
-        readiness.entrySet().stream()
-            .filter(check -> !check.getValue().getAsBoolean())
-            .map(Map.Entry::getKey)
-            .sorted()
-            .toList(),
+        readiness.failing(),
         meters.loopLagSeconds(),
         Trend.SLICE_SECONDS,
         meters.traffic(),

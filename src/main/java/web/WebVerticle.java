@@ -11,10 +11,8 @@ import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServerOptions;
 import io.vertx.core.http.HttpServerRequest;
-import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeoutException;
-import java.util.function.BooleanSupplier;
 import metrics.Meters;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -30,12 +28,12 @@ public final class WebVerticle extends VerticleBase {
   private final Settings settings;
   private final Meters meters;
   private final Bus bus;
-  private final Map<String, BooleanSupplier> readiness;
+  private final Checks readiness;
+  private final Checks liveness;
   private volatile @Nullable Integer port;
 
-  /** The readiness checks are a live view, and safe to call from any thread. */
-  public WebVerticle(
-      Settings settings, Meters meters, Bus bus, Map<String, BooleanSupplier> readiness) {
+  public WebVerticle(Settings settings, Meters meters, Bus bus, Checks readiness, Checks liveness) {
+    this.liveness = liveness;
     this.settings = settings;
     this.meters = meters;
     this.bus = bus;
@@ -80,7 +78,7 @@ public final class WebVerticle extends VerticleBase {
     String[] parts = path.split("/", 3);
     String first = parts.length > 1 ? parts[1] : "";
     if (first.equals("healthz") || first.equals("readyz")) {
-      Probe probe = new Probe(first.equals("readyz") ? readiness : Map.of("ping", () -> true));
+      Checks probe = first.equals("readyz") ? readiness : liveness;
       return Future.succeededFuture(probe.answer(parts.length > 2 ? parts[2] : "", query));
     } else if (path.equals("/metrics")) {
       return scrapes.answer(this::scrape);

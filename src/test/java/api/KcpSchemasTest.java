@@ -2,6 +2,7 @@ package api;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import cli.install.KcpInstall;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -9,6 +10,7 @@ import java.util.List;
 import kube.Json;
 import kube.Kcp;
 import kube.Kind;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import settings.Settings;
@@ -50,7 +52,58 @@ class KcpSchemasTest {
             .withObject("/storage/crd");
       }
     }
+    if (kinds().stream().anyMatch(kind -> isOurs(kind) && exportOf(kind).equals(name))) {
+      export.withObject("/spec/maximalPermissionPolicy/local");
+    }
     Schemas.assertFresh(PROVIDER.resolve("20-" + name + ".yaml"), export);
+  }
+
+  /** Tenure's own user gets no such role: a workspace's owner could then act as that user. */
+  @Test
+  void thePolicyLetsTenantsWriteAllButTheStatusThatTenureControls() throws IOException {
+    String rbac = "rbac.authorization.k8s.io";
+    ObjectNode role = manifest(rbac + "/v1", "ClusterRole", KcpInstall.POLICY);
+    for (String group : kinds().stream().map(kind -> Kind.of(kind).group()).distinct().toList()) {
+      ObjectNode write = role.withArray("rules").addObject();
+      ObjectNode read = Json.object();
+      write.putArray("apiGroups").add(group);
+      read.putArray("apiGroups").add(group);
+      for (Class<? extends HasMetadata> kind : kinds()) {
+        if (Kind.of(kind).group().equals(group)) {
+          write.withArray("resources").add(Kind.of(kind).plural());
+          (isOurs(kind) ? read : write)
+              .withArray("resources")
+              .add(Kind.of(kind).plural() + "/status");
+        }
+      }
+      write.putArray("verbs").add("*");
+      read.putArray("verbs").add("get");
+      if (read.has("resources")) {
+        role.withArray("rules").add(read);
+      }
+    }
+    ObjectNode binding = manifest(rbac + "/v1", "ClusterRoleBinding", KcpInstall.POLICY);
+    binding
+        .putObject("roleRef")
+        .put("apiGroup", rbac)
+        .put("kind", "ClusterRole")
+        .put("name", KcpInstall.POLICY);
+    binding
+        .putArray("subjects")
+        .addObject()
+        .put("apiGroup", rbac)
+        .put("kind", "Group")
+        .put("name", "apis.kcp.io:binding:system:authenticated");
+    Schemas.assertFresh(PROVIDER.resolve("15-policy-role.yaml"), role);
+    Schemas.assertFresh(PROVIDER.resolve("16-policy-binding.yaml"), binding);
+  }
+
+  private static boolean isOurs(Class<?> kind) {
+    return !kind.getAnnotation(Exported.class).shared();
+  }
+
+  private static String exportOf(Class<?> kind) {
+    return kind.getAnnotation(Exported.class).value();
   }
 
   @ParameterizedTest

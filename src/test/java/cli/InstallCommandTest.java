@@ -106,7 +106,7 @@ class InstallCommandTest {
             .contains("APIExport applications: would be created")
             .allMatch(line -> line.endsWith("would be created"));
         assertThat(world.admin().answers(world.root(provider) + Kcp.EXPORT.path(""))).isFalse();
-        assertThat(install(world, settings, tenant)).contains("APIBinding clusters: created");
+        assertThat(install(world, settings, tenant)).contains("APIBinding clusterfronts: created");
         assertThat(install(world, settings, tenant)).allMatch(line -> line.endsWith("unchanged"));
       }
     }

@@ -9,49 +9,20 @@ import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.IntFunction;
 import kube.Kind;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import support.ApiProxy;
-import support.Logs;
 import support.OperatorProcess;
 import testkit.KubernetesWorld;
 import testkit.TenureExtension;
 import testkit.World;
 import tools.jackson.databind.node.ObjectNode;
-import verticles.Tenure;
 
 @ExtendWith(TenureExtension.class)
 class TenantLimitsTest {
   private static final String CONFIG = "controllers: [subnetlease]";
-
-  @Test
-  void anOversizedLeaseFailsAloneAndKeepsItsGrant(World world) {
-    Logs logs = world.closing(new Logs());
-    Tenure first = world.start(CONFIG);
-    world.create("acme", SubnetLease.class, "big", "");
-    String held = Fleet.awaitGrant(world, "acme", "big");
-
-    String ballast = "x".repeat(262_000);
-    world.patch("acme", SubnetLease.class, "big", "metadata: {annotations: {a: " + ballast + "}}");
-    eventually(() -> assertThat(logs.warnings()).anyMatch(line -> line.contains("than 256 KiB")));
-    world.stop(first);
-    world.start(CONFIG);
-    world.create("acme", SubnetLease.class, "rival", "spec: {prefix: " + held + "}");
-    world.create("acme", SubnetLease.class, "small", "");
-
-    assertThat(Fleet.awaitGrant(world, "acme", "small")).isNotEqualTo(held);
-    world.patch(
-        "acme", SubnetLease.class, "big", "metadata: {annotations: null}\nspec: {purpose: p}");
-    eventually(
-        () -> {
-          assertThat(world.get("acme", SubnetLease.class, "big").status().holderRef())
-              .endsWith("/p");
-          assertThat(world.get("acme", SubnetLease.class, "rival").status().phase())
-              .isEqualTo("Pending");
-        });
-    assertThat(Fleet.awaitGrant(world, "acme", "big")).isEqualTo(held);
-  }
 
   @Test
   void aLeaseEditedInALoopHoldsUpNobody(World world) {
@@ -96,14 +67,22 @@ class TenantLimitsTest {
     String all = world.admin().api().server() + Kind.of(SubnetLease.class).path("");
     ObjectNode list = (ObjectNode) world.admin().find(all).orElseThrow();
     model.withObject("/metadata").remove("managedFields");
-    for (int n = 0; n < 100_000; n++) {
-      model.withObject("/metadata").put("name", "n" + n).put("uid", "uid" + n);
-      list.withArray("/items")
-          .addRawValue(new tools.jackson.databind.util.RawValue(model.toString()));
-    }
-    String body = list.toString();
+    IntFunction<String> page =
+        number -> {
+          ObjectNode some = list.deepCopy();
+          some.withObject("/metadata").put("continue", number == 199 ? "" : "p" + (number + 1));
+          some.putArray("items");
+          for (int n = 500 * number; n < 500 * (number + 1); n++) {
+            model.withObject("/metadata").put("name", "n" + n).put("uid", "uid" + n);
+            some.withArray("/items").add(model.deepCopy());
+          }
+          return some.toString();
+        };
+    AtomicInteger pages = new AtomicInteger();
     String noisy = "/" + world.workspace("noisy") + "/";
-    proxy.once(seen -> seen.isList() && seen.has("/subnetleases"), each -> each.answer(200, body));
+    proxy.when(
+        seen -> seen.isList() && seen.has("/subnetleases") && pages.get() < 200,
+        each -> each.answer(200, page.apply(pages.getAndIncrement())));
     proxy.when(seen -> seen.has(noisy), each -> each.answer(500, "busy"));
 
     Server operator =

@@ -21,7 +21,7 @@ class EndpointRecordTest {
     Map<String, Set<String>> urls = EndpointRecord.read(sample);
 
     assertThat(urls.get("applications")).hasSize(2).allMatch(url -> url.endsWith("/applications"));
-    assertThat(EndpointRecord.write(urls, null).path("data")).isEqualTo(sample.path("data"));
+    assertThat(EndpointRecord.write(urls).path("data")).isEqualTo(sample.path("data"));
   }
 
   @ParameterizedTest

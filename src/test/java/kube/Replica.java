@@ -53,7 +53,7 @@ final class Replica extends VerticleBase implements AutoCloseable {
     meters = new Meters(vertx);
     kube = new Kube(context, settings, connection, worker, meters);
     membership = new Membership(kube, settings, worker, meters);
-    controllers.forEach(this::share);
+    controllers.forEach(controller -> share(controller).serving(true));
     membership.join();
     return Future.succeededFuture();
   }

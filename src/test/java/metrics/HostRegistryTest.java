@@ -16,10 +16,10 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import settings.Settings;
+import web.Checks;
 import web.Site;
 import web.WebVerticle;
 
@@ -65,7 +65,11 @@ class HostRegistryTest {
         Settings settings = Settings.defaults().with("http.listen", "127.0.0.1:0");
         WebVerticle web =
             new WebVerticle(
-                settings, new Meters(vertx), new Bus(vertx, "t", Duration.ofMinutes(1)), Map.of());
+                settings,
+                new Meters(vertx),
+                new Bus(vertx, "t", Duration.ofMinutes(1)),
+                new Checks(),
+                new Checks());
         vertx.deployVerticle(web).await();
         Site site = new Site(web.port().orElseThrow());
         return List.of(site.answer("/readyz"), site.answer("/metrics"));

@@ -186,11 +186,17 @@ class FaultsTest {
                 .replaceWith(Outcome.DONE));
     String uid = World.resultOf(child);
     JsonNode owner = Json.tree(world.get("acme", PortLease.class, "a"));
-    proxy.once(
-        LIST,
-        passage ->
-            passage.answer(
-                200, "{\"metadata\":{\"resourceVersion\":\"1\"},\"items\":[" + owner + "]}"));
+    String before =
+        Long.toString(
+            world
+                    .get("acme", PortLease.class, "child")
+                    .metadata()
+                    .getResourceVersion()
+                    .transform(Long::parseLong)
+                - 1);
+    String list =
+        "{\"metadata\":{\"resourceVersion\":\"" + before + "\"},\"items\":[" + owner + "]}";
+    proxy.once(LIST, passage -> passage.answer(200, list));
     Predicate<ApiProxy.Seen> read = seen -> seen.has("/portleases/child");
     proxy.once(read, passage -> passage.answer(500, "{}"));
     eventually(() -> watches.poll().answer(410, "{}"));

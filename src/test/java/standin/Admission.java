@@ -1,7 +1,6 @@
 package standin;
 
 import java.util.List;
-import java.util.Set;
 import java.util.regex.Pattern;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
@@ -15,8 +14,10 @@ final class Admission {
 
   private final Tenancy tenancy;
   private final Offers offers;
+  private final Watches watches;
 
-  Admission(Tenancy tenancy, Offers offers) {
+  Admission(Tenancy tenancy, Offers offers, Watches watches) {
+    this.watches = watches;
     this.tenancy = tenancy;
     this.offers = offers;
   }
@@ -32,12 +33,16 @@ final class Admission {
     }
     if (call.is(Served.WORKSPACE)) {
       JsonNode cluster = (old == null ? Backing.object() : old).at("/spec/cluster");
-      forbidUnless(cluster.equals(object.at("/spec/cluster")), "only kcp sets spec.cluster");
+      forbidUnless(
+          cluster.equals(object.at("/spec/cluster"))
+              || (old != null && old.path("spec").has("mount")),
+          "only kcp sets spec.cluster");
+      Tenancy.label(call.cluster(), Served.WORKSPACE, object);
       keepFinalizer(old, object, WORKSPACE_FINALIZER);
     } else if (call.is(Served.SCHEMA)) {
       admitSchema(old, object);
     } else if (call.is(Served.EXPORT)) {
-      admitExport(call.cluster(), object);
+      admitExport(object);
     } else if (call.is(Served.BINDING)) {
       admitBinding(call, old, object);
     }
@@ -52,8 +57,12 @@ final class Admission {
       cluster.namespaces.add(name);
     } else if (call.is(Served.LOGICAL_CLUSTER)) {
       cluster.stamp = object.at("/metadata/annotations").path(PATH).asString("");
+      cluster.inactive = object.at("/metadata/annotations").has("core.kcp.io/inactive");
+      watches.each(Watches.Relay::isCancelled, Watches.Relay::end);
     } else if (call.is(Served.WORKSPACE) && call.verb().equals("create")) {
-      tenancy.schedule(cluster, name);
+      if (!object.path("spec").has("mount")) {
+        tenancy.schedule(cluster, object);
+      }
     } else if (call.is(Served.SCHEMA)) {
       cluster.schemas.put(name, object);
     } else if (call.is(Served.EXPORT)) {
@@ -89,19 +98,16 @@ final class Admission {
     }
   }
 
-  private void admitExport(Logical cluster, ObjectNode export) {
+  private static void admitExport(ObjectNode export) {
     for (JsonNode resource : export.at("/spec/resources")) {
       String schema = resource.path("schema").asString("");
       String suffix =
           "." + resource.path("name").asString() + "." + resource.path("group").asString();
       forbidUnless(schema.endsWith(suffix), "the schema " + schema + " is of another resource");
-      forbidUnless(cluster.schemas.containsKey(schema), "there is no schema " + schema);
     }
     for (JsonNode claim : export.at("/spec/permissionClaims")) {
-      boolean needsHash = Offer.resourceOf(claim).equals(Served.WORKSPACE.resource());
-      forbidUnless(
-          claim.path("identityHash").asString("").equals(needsHash ? tenancy.identity : ""),
-          "the claim's identityHash is missing or wrong");
+      boolean needsHash = claim.path("group").asString("").endsWith(".kcp.io");
+      forbidUnless(!needsHash || claim.has("identityHash"), "the claim's identityHash is missing");
     }
   }
 
@@ -112,11 +118,7 @@ final class Admission {
           Routes.allows(
               export.provider, call.user(), "bind", "apis.kcp.io", "apiexports", "", export.name),
           "no permission to bind to the export " + export.name);
-      Offer.Binding rival = call.cluster().bindingOf(export);
-      forbidUnless(
-          rival == null || rival.name.equals(binding.at("/metadata/name").asString()),
-          "the export is bound already");
-      binding.set("status", Offers.statusOf(export, Set.of(), false));
+      binding.putObject("status").put("phase", "Binding");
     } else {
       forbidUnless(
           old.at("/spec/reference").equals(binding.at("/spec/reference")),
@@ -129,7 +131,14 @@ final class Admission {
 
   private Offer exportOf(JsonNode binding) {
     JsonNode reference = binding.at("/spec/reference/export");
-    Logical provider = tenancy.at(reference.path("path").asString(""));
+    String path = reference.path("path").asString("");
+    Logical provider = tenancy.at(path);
+    forbidUnless(
+        tenancy
+            .all()
+            .filter(one -> one.stamp.equals(path) && one != provider)
+            .allMatch(one -> !one.exports.containsKey(reference.path("name").asString())),
+        "two exports have this path");
     Offer export =
         provider == null ? null : provider.exports.get(reference.path("name").asString());
     forbidUnless(export != null, "no permission to bind to the export " + reference);
@@ -138,12 +147,12 @@ final class Admission {
 
   private static void keepFinalizer(ObjectNode old, ObjectNode object, String finalizer) {
     ArrayNode finalizers = object.withArray("/metadata/finalizers");
-    if (old == null) {
+    if (finalizers.valueStream().noneMatch(one -> one.asString().equals(finalizer))) {
+      forbidUnless(
+          old == null || !old.path("metadata").has("deletionTimestamp"),
+          "removing the finalizer " + finalizer + " is forbidden");
       finalizers.add(finalizer);
     }
-    forbidUnless(
-        finalizers.valueStream().anyMatch(one -> one.asString().equals(finalizer)),
-        "removing the finalizer " + finalizer + " is forbidden");
   }
 
   private static void forbidUnless(boolean allowed, String message) {

@@ -23,7 +23,9 @@ final class BackingCrds {
     String folder = System.getProperty("kcp.crds", "");
     List<Served> kinds = Served.BUILT_IN.stream().filter(Served::isKcps).toList();
     for (Served kind : kinds) {
-      install(kind, folder.isEmpty() ? open(kind) : real(kind, Path.of(folder)));
+      install(
+          kind,
+          folder.isEmpty() || kind.equals(Served.SHARD) ? open(kind) : real(kind, Path.of(folder)));
     }
     kinds.forEach(this::awaitServed);
   }

@@ -40,6 +40,9 @@ final class Gateway {
   /** Their open connections. */
   final Set<HttpConnection> connections = ConcurrentHashMap.newKeySet();
 
+  /** The shards that give out another address. The old one still answers. */
+  final Set<Integer> renamed = ConcurrentHashMap.newKeySet();
+
   private final Map<Integer, HttpServer> servers = new ConcurrentHashMap<>();
   private final Map<Integer, Integer> ports = new ConcurrentHashMap<>();
   private final Map<String, Instant> notBefore = new ConcurrentHashMap<>();
@@ -86,7 +89,10 @@ final class Gateway {
   }
 
   String url(int shard) {
-    return "https://127.0.0.1:" + ports.get(shard);
+    return "https://"
+        + (renamed.contains(shard) ? "localhost" : "127.0.0.1")
+        + ":"
+        + ports.get(shard);
   }
 
   /** Opens the port of a shard or of the base, unless it is open. */
@@ -115,7 +121,11 @@ final class Gateway {
   }
 
   private void receive(int shard, HttpServerRequest request) {
-    String user = users.get(requireNonNullElse(request.getHeader("authorization"), ""));
+    String token = requireNonNullElse(request.getHeader("authorization"), "");
+    String user =
+        token.startsWith("Bearer " + Routes.ACCOUNT)
+            ? token.substring("Bearer ".length())
+            : users.get(token);
     HttpConnection connection = request.connection();
     if (!Routes.ADMIN.equals(user) && connections.add(connection)) {
       connection.closeHandler(any -> connections.remove(connection));
@@ -129,7 +139,12 @@ final class Gateway {
       if (!user.equals(Routes.ADMIN)) {
         inject(request);
       }
-      Optional<ObjectNode> discovery = routes.discover(request.path());
+      ObjectNode sent =
+          body.length() > 0 && Backing.JSON.readTree(body.getBytes()) instanceof ObjectNode object
+              ? object
+              : Backing.object();
+      Optional<ObjectNode> discovery =
+          routes.discover(request.path()).or(() -> routes.virtualKind(user, request.path(), sent));
       if (discovery.isPresent()) {
         reply(request, 200, discovery.get().toString());
         return;
@@ -142,10 +157,6 @@ final class Gateway {
         watches.relay(call, request, storage);
         return;
       }
-      ObjectNode sent =
-          body.length() > 0 && Backing.JSON.readTree(body.getBytes()) instanceof ObjectNode object
-              ? object
-              : Backing.object();
       String type = requireNonNullElse(request.getHeader("content-type"), "");
       String result = storage.handle(call, type, sent).toString();
       reply(request, call.verb().equals("create") ? 201 : 200, result);

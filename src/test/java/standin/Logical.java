@@ -10,13 +10,24 @@ import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
 /**
- * A logical cluster. Its cluster-scoped objects are in the backing namespace of its name, and those
- * of its namespace {@code n} in {@code <name>--n}.
+ * A logical cluster. Its name is unique only on its shard. Its cluster-scoped objects are in the
+ * backing namespace {@link #id}, and those of its namespace {@code n} in {@code <id>--n}.
  */
 final class Logical {
+  final String id = randomName();
   final String name;
   final String path;
-  final int shard;
+  volatile int shard;
+
+  /** The kinds that it defines itself, as {@code plural.group}, which no binding can give it. */
+  final Set<String> crds = ConcurrentHashMap.newKeySet();
+
+  /** Whether it is between two shards. */
+  volatile boolean migrating;
+
+  /** Whether its owner has marked it inactive, which cancels its shard's wildcard watches. */
+  volatile boolean inactive;
+
   final Map<String, Logical> children = new ConcurrentHashMap<>();
   final Map<String, JsonNode> schemas = new ConcurrentHashMap<>();
   final Map<String, Offer> exports = new ConcurrentHashMap<>();
@@ -47,7 +58,7 @@ final class Logical {
   }
 
   String backingNamespace(String inner) {
-    return inner.isEmpty() ? name : name + "--" + inner;
+    return inner.isEmpty() ? id : id + "--" + inner;
   }
 
   /** Its binding of an export, or null. */
@@ -57,15 +68,13 @@ final class Logical {
 
   /** The binding that gives it a kind, or null. */
   Offer.Binding bindingOf(Served kind) {
-    return bindings.values().stream()
-        .filter(one -> one.export.kinds.containsKey(kind))
-        .findAny()
-        .orElse(null);
+    return bindings.values().stream().filter(one -> one.serves(kind)).findAny().orElse(null);
   }
 
   Stream<Served> kinds() {
     return Stream.concat(
         Served.BUILT_IN.stream(),
-        bindings.values().stream().flatMap(one -> one.export.kinds.keySet().stream()));
+        bindings.values().stream()
+            .flatMap(one -> one.export.kinds.keySet().stream().filter(one::serves)));
   }
 }

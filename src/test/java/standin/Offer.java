@@ -18,7 +18,29 @@ final class Offer {
     /** The claims that it accepts, as {@code plural.group}. */
     volatile Set<String> accepted = Set.of();
 
+    /** The labels that a Workspace must have for the claim to show it. */
+    volatile JsonNode selector = Backing.object();
+
+    /** The schemas that it is stuck on; null while it follows its export. */
+    volatile Map<Served, String> pinned;
+
     volatile boolean deleting;
+
+    boolean serves(Served kind) {
+      return export.kinds.containsKey(kind) && !cluster.crds.contains(kind.resource());
+    }
+
+    boolean clashes() {
+      return !export.kinds.keySet().stream().allMatch(this::serves);
+    }
+
+    boolean shows(Served kind, JsonNode object) {
+      return accepted.contains(kind.resource())
+          && selector.path("matchLabels").properties().stream()
+              .allMatch(
+                  label ->
+                      object.at("/metadata/labels").path(label.getKey()).equals(label.getValue()));
+    }
 
     Binding(Logical cluster, String name, Offer export) {
       this.cluster = cluster;
@@ -41,7 +63,10 @@ final class Offer {
   volatile Map<Served, String> kinds = Map.of();
 
   volatile JsonNode claims = Backing.JSON.createArrayNode();
-  volatile List<Integer> published = List.of();
+  volatile List<String> published = List.of();
+
+  /** Whether the provider's roles bound what anyone may do to its kinds. */
+  volatile boolean policy;
 
   Offer(Logical provider, String name) {
     this.provider = provider;
@@ -63,12 +88,18 @@ final class Offer {
         Served.BUILT_IN.stream().filter(kind -> kind.equals(Served.BINDING) || claims(kind)));
   }
 
+  /** Whether a list across a shard's clusters finds the kind, which needs a binding that has it. */
+  boolean isServedAt(int shard, Served kind) {
+    return !kinds.containsKey(kind)
+        || bindings.stream().anyMatch(one -> one.cluster.shard == shard && one.serves(kind));
+  }
+
   /** The value of {@link Storage#VIEW} on objects that its URL at a shard shows. */
   String view(int shard) {
     return id + "-" + shard;
   }
 
-  /** The label on the Workspaces that its claim shows. The value is the shard. */
+  /** The label on the Workspaces and Shards that its claim shows. The value is the shard. */
   String claimLabel() {
     return "claimed.internal.apis.kcp.io/" + id;
   }

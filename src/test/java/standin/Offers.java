@@ -1,5 +1,7 @@
 package standin;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
@@ -46,7 +48,9 @@ final class Offers {
     Map<Served, String> kinds = new HashMap<>();
     for (JsonNode resource : manifest.at("/spec/resources")) {
       String schema = resource.path("schema").asString();
-      kinds.put(Served.of(provider.schemas.get(schema)), schema);
+      if (provider.schemas.containsKey(schema)) {
+        kinds.put(Served.of(provider.schemas.get(schema)), schema);
+      }
     }
     crds.serve(kinds.values().stream().map(provider.schemas::get).toList());
     boolean fresh = !provider.exports.containsKey(name);
@@ -55,6 +59,7 @@ final class Offers {
     boolean changed = !kinds.equals(export.kinds) || !claims.equals(export.claims);
     export.kinds = kinds;
     export.claims = claims;
+    export.policy = manifest.path("spec").has("maximalPermissionPolicy");
     if (fresh) {
       tenancy.later(() -> announce(export));
     } else if (changed) {
@@ -66,6 +71,10 @@ final class Offers {
   void bound(Logical cluster, String name, Offer export, JsonNode manifest) {
     Offer.Binding binding = register(cluster, name, export);
     Set<String> accepted = acceptedBy(manifest, export);
+
+    manifest
+        .at("/spec/permissionClaims")
+        .forEach(claim -> binding.selector = claim.path("selector"));
     tenancy.later(
         () -> {
           publish(export);
@@ -76,7 +85,7 @@ final class Offers {
 
   /** Makes a ready binding in one write. The caller publishes the export afterwards. */
   void seed(Logical cluster, Offer export) {
-    register(cluster, export.name, export);
+    Offer.Binding registered = register(cluster, export.name, export);
     ObjectNode binding = Served.BINDING.named(export.name);
     binding.withObject("/metadata/annotations").put(Admission.PATH, cluster.stamp);
     binding.withObject("/metadata/labels").put(Storage.VIEW, export.view(cluster.shard));
@@ -84,8 +93,40 @@ final class Offers {
         .withObject("/spec/reference/export")
         .put("path", export.provider.path)
         .put("name", export.name);
-    binding.set("status", statusOf(export, Set.of(), true));
-    backing.send("POST", Served.BINDING.backingPath(cluster.name), binding);
+    binding.set("status", statusOf(registered));
+    backing.send("POST", Served.BINDING.backingPath(cluster.id), binding);
+  }
+
+  /** Takes a cluster's keys off its shard, as a migration does. Nothing shows them afterwards. */
+  void depart(Logical cluster) {
+    cluster.migrating = true;
+    relabel(cluster, export -> "nowhere");
+  }
+
+  /** Lets them show on another shard. */
+  void arrive(Logical cluster, int shard) {
+    tenancy.move(cluster, shard);
+    relabel(cluster, export -> export.view(shard));
+    cluster.migrating = false;
+    tenancy.later(() -> cluster.bindings.values().forEach(binding -> publish(binding.export)));
+  }
+
+  private void relabel(Logical cluster, Function<Offer, String> view) {
+    for (Offer.Binding binding : cluster.bindings.values()) {
+      ObjectNode patch = Backing.object();
+      patch.withObject("/metadata/labels").put(Storage.VIEW, view.apply(binding.export));
+      for (Served kind : binding.export.kinds.keySet()) {
+        if (cluster.used.contains(kind)) {
+          backing
+              .send("GET", kind.backingPath(cluster.id), null)
+              .path("items")
+              .forEach(
+                  item ->
+                      backing.patch(kind, cluster.id, item.at("/metadata/name").asString(), patch));
+        }
+      }
+      backing.patch(Served.BINDING, cluster.id, binding.name, patch);
+    }
   }
 
   /** Deletes the objects of a binding's kinds, waits for their finalizers, and lets it go. */
@@ -94,11 +135,11 @@ final class Offers {
     binding.deleting = true;
     for (Served kind : binding.export.kinds.keySet()) {
       if (cluster.used.contains(kind)) {
-        backing.send("DELETE", kind.backingPath(cluster.name), null);
+        backing.send("DELETE", kind.backingPath(cluster.id), null);
       }
     }
     for (Served kind : binding.export.kinds.keySet()) {
-      String objects = kind.backingPath(cluster.name);
+      String objects = kind.backingPath(cluster.id);
       Backing.until(
           () ->
               !cluster.used.contains(kind)
@@ -109,7 +150,7 @@ final class Offers {
           if (binding.export.bindings.remove(binding)) {
             accept(binding, Set.of());
             cluster.bindings.remove(binding.name);
-            backing.patch(Served.BINDING, cluster.name, binding.name, Tenancy.withoutFinalizers());
+            backing.patch(Served.BINDING, cluster.id, binding.name, Tenancy.withoutFinalizers());
             publish(binding.export);
           }
         });
@@ -124,21 +165,28 @@ final class Offers {
             .filter(shard -> !export.hidden.contains(shard))
             .sorted()
             .toList();
-    if (shards.equals(export.published)) {
+    String path = "/services/apiexport/" + export.provider.name + "/" + export.name;
+    List<String> urls = shards.stream().map(shard -> shardUrl.apply(shard) + path).toList();
+    if (urls.equals(export.published)) {
       return;
     }
-    shards.stream().filter(shard -> !export.published.contains(shard)).forEach(export.cold::add);
-    export.published = shards;
+    shards.stream()
+        .filter(shard -> !export.published.contains(shardUrl.apply(shard) + path))
+        .forEach(export.cold::add);
+    export.published = urls;
     ObjectNode patch = Backing.object();
     ArrayNode endpoints = patch.withArray("/status/endpoints");
-    String path = "/services/apiexport/" + export.provider.name + "/" + export.name;
-    shards.forEach(shard -> endpoints.addObject().put("url", shardUrl.apply(shard) + path));
-    backing.patch(Served.SLICE, export.provider.name, export.name, patch);
+    urls.forEach(url -> endpoints.addObject().put("url", url));
+    backing.patch(Served.SLICE, export.provider.id, export.name, patch);
   }
 
-  static ObjectNode statusOf(Offer export, Set<String> accepted, boolean ready) {
+  private static ObjectNode statusOf(Offer.Binding binding) {
+    Offer export = binding.export;
+    boolean ready = !binding.clashes();
     ObjectNode status =
-        Backing.object().put("phase", "Bound").put("apiExportClusterName", export.provider.name);
+        Backing.object()
+            .put("phase", ready ? "Bound" : "Binding")
+            .put("apiExportClusterName", export.provider.name);
     status
         .putArray("conditions")
         .addObject()
@@ -146,7 +194,9 @@ final class Offers {
         .put("status", ready ? "True" : "False")
         .put("lastTransitionTime", Instant.EPOCH.toString());
     ArrayNode resources = status.putArray("boundResources");
-    export.kinds.forEach(
+    Map<Served, String> kinds = new HashMap<>(requireNonNullElse(binding.pinned, export.kinds));
+    kinds.keySet().removeIf(kind -> !binding.serves(kind));
+    kinds.forEach(
         (kind, schema) ->
             resources
                 .addObject()
@@ -158,8 +208,8 @@ final class Offers {
                 .put("identityHash", export.id));
     ArrayNode applied = status.putArray("appliedPermissionClaims");
     for (JsonNode claim : export.claims) {
-      if (accepted.contains(Offer.resourceOf(claim))) {
-        applied.addObject().setAll((ObjectNode) claim).putObject("selector").put("matchAll", true);
+      if (binding.accepted.contains(Offer.resourceOf(claim))) {
+        applied.addObject().setAll((ObjectNode) claim).set("selector", binding.selector);
       }
     }
     return status;
@@ -172,7 +222,7 @@ final class Offers {
     return binding;
   }
 
-  private static Set<String> acceptedBy(JsonNode binding, Offer export) {
+  private Set<String> acceptedBy(JsonNode binding, Offer export) {
     Function<JsonNode, String> identify =
         claim -> Offer.resourceOf(claim) + " " + claim.path("identityHash").asString("");
     Set<String> offered = export.claims.valueStream().map(identify).collect(Collectors.toSet());
@@ -181,6 +231,8 @@ final class Offers {
         .valueStream()
         .filter(claim -> claim.path("state").asString("").equals("Accepted"))
         .filter(claim -> offered.contains(identify.apply(claim)))
+        .filter(
+            claim -> claim.path("identityHash").asString(tenancy.identity).equals(tenancy.identity))
         .map(Offer::resourceOf)
         .collect(Collectors.toSet());
   }
@@ -188,40 +240,39 @@ final class Offers {
   private void announce(Offer export) {
     ObjectNode patch = Backing.object();
     patch.putObject("status").put("identityHash", export.id);
-    backing.patch(Served.EXPORT, export.provider.name, export.name, patch);
+    backing.patch(Served.EXPORT, export.provider.id, export.name, patch);
     ObjectNode slice = Served.SLICE.named(export.name);
     slice.withObject("/spec/export").put("name", export.name);
-    backing.send("POST", Served.SLICE.backingPath(export.provider.name), slice);
+    backing.send("POST", Served.SLICE.backingPath(export.provider.id), slice);
   }
 
-  /** A claim shows the Workspaces that carry its label, so the labels follow the answer. */
+  /** A claim shows the objects that carry its label, so the labels follow the answer. */
   private void accept(Offer.Binding binding, Set<String> accepted) {
-    boolean shows = accepted.contains(Served.WORKSPACE.resource());
-    boolean showed = binding.accepted.contains(Served.WORKSPACE.resource());
+    Set<String> before = binding.accepted;
     binding.accepted = accepted;
-    if (shows != showed) {
-      Logical parent = binding.cluster;
-      ObjectNode patch = Backing.object();
-      patch
-          .withObject("/metadata/labels")
-          .put(binding.export.claimLabel(), shows ? "" + parent.shard : null);
-      parent
-          .children
-          .keySet()
-          .forEach(name -> backing.patch(Served.WORKSPACE, parent.name, name, patch));
+    Logical parent = binding.cluster;
+    String label = binding.export.claimLabel();
+    for (Served kind : List.of(Served.WORKSPACE, Served.SHARD)) {
+      if (before.contains(kind.resource()) || accepted.contains(kind.resource())) {
+        for (JsonNode item : backing.send("GET", kind.backingPath(parent.id), null).path("items")) {
+          boolean shows = binding.shows(kind, item);
+          if (shows != item.at("/metadata/labels").has(label)) {
+            ObjectNode patch = Backing.object();
+            patch.withObject("/metadata/labels").put(label, shows ? "" + parent.shard : null);
+            backing.patch(kind, parent.id, item.at("/metadata/name").asString(), patch);
+          }
+        }
+      }
     }
   }
 
-  private void reconcile(Offer.Binding binding) {
+  void reconcile(Offer.Binding binding) {
+    ObjectNode status = statusOf(binding);
     if (holding) {
       held.add(binding);
-    } else {
-      ObjectNode status = statusOf(binding.export, binding.accepted, true);
-      backing.patch(
-          Served.BINDING,
-          binding.cluster.name,
-          binding.name,
-          Backing.object().set("status", status));
+      status.withObject("/conditions/0").put("status", "False");
     }
+    backing.patch(
+        Served.BINDING, binding.cluster.id, binding.name, Backing.object().set("status", status));
   }
 }

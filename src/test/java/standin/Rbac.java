@@ -8,6 +8,9 @@ import tools.jackson.databind.JsonNode;
 
 /** One workspace's roles and bindings, evaluated for users. */
 final class Rbac {
+  /** What a maximal permission policy puts before a user's name and groups. */
+  static final String POLICY = "apis.kcp.io:binding:";
+
   private static final String ACCESS = "system:kcp:workspace:access";
 
   private final Map<String, JsonNode> objects = new ConcurrentHashMap<>();
@@ -55,7 +58,13 @@ final class Rbac {
     String name = subject.path("name").asString();
     return switch (subject.path("kind").asString()) {
       case "User" -> name.equals(user);
-      case "Group" -> name.equals("system:authenticated");
+      case "Group" ->
+          user.startsWith(POLICY)
+              ? name.equals(POLICY + "system:authenticated")
+              : name.equals("system:authenticated")
+                  || (name.equals("tenure:tenants") && user.equals("tenant"));
+      case "ServiceAccount" ->
+          user.endsWith(" " + subject.path("namespace").asString() + "/" + name);
       default -> false;
     };
   }

@@ -10,6 +10,7 @@ import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Finds out what a URL means at the base or at a shard, and whether the caller may use it. */
@@ -23,6 +24,12 @@ final class Routes {
               + "/(?:api|apis/(?<group>[^/]+))/(?<version>[^/]+)"
               + "(?:(?:/namespaces/(?<namespace>[^/]+))?/(?<plural>[^/]+)"
               + "(?:/(?<name>[^/]+)(?:/(?<sub>[^/]+))?)?)?");
+
+  /** A service account's user name is this, its cluster, a space, and namespace/name. */
+  static final String ACCOUNT = "account:";
+
+  /** Whether the shards' addresses are routed as kcp's front-proxy routes them. */
+  volatile boolean behindProxy;
 
   private final Tenancy tenancy;
   private final Consumer<String> flag;
@@ -50,6 +57,44 @@ final class Routes {
     return Optional.of(list);
   }
 
+  /** Answers the calls that store nothing in the backing server, if this is one. */
+  Optional<ObjectNode> virtualKind(String user, String path, JsonNode body) {
+    Matcher url = parse(path);
+    ObjectNode answer = Backing.object();
+    switch (part(url, "plural") + "/" + part(url, "sub")) {
+      case "selfsubjectaccessreviews/" -> {
+        JsonNode asked = body.at("/spec/resourceAttributes");
+        String resource =
+            asked.path("resource").asString() + "/" + asked.path("subresource").asString();
+        answer
+            .putObject("status")
+            .put(
+                "allowed",
+                allows(
+                    atBase(url.group("cluster")),
+                    user,
+                    asked.path("verb").asString(),
+                    asked.path("group").asString(),
+                    resource,
+                    "",
+                    asked.path("name").asString()));
+      }
+      case "serviceaccounts/token" -> {
+        Refused.unless(user.equals(ADMIN), 403, "access denied");
+        String name = url.group("namespace") + "/" + url.group("name");
+        answer
+            .putObject("status")
+            .put("token", ACCOUNT + atBase(url.group("cluster")).name + " " + name);
+      }
+      case "customresourcedefinitions/" ->
+          atBase(url.group("cluster")).crds.add(body.at("/metadata/name").asString());
+      default -> {
+        return Optional.empty();
+      }
+    }
+    return Optional.of(answer);
+  }
+
   Routed route(int port, String user, String method, String path, Map<String, String> query) {
     Matcher url = parse(path);
     if ((url.group("export") == null) != (port == BASE)) {
@@ -62,7 +107,12 @@ final class Routes {
   private Routed base(Matcher url, String user, String verb, Map<String, String> query) {
     Logical cluster = atBase(url.group("cluster"));
     Routed call = call(url, verb, user, null, cluster, cluster.shard, cluster.kinds(), query);
-    boolean open = cluster.name.equals("root") && call.is(Served.WORKSPACE) && isRead(verb);
+    Refused.unless(!cluster.migrating, 503, "the logical cluster is being migrated");
+    boolean open =
+        cluster.path.equals("root")
+            && call.is(Served.WORKSPACE)
+            && isRead(verb)
+            && !user.startsWith(ACCOUNT);
     String sub = call.subresource().isEmpty() ? "" : "/" + call.subresource();
     Refused.unless(
         open
@@ -75,12 +125,22 @@ final class Routes {
                 call.namespace(),
                 call.name()),
         403,
-        "User \"" + user + "\" cannot " + verb + " " + call.kind().resource());
+        "User \"" + user + "\" cannot " + verb + " " + call.kind().resource() + ": access denied");
+    Offer.Binding binding = cluster.bindingOf(call.kind());
+    Refused.unless(
+        binding == null
+            || !binding.export.policy
+            || binding.export.provider.rbac.allows(
+                Rbac.POLICY + user, verb, call.kind().group(), call.kind().plural() + sub, "", ""),
+        403,
+        "the export's policy does not allow it: access denied");
     return call;
   }
 
   private Routed virtual(
       Matcher url, int shard, String user, String verb, Map<String, String> query) {
+    // The proxy takes what follows the first /clusters/ for the cluster.
+    Refused.unless(!behindProxy || !url.group("export").equals("clusters"), 403, "access denied");
     Logical provider = tenancy.named(url.group("provider"));
     Offer export = provider == null ? null : provider.exports.get(url.group("export"));
     Refused.unless(export != null, 403, "no such export; name the provider by its cluster");
@@ -88,15 +148,17 @@ final class Routes {
     Refused.unless(
         allows(provider, user, verb, "apis.kcp.io", "apiexports/content", "", export.name),
         403,
-        "User \"" + user + "\" cannot " + verb + " the content of the export " + export.name);
+        "User \"" + user + "\" cannot " + verb + " the content of the export: access denied");
     if (url.group("cluster").equals("*")) {
       if (!verb.equals("list") && !verb.equals("watch")) {
         flag.accept(verb + " across clusters: " + url.group());
         throw Refused.status(405, "only list and watch work across clusters");
       }
-      return call(url, verb, user, export, null, shard, export.served(), query);
+      Stream<Served> kinds = export.served().filter(kind -> export.isServedAt(shard, kind));
+      return call(url, verb, user, export, null, shard, kinds, query);
     }
-    Logical cluster = tenancy.named(url.group("cluster"));
+    Logical cluster = tenancy.named(url.group("cluster"), shard);
+    Refused.unless(cluster == null || !cluster.migrating, 503, "it is being migrated");
     Offer.Binding binding = cluster == null ? null : cluster.bindingOf(export);
     Refused.unless(binding != null && cluster.shard == shard, 403, "access denied: no binding");
     List<Served> allowed =
@@ -113,7 +175,7 @@ final class Routes {
     if (kind.equals(Served.BINDING)) {
       return isRead(verb);
     }
-    return binding.export.kinds.containsKey(kind)
+    return binding.serves(kind)
         || (binding.accepted.contains(kind.resource())
             && binding
                 .export
@@ -132,8 +194,12 @@ final class Routes {
       String resource,
       String namespace,
       String name) {
+    // A service account is nobody outside its own cluster.
+    boolean account = user.startsWith(ACCOUNT);
     return user.equals(ADMIN)
-        || ((verb.equals("bind") || cluster.rbac.admits(user))
+        || ((account
+                ? user.startsWith(ACCOUNT + cluster.name + " ")
+                : verb.equals("bind") || cluster.rbac.admits(user))
             && cluster.rbac.allows(user, verb, group, resource, namespace, name));
   }
 

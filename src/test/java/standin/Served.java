@@ -12,6 +12,7 @@ record Served(String group, String version, String kind, String plural, boolean 
   static final Served NAMESPACE = of("", "v1", "Namespace", false);
   static final Served WORKSPACE = of("tenancy.kcp.io", "v1alpha1", "Workspace", false);
   static final Served LOGICAL_CLUSTER = of("core.kcp.io", "v1alpha1", "LogicalCluster", false);
+  static final Served SHARD = of("core.kcp.io", "v1alpha1", "Shard", false);
   static final Served SCHEMA = of("apis.kcp.io", "v1alpha1", "APIResourceSchema", false);
   static final Served SLICE = of("apis.kcp.io", "v1alpha1", "APIExportEndpointSlice", false);
   static final Served EXPORT = of("apis.kcp.io", "v1alpha2", "APIExport", false);
@@ -23,6 +24,7 @@ record Served(String group, String version, String kind, String plural, boolean 
           NAMESPACE,
           WORKSPACE,
           LOGICAL_CLUSTER,
+          SHARD,
           SCHEMA,
           SLICE,
           EXPORT,
@@ -63,6 +65,11 @@ record Served(String group, String version, String kind, String plural, boolean 
 
   boolean isKcps() {
     return group.endsWith(".kcp.io");
+  }
+
+  /** Whether a claim shows the kind's objects by a label. */
+  boolean isLabelled() {
+    return equals(WORKSPACE) || equals(SHARD);
   }
 
   boolean isRbac() {

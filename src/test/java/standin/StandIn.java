@@ -20,8 +20,11 @@ import java.util.stream.IntStream;
  * The one stand-in of a test run, and the faults that tests can cause in it. Where kcp might
  * misbehave in silence it raises a flag, which fails the test.
  */
-public final class StandIn {
+public final class StandIn implements Shards {
   public static final int SHARDS = 2;
+
+  /** As kcp's own test server names them. */
+  public static final List<String> SHARD_NAMES = List.of("root", "shard-1");
 
   /** The most objects in a page, whatever was asked for. */
   public static final int PAGE_SIZE = 40;
@@ -34,6 +37,7 @@ public final class StandIn {
   private final Watches watches;
   private final Offers offers;
   private final Storage storage;
+  private final Routes routes;
   private final Gateway gateway;
 
   private StandIn(Path directory) {
@@ -44,10 +48,10 @@ public final class StandIn {
     Backing backing = new Backing(vertx.getOrCreateContext(), plane);
     BackingCrds crds = new BackingCrds(backing);
     tenancy = new Tenancy(backing, flags::add);
-    watches = new Watches(backing);
+    watches = new Watches(backing, tenancy);
     offers = new Offers(backing, crds, tenancy, watches, this::shardUrl);
-    storage = new Storage(backing, tenancy, new Admission(tenancy, offers), flags::add);
-    Routes routes = new Routes(tenancy, flags::add);
+    storage = new Storage(backing, tenancy, new Admission(tenancy, offers, watches), flags::add);
+    routes = new Routes(tenancy, flags::add);
     gateway = new Gateway(vertx, plane, backing, routes, storage, watches, flags::add);
     reset();
   }
@@ -70,6 +74,7 @@ public final class StandIn {
     return plane.kubeconfig("kcp-" + who + ".kubeconfig", who, server);
   }
 
+  @Override
   public String shardUrl(int shard) {
     return gateway.url(shard);
   }
@@ -78,12 +83,44 @@ public final class StandIn {
     return tenancy.at(path).shard;
   }
 
+  @Override
   public void stopShard(int shard) {
     gateway.stop(shard);
   }
 
+  @Override
   public void startShard(int shard) {
     gateway.start(shard);
+  }
+
+  @Override
+  public void changeAddress(int shard) {
+    gateway.renamed.add(shard);
+    tenancy.publishShard(shard, shardUrl(shard));
+    tenancy.later(
+        () -> tenancy.all().flatMap(one -> one.exports.values().stream()).forEach(offers::publish));
+  }
+
+  @Override
+  public void routeThroughProxy() {
+    routes.behindProxy = true;
+  }
+
+  /** Takes a workspace off its shard; the result puts it on the other. */
+  public Runnable beginMigration(String path) {
+    Logical cluster = tenancy.at(path);
+    offers.depart(cluster);
+    return () -> offers.arrive(cluster, 1 - cluster.shard);
+  }
+
+  /** Keeps a binding on its present schemas, until the result is run. */
+  public Runnable holdSchemas(String path, String name) {
+    Offer.Binding binding = tenancy.at(path).bindings.get(name);
+    binding.pinned = binding.export.kinds;
+    return () -> {
+      binding.pinned = null;
+      tenancy.later(() -> offers.reconcile(binding));
+    };
   }
 
   /** Takes a shard's URL out of an export's slice although bindings remain, or puts it back. */
@@ -166,6 +203,10 @@ public final class StandIn {
     tenancy.settle();
     gateway.reset();
     IntStream.range(Routes.BASE, SHARDS).forEach(gateway::start);
+    gateway.renamed.clear();
+    routes.behindProxy = false;
+    tenancy.all().forEach(cluster -> cluster.inactive = false);
+    IntStream.range(0, SHARDS).forEach(shard -> tenancy.publishShard(shard, shardUrl(shard)));
     storage.pageSize = PAGE_SIZE;
     List<String> raised = List.copyOf(flags);
     flags.clear();

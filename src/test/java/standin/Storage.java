@@ -53,9 +53,9 @@ final class Storage {
   String listUri(Routed call, Map<String, String> query) {
     query.computeIfPresent("resourceVersion", (key, version) -> inward(call, version));
     Offer export = call.export();
-    if (export != null && (call.is(Served.WORKSPACE) || !export.claims(call.kind()))) {
+    if (export != null && (call.kind().isLabelled() || !export.claims(call.kind()))) {
       String selector =
-          call.is(Served.WORKSPACE)
+          call.kind().isLabelled()
               ? export.claimLabel() + "=" + call.shard()
               : VIEW + "=" + export.view(call.shard());
       query.merge("labelSelector", selector, (given, ours) -> given + "," + ours);
@@ -71,11 +71,11 @@ final class Storage {
     if (place.length != (call.kind().namespaced() || call.is(Served.NAMESPACE) ? 2 : 1)) {
       return false;
     } else if (call.cluster() != null) {
-      return call.cluster().name.equals(place[0]);
-    } else if (call.is(Served.WORKSPACE) || !call.export().claims(call.kind())) {
+      return call.cluster().id.equals(place[0]);
+    } else if (call.kind().isLabelled() || !call.export().claims(call.kind())) {
       return true;
     }
-    Logical cluster = tenancy.named(place[0]);
+    Logical cluster = tenancy.backedBy(place[0]);
     Offer.Binding binding = cluster == null ? null : cluster.bindingOf(call.export());
     return binding != null
         && cluster.shard == call.shard()
@@ -90,7 +90,10 @@ final class Storage {
     if (place.length > 1) {
       metadata.put(call.is(Served.NAMESPACE) ? "name" : "namespace", place[1]);
     }
-    metadata.withObjectProperty("annotations").put(CLUSTER, place[0]);
+    metadata.withObjectProperty("annotations").put(CLUSTER, tenancy.nameOf(place[0]));
+    if (call.cluster() == null && object.path("spec").isObject()) {
+      prune(call, object.withObjectProperty("spec"));
+    }
     if (metadata.withObjectProperty("labels").without(VIEW).isEmpty()) {
       metadata.remove("labels");
     }
@@ -98,6 +101,20 @@ final class Storage {
       object.put("kind", call.kind().kind());
     }
     return withShardVersion(call, object);
+  }
+
+  /** A read across clusters goes by the schema of any one binding; here, always the oldest. */
+  private static void prune(Routed call, ObjectNode spec) {
+    for (Offer.Binding binding : call.export().bindings) {
+      Map<Served, String> pinned = binding.pinned;
+      if (pinned != null
+          && binding.cluster.shard == call.shard()
+          && pinned.containsKey(call.kind())) {
+        JsonNode schema = call.export().provider.schemas.get(pinned.get(call.kind()));
+        spec.retain(
+            schema.at("/spec/versions/0/schema/properties/spec/properties").propertyNames());
+      }
+    }
   }
 
   static ObjectNode withShardVersion(Routed call, ObjectNode object) {

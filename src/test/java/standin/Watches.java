@@ -40,6 +40,10 @@ final class Watches {
       }
     }
 
+    boolean isCancelled() {
+      return call.cluster() == null && tenancy.isAnyInactive(call.shard());
+    }
+
     void cut() {
       request.connection().close();
     }
@@ -76,7 +80,10 @@ final class Watches {
     private void stream(HttpClientResponse upstream, Storage storage) {
       Runnable leave = () -> upstream.request().reset();
       upstream.exceptionHandler(failure -> end());
-      if (out.closed()) {
+      if (isCancelled()) {
+        out.end();
+        leave.run();
+      } else if (out.closed()) {
         leave.run();
       } else if (upstream.statusCode() != 200) {
         out.setStatusCode(upstream.statusCode());
@@ -97,9 +104,11 @@ final class Watches {
   }
 
   private final Backing backing;
+  private final Tenancy tenancy;
   private final Set<Relay> open = ConcurrentHashMap.newKeySet();
 
-  Watches(Backing backing) {
+  Watches(Backing backing, Tenancy tenancy) {
+    this.tenancy = tenancy;
     this.backing = backing;
   }
 

@@ -38,7 +38,8 @@ public final class ApiProxy implements AutoCloseable {
     }
 
     public boolean isList() {
-      return method.equals("GET") && uri.contains("limit=");
+      // A list of one object only asks for the present version.
+      return method.equals("GET") && uri.contains("limit=") && !uri.endsWith("limit=1");
     }
 
     public boolean isWrite() {

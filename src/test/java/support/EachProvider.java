@@ -33,7 +33,7 @@ final class EachProvider implements TestTemplateInvocationContextProvider {
           context ->
               possible
                   ? ConditionEvaluationResult.enabled(provider)
-                  : ConditionEvaluationResult.disabled("there is no kcp on PATH");
+                  : ConditionEvaluationResult.disabled("kcp's programs are not on PATH");
       return List.of(condition, new TenureExtension(worlds));
     }
   }
@@ -51,13 +51,17 @@ final class EachProvider implements TestTemplateInvocationContextProvider {
   @Override
   public Stream<TestTemplateInvocationContext> provideTestTemplateInvocationContexts(
       ExtensionContext context) {
-    boolean onlyKcp = context.getRequiredTestMethod().isAnnotationPresent(OnEachKcp.class);
+    boolean sharded = context.getRequiredTestMethod().isAnnotationPresent(OnTwoShards.class);
+    boolean onlyKcp =
+        sharded || context.getRequiredTestMethod().isAnnotationPresent(OnEachKcp.class);
     List<Invocation> all = new ArrayList<>();
     if (!onlyKcp) {
       all.add(new Invocation("kubernetes", KubernetesWorld::new, true));
     }
     all.add(new Invocation("kcp", KcpWorld::onStandIn, true));
-    if (onlyKcp || KcpServer.available()) {
+    if (sharded) {
+      all.add(new Invocation("real-kcp", KcpWorld::onRealShards, RealShards.available()));
+    } else if (onlyKcp || KcpServer.available()) {
       all.add(new Invocation("real-kcp", KcpWorld::onRealKcp, KcpServer.available()));
     }
     return all.stream()

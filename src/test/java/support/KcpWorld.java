@@ -1,25 +1,38 @@
 package support;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static testkit.World.eventually;
 
+import api.Exported;
+import api.Resource;
 import cli.install.Admin;
 import cli.install.Installer;
 import cli.sandbox.KcpServer;
 import io.vertx.core.http.HttpMethod;
 import java.io.File;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Stream;
+import kube.ApiException;
 import kube.Json;
 import kube.Kcp;
 import kube.Kind;
 import org.jspecify.annotations.Nullable;
+import settings.Settings;
+import standin.Shards;
 import standin.StandIn;
 import testkit.World;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
+import tools.jackson.dataformat.yaml.YAMLMapper;
+import verticles.Tenure;
 
 /**
  * A world on kcp or its stand-in. It has a provider workspace of its own, filled by the installer,
@@ -27,12 +40,14 @@ import tools.jackson.databind.node.ObjectNode;
  */
 public final class KcpWorld extends World {
   /** A running kcp, as its two users reach it. */
-  private record Platform(Path adminKubeconfig, Path operatorKubeconfig, Admin admin) {
-    Platform(Path adminKubeconfig, Path operatorKubeconfig) {
-      this(adminKubeconfig, operatorKubeconfig, new Admin(adminKubeconfig));
+  private record Platform(
+      Path adminKubeconfig, Path operatorKubeconfig, Admin admin, Admin operator, Shards shards) {
+    Platform(Path admin, Path operator, Shards shards) {
+      this(admin, operator, new Admin(admin), new Admin(operator), shards);
     }
   }
 
+  private static Platform realShards;
   private static Platform standIn;
   private static Platform real;
 
@@ -42,6 +57,10 @@ public final class KcpWorld extends World {
 
   private KcpWorld(Platform platform, boolean claim) {
     this.platform = platform;
+    if (platform.shards() instanceof RealShards) {
+      // As on the stand-in, a shard that a test stops holds neither the ledger nor the top.
+      Stream.of(provider(), "root:" + name()).forEach(path -> create(path, on(0)));
+    }
     installer().claim(claim).install();
   }
 
@@ -54,6 +73,11 @@ public final class KcpWorld extends World {
     return new KcpWorld(realPlatform(), true);
   }
 
+  /** On a real kcp with two shards, which starts once per run. */
+  static KcpWorld onRealShards() {
+    return new KcpWorld(realShardsPlatform(), true);
+  }
+
   /** Another world on the same kcp, whose export has no claim. It is closed with this one. */
   public KcpWorld withoutClaim() {
     return closing(new KcpWorld(platform, false));
@@ -62,7 +86,10 @@ public final class KcpWorld extends World {
   private static synchronized Platform standInPlatform() {
     if (standIn == null) {
       standIn =
-          new Platform(StandIn.get().kubeconfig("admin"), StandIn.get().kubeconfig("operator"));
+          new Platform(
+              StandIn.get().kubeconfig("admin"),
+              StandIn.get().kubeconfig("operator"),
+              StandIn.get());
     }
     return standIn;
   }
@@ -77,9 +104,129 @@ public final class KcpWorld extends World {
             org.assertj.core.util.Files.delete(directory);
           };
       Runtime.getRuntime().addShutdownHook(new Thread(remove));
-      real = new Platform(server.adminKubeconfig(), server.operatorKubeconfig());
+      real = new Platform(server.adminKubeconfig(), server.operatorKubeconfig(), null);
     }
     return real;
+  }
+
+  private static synchronized Platform realShardsPlatform() {
+    if (realShards == null) {
+      File directory = org.assertj.core.util.Files.newTemporaryFolder();
+      try {
+        RealShards shards = new RealShards(directory.toPath());
+        Runnable remove =
+            () -> {
+              shards.close();
+              org.assertj.core.util.Files.delete(directory);
+            };
+        Runtime.getRuntime().addShutdownHook(new Thread(remove));
+        realShards = new Platform(shards.adminKubeconfig(), shards.operatorKubeconfig(), shards);
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+    }
+    return realShards;
+  }
+
+  /** Writes a kubeconfig like another, whose current user has only this token. */
+  static Path withToken(Path like, String token, Path file) {
+    JsonNode config = YAMLMapper.shared().readTree(like);
+    config.path("users").forEach(user -> user.asObject().putObject("user").put("token", token));
+    YAMLMapper.shared().writeValue(file, config);
+    return file;
+  }
+
+  /** Only under {@link OnTwoShards}, or on the stand-in. */
+  public Shards shards() {
+    return platform.shards();
+  }
+
+  /** The operator's own client. */
+  public Admin operator() {
+    return platform.operator();
+  }
+
+  /** The kubeconfig of the shipped ServiceAccount. */
+  public Path accountKubeconfig() {
+    String url =
+        root(provider()) + "/api/v1/namespaces/" + name() + "/serviceaccounts/tenure/token";
+    String token =
+        admin().send(HttpMethod.POST, url, yaml("spec: {}")).at("/status/token").asString();
+    return withToken(adminKubeconfig(), token, directory().resolve("account.kubeconfig"));
+  }
+
+  /** A Tenure that serves every workspace, verified or not. */
+  public Tenure unscoped(String yaml) {
+    String all = settings(yaml).toYaml().replaceFirst("(?m)^workspaces:.*(\n[ -].*)*", "");
+    return new Tenure(vertx(), Settings.parse(all), "unscoped" + System.nanoTime())
+        .kubeconfig(operatorKubeconfig());
+  }
+
+  /** The URL of an export's virtual workspace that serves a workspace, with its cluster. */
+  public String virtual(String relative, String export) {
+    String slice = root(provider()) + Kcp.SLICE.path("") + "/" + export;
+    String cluster = "/clusters/" + workspace(relative);
+    AtomicReference<String> found = new AtomicReference<>();
+    eventually(
+        () -> {
+          admin()
+              .send(HttpMethod.GET, slice, null)
+              .path("status")
+              .findValuesAsString("url")
+              .stream()
+              .filter(url -> operator().answers(url + cluster + Kcp.BINDING.path("")))
+              .forEach(url -> found.set(url + cluster));
+          assertThat(found.get()).isNotNull();
+        });
+    return found.get();
+  }
+
+  /** Only the operator may write the status of Tenure's own kinds. */
+  @Override
+  protected JsonNode sendStatus(
+      String relative, Kind<?> kind, String objectName, ObjectNode patch) {
+    Exported exported = kind.type().getAnnotation(Exported.class);
+    if (exported == null || exported.shared() || !kind.group().equals(Resource.GROUP)) {
+      return super.sendStatus(relative, kind, objectName, patch);
+    }
+    String url = virtual(relative, exported.value()) + kind.path("") + "/" + objectName;
+    while (true) {
+      JsonNode version = operator().send(HttpMethod.GET, url, null).at("/metadata/resourceVersion");
+      patch.putObject("metadata").set("resourceVersion", version);
+      try {
+        return operator().send(HttpMethod.PATCH, url + "/status", patch);
+      } catch (ApiException e) {
+        if (e.code() != 409) {
+          throw e;
+        }
+      }
+    }
+  }
+
+  /** The annotations, as YAML, that put a new workspace on a shard. */
+  public static String on(int shard) {
+    return "core.kcp.io/shard: " + StandIn.SHARD_NAMES.get(shard);
+  }
+
+  /** Makes a workspace on a shard, and binds every export there. */
+  public synchronized String workspaceOn(int shard, String relative) {
+    unboundWorkspace(relative, on(shard));
+    clusters.remove(relative);
+    return workspace(relative);
+  }
+
+  /** Sets the annotations of a workspace's own LogicalCluster, as its owner can. */
+  public void annotateCluster(String root, String annotations) {
+    admin()
+        .send(
+            HttpMethod.PATCH,
+            root + "/apis/core.kcp.io/v1alpha1/logicalclusters/cluster",
+            yaml("metadata: {annotations: {" + annotations + "}}"));
+  }
+
+  /** Waits until a deleted workspace is gone. */
+  public void awaitDeletion(String relative) {
+    eventually(() -> assertThat(admin().find(url(relative))).isEmpty());
   }
 
   public boolean isStandIn() {
@@ -98,7 +245,9 @@ public final class KcpWorld extends World {
 
   public Installer installer() {
     return new Installer(admin(), settings(""), Path.of(""), line -> {})
-        .users(List.of(KcpServer.USER));
+        .users(List.of(KcpServer.USER))
+        // Each binding in root has kcp label all of root's Workspaces, so few tests make one.
+        .bindRoot(false);
   }
 
   @Override
@@ -131,20 +280,39 @@ public final class KcpWorld extends World {
   }
 
   /** Creates a workspace that binds nothing, and returns its identity. */
-  public synchronized String unboundWorkspace(String relative) {
+  public String unboundWorkspace(String relative) {
+    return unboundWorkspace(relative, "");
+  }
+
+  /** The same with annotations, given as the YAML of their entries. */
+  public synchronized String unboundWorkspace(String relative, String annotations) {
     if (relative.contains(":")) {
       workspace(relative.substring(0, relative.lastIndexOf(':')));
-    } else {
+    } else if (!clusters.containsKey("")) {
       installer().workspace("root:" + name());
     }
-    ObjectNode workspace = yaml("{apiVersion: tenancy.kcp.io/v1alpha1, kind: Workspace, spec: {}}");
-    workspace.putObject("metadata").put("name", leafOf(relative));
-    admin().create(root(parentOf(relative)), workspace);
+    create(path(relative), annotations);
+    return clusters.computeIfAbsent(relative, this::clusterOf);
+  }
+
+  /** Makes the top workspace, which then binds nothing unless {@link #workspace} is called. */
+  public synchronized void leaveTopUnbound() {
+    create("root:" + name(), on(0));
+    clusters.put("", "");
+  }
+
+  private void create(String path, String annotations) {
+    String parent = root(path.substring(0, path.lastIndexOf(':')));
+    ObjectNode workspace =
+        yaml(
+            "{apiVersion: tenancy.kcp.io/v1alpha1, kind: Workspace, spec: {}, metadata: {name: '%s', annotations: {%s}}}"
+                .formatted(leafOf(path), annotations));
+    admin().create(parent, workspace);
+    String url = parent + Kcp.WORKSPACE.path("") + "/" + leafOf(path);
     eventually(
         () ->
-            assertThat(admin().find(url(relative)).orElseThrow().at("/status/phase").asString(""))
+            assertThat(admin().find(url).orElseThrow().at("/status/phase").asString(""))
                 .isEqualTo("Ready"));
-    return clusters.computeIfAbsent(relative, this::clusterOf);
   }
 
   /** Binds one export under any name, with no answer to its claim. */
@@ -197,6 +365,8 @@ public final class KcpWorld extends World {
     } finally {
       if (isStandIn()) {
         flags = StandIn.get().reset();
+      } else if (platform.shards() instanceof RealShards shards) {
+        shards.restore();
       }
     }
     assertThat(flags).as("what kcp would not have forgiven").isEmpty();

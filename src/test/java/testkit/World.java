@@ -40,8 +40,8 @@ import verticles.Tenure;
  * acme:shop}. Calls block and are made as the administrator. Closing it stops what it started.
  */
 public abstract class World implements AutoCloseable {
-  /** How long {@link #eventually} waits. */
-  public static final Duration PATIENCE = Duration.ofSeconds(60);
+  /** How long {@link #eventually} waits: a minute, or {@code -Dtenure.patience} seconds. */
+  public static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("tenure.patience", 60));
 
   private final String name =
       "t" + Long.toString(ThreadLocalRandom.current().nextLong(1L << 40), 36);
@@ -206,11 +206,13 @@ public abstract class World implements AutoCloseable {
   /** Sends a merge patch of the status, given as the YAML of its fields. */
   public final JsonNode patchStatus(
       String relative, Class<? extends HasMetadata> type, String objectName, String yaml) {
+    return sendStatus(relative, Kind.of(type), objectName, Json.object().set("status", yaml(yaml)));
+  }
+
+  protected JsonNode sendStatus(
+      String relative, Kind<?> kind, String objectName, ObjectNode patch) {
     return admin()
-        .send(
-            HttpMethod.PATCH,
-            url(relative, type, objectName) + "/status",
-            Json.object().set("status", yaml(yaml)));
+        .send(HttpMethod.PATCH, collection(relative, kind) + "/" + objectName + "/status", patch);
   }
 
   public final void delete(String relative, Class<? extends HasMetadata> type, String objectName) {

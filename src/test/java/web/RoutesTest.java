@@ -20,9 +20,7 @@ import java.net.ServerSocket;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.function.BooleanSupplier;
 import metrics.AllocatorMeters;
 import metrics.ControllerMeters;
 import metrics.Meters;
@@ -43,7 +41,8 @@ class RoutesTest {
   private final Vertx vertx = LoopGuard.newVertx();
   private final Meters meters = new Meters(vertx);
   private final Bus bus = new Bus(vertx, "tenure", World.PATIENCE);
-  private final Map<String, BooleanSupplier> readiness = new ConcurrentHashMap<>();
+  private final Checks readiness = new Checks();
+  private final Checks liveness = new Checks();
   private Site site;
 
   @BeforeEach
@@ -55,7 +54,7 @@ class RoutesTest {
 
   private WebVerticle deploy(int port) {
     Settings settings = Settings.defaults().with("http.listen", "127.0.0.1:" + port);
-    WebVerticle web = new WebVerticle(settings, meters, bus, readiness);
+    WebVerticle web = new WebVerticle(settings, meters, bus, readiness, liveness);
     vertx.deployVerticle(web).await();
     return web;
   }
@@ -68,7 +67,9 @@ class RoutesTest {
 
   @Test
   void probesAnswerAsKubernetesComponentsDo() {
-    readiness.putAll(Map.of("b", () -> false, "a", () -> true, "c", () -> false));
+    Map.of("b", "it is down", "a", "", "c", "it is full")
+        .forEach((name, problem) -> readiness.add(name, () -> problem));
+    liveness.add("ping", () -> "");
 
     assertThat(site.answer("/healthz")).isEqualTo("200 ok");
     assertThat(site.answer("/healthz?verbose")).isEqualTo("200 [+]ping ok\nhealthz check passed\n");
@@ -76,14 +77,14 @@ class RoutesTest {
         .isEqualTo(
             """
             500 [+]a ok
-            [-]b failed: reason withheld
-            [-]c failed: reason withheld
+            [-]b failed: it is down
+            [-]c failed: it is full
             healthz check failed
             """);
     assertThat(site.answer("/readyz?exclude=b")).startsWith("500 ");
     assertThat(site.answer("/readyz?exclude=b&exclude=c")).isEqualTo("200 ok");
     assertThat(site.answer("/readyz/a")).isEqualTo("200 ok");
-    assertThat(site.answer("/readyz/b")).startsWith("500 ").contains("b is not ready");
+    assertThat(site.answer("/readyz/b")).startsWith("500 ").contains("b failed: it is down");
     assertThat(site.answer("/readyz/d")).startsWith("404 ");
     assertThat(site.answer("/healthz/ping")).isEqualTo("200 ok");
     assertThat(site.answer("/healthz/a")).startsWith("404 ");

@@ -1,5 +1,7 @@
 package cli.install;
 
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -21,7 +23,10 @@ final class Access {
 
   void apply(Applier applier, String root, ObjectNode shipped) {
     ObjectNode manifest = adapt(shipped);
-    if (!manifest.has("subjects")) {
+    if (manifest.has("rules")) {
+      applier.apply(root, manifest, live -> withOthersRules(live, manifest));
+      return;
+    } else if (!manifest.has("subjects")) {
       applier.replace(root, manifest);
       return;
     }
@@ -36,6 +41,20 @@ final class Access {
           Applier.overlay(live, manifest).putArray("subjects").addAll(subjects);
           return live;
         });
+  }
+
+  /** What a role grants on objects that Tenure does not name, such as one's own export, stays. */
+  private static ObjectNode withOthersRules(ObjectNode live, ObjectNode manifest) {
+    Set<JsonNode> ours = new HashSet<>();
+    manifest.findValues("resourceNames").forEach(names -> names.forEach(ours::add));
+    List<JsonNode> kept = new ArrayList<>();
+    for (JsonNode rule : live.path("rules")) {
+      if (!rule.asObject().withArrayProperty("resourceNames").removeIf(ours::contains).isEmpty()) {
+        kept.add(rule);
+      }
+    }
+    Applier.overlay(live, manifest).withArrayProperty("rules").addAll(kept);
+    return live;
   }
 
   ObjectNode adapt(ObjectNode shipped) {

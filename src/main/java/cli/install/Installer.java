@@ -23,6 +23,7 @@ public final class Installer {
   private List<String> users = List.of();
   private boolean dryRun;
   private boolean claim = true;
+  private boolean bindRoot = true;
 
   /**
    * Prepares an install on the provider that the settings name.
@@ -55,17 +56,31 @@ public final class Installer {
     return this;
   }
 
+  /** Whether, on kcp, root is bound to the export through which a service account can read it. */
+  public Installer bindRoot(boolean bind) {
+    bindRoot = bind;
+    return this;
+  }
+
   /** Returns once everything is served. */
   public void install() {
     Applier applier = new Applier(admin, dryRun, progress);
     Access access = new Access(settings.homeNamespace(), users);
     if (settings.provider() == Settings.ProviderKind.KCP) {
       List<ObjectNode> shipped = shipped("kcp/provider");
-      new KcpInstall(admin, applier, access, dryRun)
-          .run(settings.kcp().providerWorkspace().path(), shipped, claim);
+      new KcpInstall(admin, applier, access, dryRun, settings.kcp().providerWorkspace().path())
+          .run(shipped, claim, bindRoot);
     } else {
       installOnKubernetes(applier, access);
     }
+  }
+
+  /**
+   * On kcp, returns the bindings for a tenant to apply, with this installation's claims accepted.
+   */
+  public List<ObjectNode> tenantBindings() {
+    return new KcpOnboarding(admin, new Applier(admin, false, progress), false)
+        .adapted(settings.kcp().providerWorkspace().path(), shipped("kcp/tenant"));
   }
 
   /**
@@ -79,7 +94,7 @@ public final class Installer {
     Applier applier = new Applier(admin, dryRun, progress);
     if (settings.provider() == Settings.ProviderKind.KCP) {
       String provider = settings.kcp().providerWorkspace().path();
-      return new KcpWorkspaces(admin, applier, dryRun)
+      return new KcpOnboarding(admin, applier, dryRun)
           .onboard(tenant, provider, shipped("kcp/tenant"));
     }
     ObjectNode manifest = Json.object().put("apiVersion", "v1").put("kind", "Namespace");
@@ -122,20 +137,15 @@ public final class Installer {
     for (ObjectNode crd : dryRun ? List.<ObjectNode>of() : crds) {
       admin.waitUntil(
           Applier.name(crd) + " to be established",
-          () -> isEstablished(admin.send(HttpMethod.GET, Applier.url(server, crd), null)));
+          () ->
+              Kcp.isTrue(
+                  admin.send(HttpMethod.GET, Applier.url(server, crd), null), "Established"));
     }
   }
 
   /** Whether others own this kind's schema, so that an installed one must stay. */
   static boolean isShared(JsonNode manifest) {
     return manifest.at("/metadata/annotations").has(Exported.SHARED_ANNOTATION);
-  }
-
-  private static boolean isEstablished(JsonNode crd) {
-    return crd.at("/status/conditions")
-        .valueStream()
-        .filter(condition -> condition.path("type").asString().equals("Established"))
-        .anyMatch(condition -> condition.path("status").asString().equals("True"));
   }
 
   private List<ObjectNode> shipped(String folder) {

@@ -55,7 +55,9 @@ public final class KcpServer implements AutoCloseable {
       if (!Files.exists(port)) {
         Files.writeString(port, Integer.toString(Server.freePort()));
       }
+      // kcp makes new tokens at each start, and exits if it finds only one of their two files.
       Files.deleteIfExists(written);
+      Files.deleteIfExists(directory.resolve("kcp/.admin-token-store"));
       List<String> command =
           List.of(
               program.toString(),

@@ -18,6 +18,7 @@ import kube.Kind;
 import kube.Provider;
 import kube.Stored;
 import kube.TreeUpdate.Node;
+import kube.UndecodableException;
 import kube.Workspace;
 import org.jspecify.annotations.Nullable;
 import runtime.Request;
@@ -89,7 +90,13 @@ final class Caches {
     Topic.Network reference = new Topic.Network(own.id(), target.network());
     read.add(reference);
     read.add(new Topic.App(reference, target.app()));
-    Optional<Network> network = networks.named(request.cache(), target.network());
+    Optional<Network> network = Optional.empty();
+    boolean unreadable = networks.isForbidden();
+    try {
+      network = networks.named(request.cache(), target.network());
+    } catch (UndecodableException tooDeep) {
+      unreadable = true;
+    }
     Network.Entry entry =
         network.map(found -> found.entry(target.app())).orElse(Network.Entry.NONE);
     String fault = target.fault(own.path(), entry);
@@ -100,7 +107,7 @@ final class Caches {
     Listing listing =
         network
             .map(found -> found.listing(target.app()))
-            .orElse(networks.isForbidden() ? Listing.UNREADABLE : Listing.NO_NETWORK);
+            .orElse(unreadable ? Listing.UNREADABLE : Listing.NO_NETWORK);
     String wanted = target.wantedPath(own.path(), entry);
     List<String> forbidden =
         components.stream().filter(DigestedKind::isForbidden).map(DigestedKind::name).toList();
@@ -112,7 +119,9 @@ final class Caches {
           Child.UNKNOWN,
           null,
           null,
-          new Observation.Components(List.of(), entry.components(), forbidden));
+          false,
+          new Observation.Components(List.of(), entry.components(), forbidden),
+          own.doubt());
     }
 
     provider.seek(wanted);
@@ -131,7 +140,9 @@ final class Caches {
         stateOf(child),
         corePath,
         corePath == null ? null : coreAt(corePath, request, read),
-        new Observation.Components(live, entry.components(), forbidden));
+        processes.isForbidden(),
+        new Observation.Components(live, entry.components(), forbidden),
+        "");
   }
 
   private @Nullable Core coreAt(String path, Request request, List<Topic> read) {
@@ -157,11 +168,15 @@ final class Caches {
     if (before == null || after == null || readers.isEmpty()) {
       return readers;
     }
-    return networks
-        .of(before)
-        .differences(networks.of(after))
-        .flatMap(app -> interests.in(new Topic.App(reference, app)).stream())
-        .toList();
+    try {
+      return networks
+          .of(before)
+          .differences(networks.of(after))
+          .flatMap(app -> interests.in(new Topic.App(reference, app)).stream())
+          .toList();
+    } catch (UndecodableException tooDeep) {
+      return readers;
+    }
   }
 
   private static Child stateOf(@Nullable Node child) {

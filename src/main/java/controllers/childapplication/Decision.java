@@ -1,6 +1,5 @@
 package controllers.childapplication;
 
-import api.Advice;
 import api.ChildApplication;
 import api.ChildApplication.Status;
 import api.Condition;
@@ -16,7 +15,12 @@ import java.util.function.Predicate;
 record Decision(Reason reason, Status status) {
   private static final int SHOWN_COMPONENTS = 256;
 
-  private record Rung(Reason reason, String message) {}
+  /** With {@code unknown}, something could not be read, so no condition is true or false. */
+  private record Rung(Reason reason, String message, boolean unknown) {
+    Rung(Reason reason, String message) {
+      this(reason, message, false);
+    }
+  }
 
   static Decision of(ChildApplication application, Observation observation, Instant now) {
     Rung rung = climb(application, observation);
@@ -57,7 +61,7 @@ record Decision(Reason reason, Status status) {
     Core core = found.core();
     List<Part> parts = components(found);
     if (found.listing() == Listing.UNREADABLE) {
-      return new Rung(Reason.NETWORK_MISSING, "the operator may not list MarketNetworks");
+      return new Rung(Reason.NETWORK_MISSING, "the operator cannot read " + network, true);
     } else if (found.listing() == Listing.NO_NETWORK) {
       return new Rung(Reason.NETWORK_MISSING, network + " does not exist");
     } else if (found.listing() == Listing.NO_APP) {
@@ -65,7 +69,7 @@ record Decision(Reason reason, Status status) {
     } else if (found.listing() == Listing.STOPPED) {
       return new Rung(Reason.STOPPED, network + " has stopped the app");
     } else if (found.child() == Child.UNKNOWN) {
-      return new Rung(Reason.WAITING_FOR_WORKSPACE, Advice.UNVERIFIED_PATH);
+      return new Rung(Reason.WAITING_FOR_WORKSPACE, found.doubt());
     } else if (found.child() == Child.MISSING) {
       return new Rung(
           Reason.WAITING_FOR_WORKSPACE, workspace + " does not exist or cannot be seen");
@@ -75,6 +79,8 @@ record Decision(Reason reason, Status status) {
       return new Rung(Reason.WORKSPACE_NOT_READY, workspace + " is not ready");
     } else if (core != null && core.failed()) {
       return new Rung(Reason.CORE_FAILED, "HostProcess " + core.name() + " has failed or is lost");
+    } else if (core == null && found.corePath() != null && found.coresForbidden()) {
+      return new Rung(Reason.WAITING_FOR_CORE, "the operator may not list HostProcess", true);
     } else if (core == null && found.corePath() != null) {
       return new Rung(Reason.WAITING_FOR_CORE, "no core HostProcess is in " + found.corePath());
     } else if (core != null && !core.ready()) {
@@ -91,7 +97,8 @@ record Decision(Reason reason, Status status) {
     } else if (parts.isEmpty() && !found.components().forbidden().isEmpty()) {
       return new Rung(
           Reason.WAITING_FOR_COMPONENTS,
-          "the operator may not list " + String.join(", ", found.components().forbidden()));
+          "the operator may not list " + String.join(", ", found.components().forbidden()),
+          true);
     }
     return new Rung(Reason.READY, "the application is ready");
   }
@@ -111,13 +118,13 @@ record Decision(Reason reason, Status status) {
     List<Condition> old = application.status() == null ? null : application.status().conditions();
     List<Condition> conditions = new ArrayList<>();
     for (Reason.Type type : Reason.Type.values()) {
+      String status =
+          rung.unknown
+              ? Condition.UNKNOWN
+              : type == rung.reason.holds ? Condition.TRUE : Condition.FALSE;
       conditions.addAll(
-          Condition.of(
-                  type.text,
-                  type == rung.reason.holds,
-                  rung.reason.text,
-                  rung.message,
-                  application.generation())
+          new Condition(
+                  type.text, status, rung.reason.text, rung.message, application.generation(), null)
               .setIn(Condition.find(old, type.text).stream().toList(), now));
     }
     return conditions;

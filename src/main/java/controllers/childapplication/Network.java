@@ -10,7 +10,7 @@ import tools.jackson.databind.JsonNode;
 record Network(Map<String, Listing> listings, Map<String, Entry> entries) {
   /** Whether a network's spec wants an application. */
   enum Listing {
-    /** The operator may not list networks, so nothing is known. */
+    /** The network may not be listed or cannot be decoded, so nothing is known. */
     UNREADABLE,
     NO_NETWORK,
     NO_APP,

@@ -13,6 +13,7 @@ sealed interface Observation {
    *
    * @param workspace the child's path, even if it is missing
    * @param corePath where a core is expected, or null if none is
+   * @param doubt why the application's own path is not verified, or empty
    */
   record Found(
       Network.Listing listing,
@@ -21,7 +22,9 @@ sealed interface Observation {
       Child child,
       @Nullable String corePath,
       @Nullable Core core,
-      Components components)
+      boolean coresForbidden,
+      Components components,
+      String doubt)
       implements Observation {
 
     /** Whether a child would be left behind. An unreadable network proves nothing. */

@@ -53,13 +53,14 @@ public final class HostProcessController {
     Supervisor supervisor = new Supervisor(wiring.bus());
     HostProcessController controller =
         new HostProcessController(settings, supervisor, wiring.kube().provider());
-    wiring.deploy(
+    SupervisorVerticle verticle =
         new SupervisorVerticle(
             wiring.bus(),
             controller.rules,
             settings.stateDirectory(),
-            System.getProperty("os.name")),
-        ThreadingModel.WORKER);
+            System.getProperty("os.name"));
+    wiring.deploy(verticle, ThreadingModel.WORKER);
+    wiring.check("supervisor", verticle::problem);
     wiring
         .controller("hostprocess", HostProcess.class)
         .hostBound()

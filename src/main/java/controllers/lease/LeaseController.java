@@ -36,7 +36,7 @@ public final class LeaseController {
   private static final Outcome ASK_AGAIN = new Outcome.After(Duration.ofMinutes(5));
 
   /** Enough writes in flight to keep an API server busy. */
-  private static final int WORKERS = 64;
+  private static final int WORKERS = 32;
 
   /** With more, one tenant's backlog would queue up in the server ahead of another's writes. */
   private static final int WORKERS_PER_WORKSPACE = 16;
@@ -64,6 +64,7 @@ public final class LeaseController {
     ControllerBuilder<T> controller = wiring.controller(name, type);
     (hostBound ? controller.hostBound() : controller)
         .workers(WORKERS)
+        .spareWorkers(WORKERS)
         .workersPerWorkspace(WORKERS_PER_WORKSPACE)
         .onAnyChange()
         .onStart(started -> follow(started, wiring.leases()))

@@ -3,6 +3,7 @@ package controllers.childapplication;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
+import api.Advice;
 import api.ChildApplication;
 import api.Condition;
 import controllers.childapplication.Network.Listing;
@@ -113,7 +114,9 @@ class DecisionTest {
                   child,
                   coreExpected ? "root:acme:dev:i1" : null,
                   core,
-                  new Observation.Components(live, listed, forbidden)),
+                  false,
+                  new Observation.Components(live, listed, forbidden),
+                  Advice.UNVERIFIED_PATH),
           now);
     }
 

@@ -17,7 +17,7 @@ class KcpFaultsTest {
       Shop shop = Shop.complete(world, "acme");
       Runnable allow = StandIn.get().fail(call -> call.contains("/relays"), 403, false, 0);
       world.start(Shop.CONFIG);
-      shop.expectShowing("WaitingForComponents");
+      shop.expectUnknown("WaitingForComponents");
 
       shop.setEntry("components: [{kind: Relay, name: r, ready: true}]");
       shop.expectShowing("Ready", part("Relay", "r", true));

@@ -56,7 +56,7 @@ class KubernetesFaultsTest {
     ApiProxy proxy = world.closing(new ApiProxy(world.plane()));
     Runnable allow = forbid(proxy, "/relays");
     start(world, proxy);
-    shop.expectShowing("WaitingForComponents");
+    shop.expectUnknown("WaitingForComponents");
 
     shop.setEntry("components: [{kind: Relay, name: r, ready: true}]");
     shop.expectShowing("Ready", part("Relay", "r", true));
@@ -73,9 +73,7 @@ class KubernetesFaultsTest {
     ApiProxy proxy = world.closing(new ApiProxy(world.plane()));
     forbid(proxy, "/marketnetworks");
     start(world, proxy);
-    shop.expect(
-        "NetworkMissing",
-        status -> assertThat(status.conditions().get(0).message()).contains("may not list"));
+    shop.expectUnknown("NetworkMissing");
 
     forbid(proxy, "/status");
     shop.delete();

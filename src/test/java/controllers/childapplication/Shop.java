@@ -89,6 +89,16 @@ record Shop(World world, String own) {
         });
   }
 
+  /** What cannot be read makes no condition false. */
+  void expectUnknown(String reason) {
+    eventually(
+        () ->
+            assertThat(read().status().conditions())
+                .hasSize(4)
+                .allMatch(
+                    one -> one.reason().equals(reason) && one.status().equals(Condition.UNKNOWN)));
+  }
+
   void expect(String reason) {
     expect(reason, status -> assertThat(status.workspace()).isNotNull());
   }

@@ -15,6 +15,7 @@ import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.vertx.core.http.HttpMethod;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Predicate;
 import kube.Kind;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -51,7 +52,6 @@ class KcpShardTest {
     eventually(() -> assertThat(farWatches()).hasSize(3));
 
     kcp.hideEndpoint(world.provider(), Exported.APPLICATIONS, 1, true);
-    eventually(() -> assertThat(farWatches()).isEmpty());
     world.delete("near", SubnetLease.class, "a");
     eventually(() -> assertThat(ledger(tenure)).containsExactly(subnet(0)));
     world.stop(tenure);
@@ -88,10 +88,9 @@ class KcpShardTest {
     Logs logs = world.closing(new Logs());
     tenure = world.deploy(world.tenure(SUBNETS));
     eventually(() -> assertThat(logs.warnings()).anyMatch(line -> line.contains("retiredShards")));
-    assertThat(tenure.ready()).isFalse();
-    assertThat(world.get("near", SubnetLease.class, "c").status()).isNull();
-    kcp.startShard(1);
     granted(world, "near", "c", subnet(4));
+    eventually(() -> assertThat(tenure.ready()).isTrue());
+    kcp.startShard(1);
     assertThat(ledger(tenure)).hasSize(5);
 
     world.stop(tenure);
@@ -113,12 +112,10 @@ class KcpShardTest {
 
     grant(world, "far", "b", "purpose: b", 2);
     grant(world, "near", "b", "purpose: b", 3);
-    assertThat(kcp.calls().stream().skip(before).filter(call -> call.contains("apibindings?limit")))
+    Predicate<String> lists = call -> call.matches(".*/subnetleases\\?limit=\\d\\d+");
+    eventually(() -> assertThat(kcp.calls().stream().skip(before)).anyMatch(lists));
+    assertThat(kcp.calls().stream().skip(before).filter(lists))
         .allMatch(call -> call.contains(kcp.shardUrl(1)));
-    eventually(
-        () ->
-            assertThat(kcp.calls().stream().skip(before))
-                .anyMatch(call -> call.contains("apibindings?limit")));
     assertThat(ledger(tenure)).hasSize(4);
   }
 

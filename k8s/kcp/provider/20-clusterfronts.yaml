@@ -2,7 +2,7 @@
 apiVersion: "apis.kcp.io/v1alpha2"
 kind: "APIExport"
 metadata:
-  name: "clusters"
+  name: "clusterfronts"
 spec:
   resources:
   - group: "socialweb.computer"

@@ -1,5 +1,6 @@
 package cli.install;
 
+import api.Exported;
 import io.vertx.core.http.HttpMethod;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -8,16 +9,17 @@ import java.util.Optional;
 import kube.ApiException;
 import kube.Json;
 import kube.Kcp;
+import kube.Kind;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Creates kcp workspaces, and binds them to the exports. */
-final class KcpWorkspaces {
+final class KcpOnboarding {
   private final Admin admin;
   private final Applier applier;
   private final boolean dryRun;
 
-  KcpWorkspaces(Admin admin, Applier applier, boolean dryRun) {
+  KcpOnboarding(Admin admin, Applier applier, boolean dryRun) {
     this.admin = admin;
     this.applier = applier;
     this.dryRun = dryRun;
@@ -37,9 +39,7 @@ final class KcpWorkspaces {
       }
       return true;
     }
-    ObjectNode workspace =
-        Json.object().put("apiVersion", Kcp.WORKSPACE.apiVersion()).put("kind", "Workspace");
-    workspace.putObject("metadata").put("name", path.substring(last + 1));
+    ObjectNode workspace = named(Kcp.WORKSPACE, path.substring(last + 1));
     workspace.withObject("/spec/type").put("name", "universal").put("path", Kcp.ROOT);
     String parent = path.substring(0, last);
     if (!ensure(parent)) {
@@ -55,29 +55,56 @@ final class KcpWorkspaces {
 
   /** Binds a path and its ancestors, whose claims prove it. Returns its root URL. */
   String onboard(String path, String provider, List<ObjectNode> shipped) {
-    List<ObjectNode> bindings = shipped.stream().map(one -> adapt(one, provider)).toList();
+
     List<String> names = List.of(path.split(":", -1));
     for (int depth = 2; depth <= names.size(); depth++) {
       String level = String.join(":", names.subList(0, depth));
       if (ensure(level)) {
-        bind(level, bindings);
+        bind(level, provider, shipped);
       } else {
-        bindings.forEach(applier::foresee);
+        shipped.forEach(applier::foresee);
       }
     }
     return root(path);
   }
 
-  private void bind(String path, List<ObjectNode> bindings) {
+  static ObjectNode named(Kind<?> kind, String name) {
+    ObjectNode object = Json.object().put("apiVersion", kind.apiVersion()).put("kind", kind.name());
+    object.putObject("metadata").put("name", name);
+    return object;
+  }
+
+  String installedName(String provider, String export) {
+    return Kcp.installedName(export, name -> export(provider, name).isPresent());
+  }
+
+  /** The shipped bindings, as they must be in this installation. */
+  List<ObjectNode> adapted(String provider, List<ObjectNode> shipped) {
+    List<ObjectNode> bindings = new ArrayList<>();
+    for (ObjectNode one : shipped) {
+      String name = installedName(provider, one.at("/spec/reference/export/name").asString());
+      Optional<JsonNode> export = export(provider, name);
+      if (export.isEmpty() && !dryRun) {
+        throw new IllegalStateException(provider + " has no export " + name + "; install first");
+      }
+      bindings.add(adapt(one, provider, name, export.orElse(Json.object())));
+    }
+    return bindings;
+  }
+
+  /** Makes those of the bindings that a workspace lacks, with their claims accepted. */
+  void bind(String path, String provider, List<ObjectNode> shipped) {
     String root = root(path);
     JsonNode existing = admin.send(HttpMethod.GET, root + Kcp.BINDING.path(""), null).path("items");
     List<ObjectNode> awaited = new ArrayList<>();
-    for (ObjectNode binding : bindings) {
+    JsonNode anyExport = export(provider, Exported.APPLICATIONS).orElse(Json.object());
+    JsonNode cluster = anyExport.at("/metadata/annotations").path("kcp.io/cluster");
+    for (ObjectNode binding : adapted(provider, shipped)) {
       // A tenant may have bound the export under any name, and its answer to the claim stands.
       JsonNode live =
           existing
               .valueStream()
-              .filter(one -> one.at("/spec/reference").equals(binding.at("/spec/reference")))
+              .filter(other -> isOf(other, binding, cluster))
               .findFirst()
               .orElse(null);
       if (live == null) {
@@ -113,23 +140,30 @@ final class KcpWorkspaces {
         });
   }
 
-  /** Points a shipped binding at the provider, and accepts the claim if the export makes it. */
-  private ObjectNode adapt(ObjectNode shipped, String provider) {
+  /** A binding may name the provider by its path or by its cluster, and kcp allows a second one. */
+  private static boolean isOf(JsonNode live, JsonNode binding, JsonNode cluster) {
+    JsonNode wanted = binding.at("/spec/reference/export");
+    return live.at("/spec/reference/export/name").equals(wanted.path("name"))
+        && List.of(wanted.path("path"), cluster).contains(live.at("/spec/reference/export/path"));
+  }
+
+  /** Points a shipped binding at the provider, and accepts the claims that Tenure makes. */
+  private static ObjectNode adapt(
+      ObjectNode shipped, String provider, String name, JsonNode export) {
     ObjectNode binding = shipped.deepCopy();
-    String name =
-        binding.withObject("/spec/reference/export").put("path", provider).path("name").asString();
-    Optional<JsonNode> export = admin.find(root(provider) + Kcp.EXPORT.path("") + "/" + name);
-    if (export.isEmpty() && !dryRun) {
-      throw new IllegalStateException(provider + " has no export " + name + "; install first");
-    }
-    for (JsonNode claim : export.orElse(Json.object()).at("/spec/permissionClaims")) {
-      if (Kcp.isWorkspaceClaim(claim)) {
+    binding.withObject("/spec/reference/export").put("path", provider).put("name", name);
+    for (JsonNode claim : export.at("/spec/permissionClaims")) {
+      if (Kcp.isWorkspaceClaim(claim) || name.equals(Kcp.ROOT_EXPORT)) {
         ObjectNode accepted = binding.withArray("/spec/permissionClaims").addObject();
         accepted.setAll((ObjectNode) claim).put("state", "Accepted").remove("defaultSelector");
         accepted.putObject("selector").put("matchAll", true);
       }
     }
     return binding;
+  }
+
+  private Optional<JsonNode> export(String provider, String name) {
+    return admin.find(root(provider) + Kcp.EXPORT.path("") + "/" + name);
   }
 
   private void awaitPhase(String url, String phase, String what) {

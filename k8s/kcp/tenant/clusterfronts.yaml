@@ -2,9 +2,9 @@
 apiVersion: "apis.kcp.io/v1alpha2"
 kind: "APIBinding"
 metadata:
-  name: "clusters"
+  name: "clusterfronts"
 spec:
   reference:
     export:
       path: "root:socialweb-provider"
-      name: "clusters"
+      name: "clusterfronts"

@@ -1,0 +1,103 @@
+package runtime;
+
+import static java.util.Objects.requireNonNull;
+
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import kube.Kind;
+import kube.Kube;
+import kube.Stored;
+
+/**
+ * What one run has read from the server in place of the cache's summaries. The cache is only an
+ * optimisation: an object that did not fit is never absent. Confined to the run's event loop.
+ */
+final class RunReads {
+  private static final int AT_ONCE = 8;
+
+  private final Kube kube;
+  private final RunMemory.Hold memory;
+
+  /** By uid, each object as the server gave it, or empty if it was gone. */
+  private final Map<String, Optional<Stored>> read = new HashMap<>(0);
+
+  private long bytes;
+
+  RunReads(Kube kube, RunMemory.Hold memory) {
+    this.kube = kube;
+    this.memory = memory;
+  }
+
+  /**
+   * The cached objects, whole.
+   *
+   * @throws NotCachedException if some have yet to be {@link #load}ed
+   */
+  List<Stored> whole(Source source, Collection<Stored> cached) {
+    List<Stored> missing = missing(cached);
+    if (!missing.isEmpty()) {
+      throw new NotCachedException(source, missing);
+    }
+    return cached.stream()
+        .flatMap(
+            one -> one.isWhole() ? Stream.of(one) : requireNonNull(read.get(one.uid())).stream())
+        .toList();
+  }
+
+  /** The cached objects, whole, reading those that need it. */
+  Uni<List<Stored>> load(Source source, List<Stored> cached) {
+    List<Stored> missing = missing(cached);
+    if (missing.isEmpty()) {
+      return Uni.createFrom().item(whole(source, cached));
+    }
+    long size = missing.stream().mapToLong(Stored::size).sum();
+    count(source.kind(), size);
+    return memory
+        .take(size)
+        .onItem()
+        .transformToMulti(room -> Multi.createFrom().iterable(missing))
+        .onItem()
+        .transformToUni(
+            summary ->
+                kube.fetch(source.export(), source.kind(), summary.key())
+                    .invoke(found -> read.put(summary.uid(), found)))
+        .merge(AT_ONCE)
+        .collect()
+        .last()
+        .map(last -> whole(source, cached));
+  }
+
+  /** Keeps what was read current: the watch's echo of a write is a summary again. */
+  void wrote(Stored object) {
+    read.replace(object.uid(), Optional.of(object));
+  }
+
+  /** Waits until there is room to work on an object that is cached whole. */
+  Uni<Void> makeRoomFor(Stored object) {
+    return memory.take(object.size());
+  }
+
+  /** Counts bytes that the run reads, and fails it past the limit. */
+  void count(Kind<?> kind, long more) {
+    bytes += more;
+    if (bytes > RunMemory.PER_RUN) {
+      throw new IllegalStateException(
+          "one run may read %d MiB, an eighth of the heap, and the workspace's %s are more"
+              .formatted(RunMemory.PER_RUN >> 20, kind));
+    }
+  }
+
+  void release() {
+    memory.release();
+  }
+
+  private List<Stored> missing(Collection<Stored> cached) {
+    return cached.stream().filter(one -> !one.isWhole() && !read.containsKey(one.uid())).toList();
+  }
+}

@@ -1,0 +1,70 @@
+package web;
+
+import io.vertx.core.MultiMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.function.Supplier;
+
+/**
+ * A probe's named checks, answered in the plain text of Kubernetes' own components. Each check
+ * gives its problem in one line that names no tenant, or nothing. Safe from any thread.
+ */
+public final class Checks {
+  private final Map<String, Supplier<String>> checks = new ConcurrentSkipListMap<>();
+
+  /** Adds a check. A controller may be named like another check, and then both must pass. */
+  public void add(String name, Supplier<String> problem) {
+    checks.merge(
+        name,
+        problem,
+        (one, other) ->
+            () -> {
+              String first = one.get();
+              return first.isEmpty() ? other.get() : first;
+            });
+  }
+
+  /** The names of the checks that fail, in order. */
+  public List<String> failing() {
+    return checks.entrySet().stream()
+        .filter(check -> !check.getValue().get().isEmpty())
+        .map(Map.Entry::getKey)
+        .toList();
+  }
+
+  /** Runs the named check, or with an empty name all that the query does not exclude. */
+  Answer answer(String name, MultiMap query) {
+    if (name.isEmpty()) {
+      return all(query.getAll("exclude"), query.contains("verbose"));
+    }
+    Supplier<String> check = checks.get(name);
+    if (check == null) {
+      return Answer.text(404, "no such check\n");
+    }
+    String problem = check.get();
+    return problem.isEmpty()
+        ? Answer.text(200, "ok")
+        : Answer.text(500, "internal server error: " + name + " failed: " + problem + "\n");
+  }
+
+  private Answer all(List<String> excluded, boolean verbose) {
+    StringBuilder lines = new StringBuilder();
+    boolean failed = false;
+    for (Map.Entry<String, Supplier<String>> check : checks.entrySet()) {
+      String name = check.getKey();
+      String problem = check.getValue().get();
+      if (excluded.contains(name)) {
+        lines.append("[+]").append(name).append(" excluded: ok\n");
+      } else if (problem.isEmpty()) {
+        lines.append("[+]").append(name).append(" ok\n");
+      } else {
+        failed = true;
+        lines.append("[-]").append(name).append(" failed: ").append(problem).append('\n');
+      }
+    }
+    return failed
+        ? Answer.text(500, lines + "healthz check failed\n")
+        : Answer.text(200, verbose ? lines + "healthz check passed\n" : "ok");
+  }
+}

@@ -1,0 +1,18 @@
+package standin;
+
+/** What a test may do to the two shards of kcp or its stand-in. It is undone after the test. */
+public interface Shards {
+  /** The address of a shard's virtual workspaces. */
+  String shardUrl(int shard);
+
+  void stopShard(int shard);
+
+  /** It need not wait until the shard is ready. */
+  void startShard(int shard);
+
+  /** Has a shard give out another address, while the old one still answers. */
+  void changeAddress(int shard);
+
+  /** Puts the first shard's virtual workspaces behind the front-proxy. */
+  void routeThroughProxy();
+}

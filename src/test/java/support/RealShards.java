@@ -1,0 +1,157 @@
+package support;
+
+import cli.install.Admin;
+import cli.sandbox.Programs;
+import cli.sandbox.Server;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.Stream;
+import kube.Kcp;
+import standin.Shards;
+import standin.StandIn;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.dataformat.yaml.YAMLMapper;
+
+/**
+ * A real kcp with two shards, a cache server and a front-proxy, on loopback. kcp's own test server
+ * lays that out, but ends when a shard does. So its programs are started again here, with the
+ * command lines that it gave them. Its ports are fixed, so one machine runs one.
+ */
+final class RealShards implements Shards, AutoCloseable {
+  private static final String PROGRAM = "sharded-test-server";
+  private static final String PROXY = "https://127.0.0.1:6443";
+  private static final String TOKEN = UUID.randomUUID().toString();
+
+  private final Path directory;
+  private final Map<String, List<String>> commands = new HashMap<>();
+  private final Map<String, Server> running = new HashMap<>();
+  private final Map<Integer, String> addresses = new HashMap<>();
+  private final Admin admin;
+
+  static boolean available() {
+    return Stream.of(PROGRAM, "kcp", "kcp-front-proxy", "cache-server")
+        .allMatch(program -> Programs.onPath(program).isPresent());
+  }
+
+  RealShards(Path directory) throws IOException {
+    this.directory = directory;
+    Path tokens = Files.writeString(directory.resolve("tokens.csv"), TOKEN + ",user,1\n");
+    List<String> command =
+        List.of(
+            "env",
+            "NO_GORUN=1",
+            PROGRAM,
+            "--number-of-shards=2",
+            "--quiet",
+            "--work-dir-path=" + directory,
+            "--shard-token-auth-file=" + tokens,
+            "--proxy-token-auth-file=" + tokens,
+            "--shard-feature-gates=LogicalClusterMigration=true");
+    try (Server layout = Server.start(command, directory.resolve("layout.log"))) {
+      List<ProcessHandle> programs = new ArrayList<>();
+      try {
+        layout.awaitReady(() -> Files.exists(directory.resolve(".kcp/ready-to-test")));
+      } finally {
+        programs.addAll(layout.handle().children().toList());
+        for (ProcessHandle program : programs) {
+          String line = Files.readString(Path.of("/proc", "" + program.pid(), "cmdline"));
+          commands.put(roleOf(line), List.of(line.split("\0")));
+        }
+        layout.kill();
+        programs.forEach(ProcessHandle::destroyForcibly);
+        programs.forEach(program -> program.onExit().join());
+      }
+    }
+    Path mapping = directory.resolve(".kcp-front-proxy/mapping.yaml");
+    ArrayNode routes = YAMLMapper.shared().readTree(mapping).asArray();
+    routes.add(routes.get(routes.size() - 1).deepCopy().asObject().put("path", "/services/"));
+    YAMLMapper.shared().writeValue(mapping, routes);
+    admin = new Admin(adminKubeconfig());
+    restore();
+  }
+
+  Path adminKubeconfig() {
+    return directory.resolve(".kcp/admin.kubeconfig");
+  }
+
+  Path operatorKubeconfig() {
+    return KcpWorld.withToken(adminKubeconfig(), TOKEN, directory.resolve("operator.kubeconfig"));
+  }
+
+  @Override
+  public String shardUrl(int shard) {
+    return addresses.getOrDefault(shard, "https://127.0.0.1:" + (6444 + shard));
+  }
+
+  @Override
+  public void stopShard(int shard) {
+    running.remove(StandIn.SHARD_NAMES.get(shard)).kill();
+  }
+
+  @Override
+  public void startShard(int shard) {
+    start(StandIn.SHARD_NAMES.get(shard), "--shard-virtual-workspace-url=" + shardUrl(shard));
+  }
+
+  @Override
+  public void changeAddress(int shard) {
+    move(shard, "https://localhost:" + (6444 + shard));
+  }
+
+  @Override
+  public void routeThroughProxy() {
+    move(0, PROXY);
+  }
+
+  /** Undoes what a test did, and waits until all answers. */
+  void restore() {
+    for (int shard : Set.copyOf(addresses.keySet())) {
+      addresses.remove(shard);
+      stopShard(shard);
+    }
+    start("cache");
+    startShard(0);
+    startShard(1);
+    awaitShards();
+    start("proxy");
+    admin.waitUntil("the proxy", () -> admin.answers(admin.api().server() + Kcp.SHARD.path("")));
+  }
+
+  @Override
+  public void close() {
+    running.values().forEach(Server::kill);
+  }
+
+  private void move(int shard, String address) {
+    stopShard(shard);
+    addresses.put(shard, address);
+    startShard(shard);
+    awaitShards();
+  }
+
+  private void awaitShards() {
+    for (int shard = 0; shard < StandIn.SHARDS; shard++) {
+      String url = "https://127.0.0.1:" + (6444 + shard) + "/readyz";
+      admin.waitUntil(url, () -> admin.answers(url));
+    }
+  }
+
+  private void start(String role, String... more) {
+    List<String> command = Stream.concat(commands.get(role).stream(), Stream.of(more)).toList();
+    running.computeIfAbsent(role, any -> Server.start(command, directory.resolve(role + ".log")));
+  }
+
+  private static String roleOf(String commandLine) {
+    return StandIn.SHARD_NAMES.stream()
+        .filter(name -> commandLine.contains("--shard-name=" + name))
+        .findAny()
+        .orElse(commandLine.contains("--mapping-file") ? "proxy" : "cache");
+  }
+}
