@@ -2,12 +2,12 @@ package controllers;
 
 import io.smallrye.mutiny.Uni;
 import java.time.Duration;
-import java.util.Collections;
 import java.util.List;
-import java.util.Optional;
+import java.util.function.Supplier;
 import kube.ApiException;
 import kube.Backoff;
 import runtime.Loop;
+import util.Retrying;
 import util.Unis;
 
 /**
@@ -22,46 +22,33 @@ public final class OrphanSweep {
 
   private OrphanSweep() {}
 
-  /** Ends those whose object is gone. Answers false if there was no list to judge by. */
-  public static Uni<Boolean> endOrphans(Loop loop, List<Kept> all) {
+  /** Ends those whose object is gone. It fails if there is no complete list to judge by. */
+  public static Uni<Void> endOrphans(Loop loop, List<Kept> all) {
     // The list is sent after they were collected, so an object made in between is in neither.
-    return all.isEmpty()
-        ? Uni.createFrom().item(true)
-        : loop.liveUids()
-            .call(
-                live ->
-                    Unis.all(
-                        all,
-                        kept ->
-                            Unis.when(
-                                live.isPresent() && !live.get().contains(kept.uid), kept::end)))
-            .map(Optional::isPresent);
+    return Unis.when(
+        !all.isEmpty(),
+        () ->
+            loop.liveUids()
+                .map(
+                    live ->
+                        live.orElseThrow(
+                            () -> new IllegalStateException("the export has no endpoint")))
+                .chain(
+                    live -> Unis.all(all, kept -> Unis.when(!live.contains(kept.uid), kept::end))));
   }
 
-  /**
-   * Runs a sweep now and then each interval. One that fails or answers false is repeated sooner.
-   */
-  public static void repeat(Wiring wiring, String kind, Duration interval, Uni<Boolean> sweep) {
-    repeat(wiring, kind, interval, sweep, 1);
-  }
-
-  private static void repeat(
-      Wiring wiring, String kind, Duration interval, Uni<Boolean> sweep, int attempt) {
-    sweep
-        .onFailure()
-        .invoke(e -> wiring.kube().report("the " + kind + " sweep: " + ApiException.advice(e)))
-        .onFailure()
-        .recoverWithItem(false)
-        .subscribe()
-        .with(
-            complete -> {
-              Duration delay =
-                  complete ? interval : Collections.min(List.of(interval, RETRIES.delay(attempt)));
-              wiring
-                  .vertx()
-                  .setTimer(
-                      delay.toMillis(),
-                      id -> repeat(wiring, kind, interval, sweep, complete ? 1 : attempt + 1));
+  /** Runs a sweep now and then each interval. One that fails is repeated sooner. */
+  public static void repeat(Wiring wiring, String kind, Duration interval, Supplier<Uni<?>> sweep) {
+    Retrying task =
+        new Retrying(
+            wiring.vertx(),
+            RETRIES::delay,
+            sweep,
+            (failure, inARow) -> {
+              if (!wiring.kube().isFatal(failure) && inARow > 2) {
+                wiring.kube().report("the " + kind + " sweep: " + ApiException.advice(failure));
+              }
             });
+    wiring.vertx().setPeriodic(1, interval.toMillis(), id -> task.request());
   }
 }

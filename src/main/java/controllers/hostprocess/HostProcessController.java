@@ -77,12 +77,15 @@ public final class HostProcessController {
                     .invoke(
                         () ->
                             OrphanSweep.repeat(
-                                wiring, "HostProcess", SWEEP_INTERVAL, controller.sweep(loop))))
+                                wiring,
+                                "HostProcess",
+                                SWEEP_INTERVAL,
+                                () -> controller.sweep(loop))))
         .gone((uid, request) -> Unis.when(uid.isPresent(), () -> supervisor.remove(uid.get())))
         .reconcile(controller::reconcile);
   }
 
-  private Uni<Boolean> sweep(Loop loop) {
+  private Uni<Void> sweep(Loop loop) {
     return supervisor
         .uids()
         .map(
@@ -148,6 +151,10 @@ public final class HostProcessController {
   private int observe(HostProcess object, Workspace workspace, boolean gone) {
     int limit = gone || object.deleting() ? 0 : rules.limit(workspace, object.spec());
     queues.set(ProcessObject.of(object, workspace), limit > 0);
+    if ((gone || object.deleting()) && !workspace.verified()) {
+      // Where the config has `workspaces`, no run would tell of this. If it fails, the sweep will.
+      supervisor.remove(object.uid()).onFailure().recoverWithNull().subscribe().with(state -> {});
+    }
     return limit;
   }
 

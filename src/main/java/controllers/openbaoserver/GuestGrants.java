@@ -8,17 +8,20 @@ import controllers.Wiring;
 import host.StatusException;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import kube.Availability;
 import kube.Key;
 import kube.Kind;
+import kube.Kube;
 import kube.Stored;
 import kube.UndecodableException;
 import kube.Update;
@@ -26,6 +29,7 @@ import openbao.files.Journal;
 import openbao.spec.GuestRole;
 import org.jspecify.annotations.Nullable;
 import settings.Settings;
+import util.Unis;
 
 /**
  * The valid GuestIdentityGrants of every workspace, and what was last said of each. It follows the
@@ -55,7 +59,11 @@ final class GuestGrants {
   private final Wiring wiring;
   private final Map<String, Map<String, Checked>> workspaces = new HashMap<>();
   private final Map<Key, GrantOutcome> told = new HashMap<>();
-  private boolean listed;
+
+  /** By workspace, the grants that the watch has only a summary of, with no spec. */
+  private final Map<String, Map<Key, Stored>> unread = new HashMap<>();
+
+  private Update.State state = new Update.State(Availability.LOADING, "", Set.of());
 
   GuestGrants(Wiring wiring) {
     this.wiring = wiring;
@@ -73,10 +81,12 @@ final class GuestGrants {
   Set<String> apply(List<Update> updates, Set<String> withServers) {
     Set<String> changed = new HashSet<>();
     for (Update update : updates) {
-      if (update instanceof Update.State state
-          && listed != (state.availability() == Availability.LISTED)) {
-        listed = !listed;
-        changed.addAll(withServers);
+      if (update instanceof Update.State next) {
+        Update.State last = state;
+        state = next;
+        withServers.stream()
+            .filter(id -> isListed(id, last) != isListed(id, next))
+            .forEach(changed::add);
       } else if (update instanceof Update.Put put && take(put.object(), !put.object().deleting())) {
         changed.add(put.object().key().workspace());
       } else if (update instanceof Update.Removed removed && take(removed.object(), false)) {
@@ -87,21 +97,65 @@ final class GuestGrants {
   }
 
   /**
-   * Whether every grant of the workspace is known, so that one that is absent is gone. An export
-   * without an endpoint has a list that looks complete and empty, so if one of the expected uids is
-   * absent, the server is asked.
+   * Whether every grant of the workspace is known, so that one that is absent is gone. It first
+   * reads those that the watch did not keep.
+   *
+   * @param expected uids whose absence from the watch is no proof, since a shard whose endpoint is
+   *     not known yet looks listed and empty
    */
   Uni<Boolean> isComplete(String workspace, Collection<String> expected) {
-    Set<String> absent = new HashSet<>(expected);
+    Supplier<Boolean> known = () -> isListed(workspace, state) && !unread.containsKey(workspace);
+    return Unis.each(List.copyOf(unread.getOrDefault(workspace, Map.of()).values()), this::read)
+        .chain(
+            () -> known.get() ? areAccountedFor(workspace, expected) : Uni.createFrom().item(false))
+        .map(proven -> proven && known.get())
+        .onFailure()
+        .recoverWithItem(false);
+  }
+
+  private boolean isListed(String workspace, Update.State at) {
+    String shard = wiring.kube().provider().shardOf(workspace);
+    return at.availability() == Availability.LISTED
+        && (shard == null ? at.complete() : !at.unlisted().contains(shard));
+  }
+
+  private Uni<?> read(Stored summary) {
+    return wiring
+        .kube()
+        .fetch(Exported.COMPUTE_VMS, KIND, summary.key())
+        .invoke(
+            whole -> {
+              if (summary.equals(
+                  unread.getOrDefault(summary.key().workspace(), Map.of()).get(summary.key()))) {
+                take(whole.orElse(summary), whole.filter(found -> !found.deleting()).isPresent());
+              }
+            });
+  }
+
+  /** Whether each of these uids is in the watch, or by the server's word gone or invalid. */
+  private Uni<Boolean> areAccountedFor(String workspace, Collection<String> uids) {
+    Set<String> absent = new HashSet<>(uids);
     in(workspace).forEach(grant -> absent.remove(grant.uid));
-    return !listed || absent.isEmpty()
-        ? Uni.createFrom().item(listed)
-        : wiring
-            .kube()
-            .liveUids(Exported.COMPUTE_VMS, KIND)
-            .map(Optional::isPresent)
-            .onFailure()
-            .recoverWithItem(false);
+    Kube kube = wiring.kube();
+    String own = kube.provider().collection(Exported.COMPUTE_VMS, KIND, workspace, "");
+    if (absent.isEmpty()) {
+      return Uni.createFrom().item(true);
+    } else if (own == null) {
+      return kube.liveUids(Exported.COMPUTE_VMS, KIND)
+          .map(live -> live.filter(all -> Collections.disjoint(all, absent)).isPresent());
+    }
+    List<Stored> valid = new ArrayList<>();
+    return kube.api()
+        .list(
+            own,
+            kube.provider(),
+            false,
+            grant -> {
+              if (absent.contains(grant.uid()) && !grant.deleting() && check(grant) != null) {
+                valid.add(grant);
+              }
+            })
+        .map(version -> valid.isEmpty());
   }
 
   /**
@@ -145,11 +199,13 @@ final class GuestGrants {
   /** Publishes an outcome if it is news, and still concerns the grant as it is. */
   void tell(Checked grant, String reason, String detail, boolean repaired) {
     GrantOutcome outcome = new GrantOutcome(grant.uid, grant.generation, reason, detail, repaired);
-    Checked current =
-        workspaces.getOrDefault(grant.key.workspace(), Map.of()).get(grant.key.name());
-    if (grant.equals(current) && !outcome.equals(told.put(grant.key, outcome))) {
+    if (grant.equals(find(grant.key)) && !outcome.equals(told.put(grant.key, outcome))) {
       publish(grant.key, outcome);
     }
+  }
+
+  private @Nullable Checked find(Key key) {
+    return workspaces.getOrDefault(key.workspace(), Map.of()).get(key.name());
   }
 
   private Collection<Checked> in(String workspace) {
@@ -173,15 +229,22 @@ final class GuestGrants {
   /** Returns whether the workspace's valid grants have changed. */
   private boolean take(Stored stored, boolean live) {
     Key key = stored.key();
+    Checked old = find(key);
+    boolean same =
+        live
+            && old != null
+            && old.uid.equals(stored.uid())
+            && old.generation == stored.generation();
+    boolean toRead = live && !same && !stored.isWhole();
+    unread
+        .computeIfAbsent(key.workspace(), id -> new HashMap<>())
+        .compute(key, (any, before) -> toRead ? stored : null);
+    unread.remove(key.workspace(), Map.of());
+    if (same || toRead) {
+      return toRead;
+    }
     Map<String, Checked> grants =
         workspaces.computeIfAbsent(key.workspace(), id -> new HashMap<>());
-    Checked old = grants.get(key.name());
-    if (live
-        && old != null
-        && old.uid.equals(stored.uid())
-        && old.generation == stored.generation()) {
-      return false;
-    }
     Checked next = grants.compute(key.name(), (name, before) -> live ? check(stored) : null);
     workspaces.remove(key.workspace(), Map.of());
     if (told.remove(key) != null) {

@@ -1,6 +1,5 @@
 package controllers.openbaoserver;
 
-import api.Advice;
 import api.HostProcess;
 import api.OpenBaoServer;
 import bus.GrantEvent;
@@ -13,11 +12,8 @@ import io.smallrye.mutiny.Uni;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
-import java.util.stream.Collectors;
+import java.util.function.Supplier;
 import kube.Key;
-import kube.Kind;
-import kube.Stored;
 import kube.Update;
 import kube.Workspace;
 import openbao.files.Journal;
@@ -90,7 +86,7 @@ public final class OpenBaoServerController {
 
   private void startSweep(Loop loop) {
     ServerSweep sweep = new ServerSweep(wiring, loop, servers, homes, reader, supervisor);
-    OrphanSweep.repeat(wiring, "OpenBaoServer", settings.syncInterval(), sweep.run());
+    OrphanSweep.repeat(wiring, "OpenBaoServer", settings.syncInterval(), sweep::run);
   }
 
   private List<Key> grantsChanged(List<Update> updates) {
@@ -118,9 +114,7 @@ public final class OpenBaoServerController {
                 .orElse(request.workspace());
     if (!workspace.verified()) {
       return refuse(
-          object,
-          request,
-          new StatusException(StatusException.NOT_ALLOWED, Advice.UNVERIFIED_PATH));
+          object, request, new StatusException(StatusException.NOT_ALLOWED, workspace.doubt()));
     }
     return Unis.done()
         .invoke(() -> reader.checkAllowed(workspace))
@@ -140,28 +134,25 @@ public final class OpenBaoServerController {
   /** A server in service keeps its directory. Its home is still looked up, to carry that over. */
   private Uni<ServerDriver> open(
       Optional<ServerDriver> admitted, OpenBaoServer object, String incarnation, Request request) {
+    String id = request.workspace().id();
+    boolean onKcp = wiring.settings().provider() == Settings.ProviderKind.KCP;
+    Supplier<Uni<String>> home =
+        () ->
+            homes.homeOf(
+                incarnation,
+                onKcp
+                    ? new ServerHomes.Evidence(
+                        id, object.uid(), wiring.kube().provider().boundSince(id))
+                    : null);
     if (admitted.isEmpty()) {
-      return homeOf(incarnation, request)
-          .chain(home -> servers.open(request.key(), object.uid(), home));
+      return home.get().chain(name -> servers.open(request.key(), object.uid(), name));
     }
     boolean checked =
         admitted.get().inForce().filter(spec -> request.now().isBefore(spec.until())).isPresent();
-    return Unis.when(!checked && request.workspace().verified(), () -> homeOf(incarnation, request))
+    return Unis.when(!checked && request.workspace().verified(), home::get)
         .onFailure(StatusException.class)
         .recoverWithNull()
         .replaceWith(admitted.get());
-  }
-
-  private Uni<String> homeOf(String incarnation, Request request) {
-    if (wiring.settings().provider() != Settings.ProviderKind.KCP) {
-      return homes.homeOf(incarnation, null);
-    }
-    String id = request.workspace().id();
-    Set<String> uids =
-        request.cache().stored(Kind.of(OpenBaoServer.class)).stream()
-            .map(Stored::uid)
-            .collect(Collectors.toSet());
-    return homes.homeOf(incarnation, new ServerHomes.Evidence(id, uids, Optional.empty()));
   }
 
   private Uni<Outcome> write(

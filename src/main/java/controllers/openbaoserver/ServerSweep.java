@@ -33,19 +33,15 @@ record ServerSweep(
     SpecReader reader,
     Supervisor supervisor) {
 
-  /** Answers whether there was a complete list to judge by. */
-  Uni<Boolean> run() {
-    return Unis.done()
-        .chain(
-            () ->
-                Unis.all(
-                    servers.inService(),
-                    server ->
-                        Unis.when(
-                            isIdle(server) && !isAllowed(server), () -> servers.dismiss(server))))
+  Uni<Void> run() {
+    return Unis.all(
+            servers.inService(),
+            server ->
+                Unis.when(isIdle(server) && !isAllowed(server), () -> servers.dismiss(server)))
         .chain(this::withoutJournal)
         .chain(permits -> OrphanSweep.endOrphans(loop, kept(permits)))
-        .call(() -> withoutJournal().chain(this::freePorts));
+        .chain(this::withoutJournal)
+        .chain(this::freePorts);
   }
 
   /** Whether no run has checked the server's spec for a while, or ever. */

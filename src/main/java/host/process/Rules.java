@@ -1,6 +1,5 @@
 package host.process;
 
-import api.Advice;
 import api.HostProcess;
 import host.StatusException;
 import java.util.List;
@@ -58,7 +57,7 @@ public final class Rules {
   /** A tenant is told nothing of other workspaces' rules. */
   private String explain(Workspace workspace, Program program) {
     if (!workspace.verified()) {
-      return Advice.UNVERIFIED_PATH;
+      return workspace.doubt();
     }
     return about(workspace, program).stream()
         .flatMap(each -> mismatch(each, program).stream())

@@ -44,10 +44,10 @@ public final class ServerHomes {
   /**
    * What can show that a kcp workspace owns the home of its cluster's name.
    *
-   * @param servers the uids of the OpenBaoServers that the workspace has now
+   * @param server the uid of an OpenBaoServer that the workspace has now
    * @param boundSince no earlier workspace of that name can have unsealed a server since then
    */
-  public record Evidence(String cluster, Set<String> servers, Optional<Instant> boundSince) {
+  public record Evidence(String cluster, String server, Optional<Instant> boundSince) {
     /** One server must be the workspace's, and so must each that was ever unsealed. */
     boolean provesHome(List<Journal> journals) {
       return journals.stream().anyMatch(this::proves)
@@ -57,7 +57,7 @@ public final class ServerHomes {
 
     private boolean proves(Journal journal) {
       String unsealed = journal.unseal().unsealedAt();
-      return (journal.occupant() != null && servers.contains(journal.occupant().uid()))
+      return (journal.occupant() != null && server.equals(journal.occupant().uid()))
           || (unsealed != null
               && boundSince.filter(since -> !Instant.parse(unsealed).isBefore(since)).isPresent());
     }

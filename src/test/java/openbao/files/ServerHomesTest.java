@@ -9,7 +9,6 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.Optional;
-import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import kube.Json;
@@ -97,9 +96,7 @@ class ServerHomesTest {
   private String homeOf(String incarnation, String cluster, boolean live, int boundAfter) {
     Optional<Instant> bound = Optional.of(UNSEALED.plusSeconds(boundAfter));
     return homes
-        .homeOf(
-            incarnation,
-            new ServerHomes.Evidence(cluster, Set.of(live ? SERVER : "another"), bound))
+        .homeOf(incarnation, new ServerHomes.Evidence(cluster, live ? SERVER : "another", bound))
         .await()
         .indefinitely();
   }
