@@ -64,7 +64,7 @@ public final class ApiClient {
   private final HttpClientAgent watches;
 
   /** A pool that prefers HTTP/2 leaves requests waiting when it gets HTTP/1.1, so it is avoided. */
-  private final HttpClientAgent http1Watches;
+  private final HttpClientAgent http1;
 
   /**
    * Calls in the home namespace have their own too, so that no tenant's can queue ahead of them.
@@ -87,7 +87,7 @@ public final class ApiClient {
     calls = newClient(vertx, connection, tls ? HttpVersion.HTTP_2 : HttpVersion.HTTP_1_1, 32);
     homeCalls = newClient(vertx, connection, tls ? HttpVersion.HTTP_2 : HttpVersion.HTTP_1_1, 64);
     watches = newClient(vertx, connection, HttpVersion.HTTP_2, 4096);
-    http1Watches = newClient(vertx, connection, HttpVersion.HTTP_1_1, 4096);
+    http1 = newClient(vertx, connection, HttpVersion.HTTP_1_1, 4096);
     credentials = new Credentials(connection, worker, this::useCertificate);
   }
 
@@ -130,7 +130,7 @@ public final class ApiClient {
   }
 
   private void useCertificate(Connection fresh) {
-    List.of(calls, homeCalls, watches, http1Watches)
+    List.of(calls, homeCalls, watches, http1)
         .forEach(client -> client.updateSSLOptions(fresh.tls(), true));
   }
 
@@ -235,8 +235,7 @@ public final class ApiClient {
   }
 
   public Future<Void> close() {
-    return Future.join(calls.close(), homeCalls.close(), watches.close(), http1Watches.close())
-        .mapEmpty();
+    return Future.join(calls.close(), homeCalls.close(), watches.close(), http1.close()).mapEmpty();
   }
 
   void setHome(String namespace) {
@@ -244,8 +243,10 @@ public final class ApiClient {
   }
 
   private HttpClientAgent clientFor(Message message, String host) {
-    if (message.sink() != null) {
-      return http1Hosts.contains(host) ? http1Watches : watches;
+    if (http1Hosts.contains(host)) {
+      return http1;
+    } else if (message.sink() != null) {
+      return watches;
     }
     String part = home;
     String url = message.url();

@@ -2,6 +2,8 @@ package kube;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import tools.jackson.core.JacksonException;
+
 /**
  * Steps over the JSON that an API server sent, decoding only what is asked for. A general parser
  * would decode and remember every field name on the way, and tenants choose those names. This has
@@ -82,9 +84,13 @@ final class JsonCursor {
       return Character.isDigit(first) ? new String(bytes, from, at - from, UTF_8) : "";
     }
     String raw = new String(bytes, from + 1, at - from - 2, UTF_8);
-    return raw.indexOf('\\') < 0
-        ? raw
-        : Json.MAPPER.readValue(bytes, from, at - from, String.class);
+    try {
+      return raw.indexOf('\\') < 0
+          ? raw
+          : Json.MAPPER.readValue(bytes, from, at - from, String.class);
+    } catch (JacksonException e) {
+      throw malformed();
+    }
   }
 
   /** Steps past a value. */

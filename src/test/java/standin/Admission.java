@@ -33,9 +33,10 @@ final class Admission {
     }
     if (call.is(Served.WORKSPACE)) {
       JsonNode cluster = (old == null ? Backing.object() : old).at("/spec/cluster");
-      forbidUnless(
+      Refused.unless(
           cluster.equals(object.at("/spec/cluster"))
               || (old != null && old.path("spec").has("mount")),
+          cluster.isMissingNode() ? 403 : 422,
           "only kcp sets spec.cluster");
       Tenancy.label(call.cluster(), Served.WORKSPACE, object);
       keepFinalizer(old, object, WORKSPACE_FINALIZER);

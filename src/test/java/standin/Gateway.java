@@ -32,6 +32,9 @@ final class Gateway {
   /** An error that answers the calls that match, given as {@code METHOD url}. */
   record Fault(Predicate<String> matches, Refused answer, int retryAfterSeconds) {}
 
+  /** Added to a shard's number, it stands for the shard's second port. */
+  private static final int SECOND = 10;
+
   final List<Fault> faults = new CopyOnWriteArrayList<>();
 
   /** The calls of everyone but the administrator, as {@code METHOD url}. */
@@ -41,7 +44,7 @@ final class Gateway {
   final Set<HttpConnection> connections = ConcurrentHashMap.newKeySet();
 
   /** The shards that give out another address. The old one still answers. */
-  final Set<Integer> renamed = ConcurrentHashMap.newKeySet();
+  private final Set<Integer> renamed = ConcurrentHashMap.newKeySet();
 
   private final Map<Integer, HttpServer> servers = new ConcurrentHashMap<>();
   private final Map<Integer, Integer> ports = new ConcurrentHashMap<>();
@@ -89,10 +92,12 @@ final class Gateway {
   }
 
   String url(int shard) {
-    return "https://"
-        + (renamed.contains(shard) ? "localhost" : "127.0.0.1")
-        + ":"
-        + ports.get(shard);
+    return "https://127.0.0.1:" + ports.get(renamed.contains(shard) ? shard + SECOND : shard);
+  }
+
+  void rename(int shard) {
+    start(shard + SECOND);
+    renamed.add(shard);
   }
 
   /** Opens the port of a shard or of the base, unless it is open. */
@@ -106,7 +111,7 @@ final class Gateway {
                     vertx
                         .createHttpServer(options)
                         .exceptionHandler(failure -> {})
-                        .requestHandler(request -> receive(shard, request))
+                        .requestHandler(request -> receive(shard % SECOND, request))
                         .listen(port, "127.0.0.1")));
   }
 
@@ -115,6 +120,7 @@ final class Gateway {
   }
 
   void reset() {
+    renamed.clear();
     faults.clear();
     log.clear();
     notBefore.clear();

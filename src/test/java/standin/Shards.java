@@ -13,6 +13,9 @@ public interface Shards {
   /** Has a shard give out another address, while the old one still answers. */
   void changeAddress(int shard);
 
+  /** Starts to move a workspace from the first shard to the second; the result finishes that. */
+  Runnable beginMigration(String path);
+
   /** Puts the first shard's virtual workspaces behind the front-proxy. */
   void routeThroughProxy();
 }

@@ -7,7 +7,9 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -95,7 +97,7 @@ public final class StandIn implements Shards {
 
   @Override
   public void changeAddress(int shard) {
-    gateway.renamed.add(shard);
+    gateway.rename(shard);
     tenancy.publishShard(shard, shardUrl(shard));
     tenancy.later(
         () -> tenancy.all().flatMap(one -> one.exports.values().stream()).forEach(offers::publish));
@@ -106,17 +108,20 @@ public final class StandIn implements Shards {
     routes.behindProxy = true;
   }
 
-  /** Takes a workspace off its shard; the result puts it on the other. */
+  @Override
   public Runnable beginMigration(String path) {
     Logical cluster = tenancy.at(path);
     offers.depart(cluster);
     return () -> offers.arrive(cluster, 1 - cluster.shard);
   }
 
-  /** Keeps a binding on its present schemas, until the result is run. */
-  public Runnable holdSchemas(String path, String name) {
+  /** Keeps a binding on another schema of one kind, until the result is run. */
+  public Runnable holdSchema(String path, String name, String schema) {
     Offer.Binding binding = tenancy.at(path).bindings.get(name);
-    binding.pinned = binding.export.kinds;
+    Map<Served, String> kinds = new HashMap<>(binding.export.kinds);
+    kinds.put(Served.of(binding.export.provider.schemas.get(schema)), schema);
+    binding.pinned = kinds;
+    offers.reconcile(binding);
     return () -> {
       binding.pinned = null;
       tenancy.later(() -> offers.reconcile(binding));
@@ -203,7 +208,7 @@ public final class StandIn implements Shards {
     tenancy.settle();
     gateway.reset();
     IntStream.range(Routes.BASE, SHARDS).forEach(gateway::start);
-    gateway.renamed.clear();
+
     routes.behindProxy = false;
     tenancy.all().forEach(cluster -> cluster.inactive = false);
     IntStream.range(0, SHARDS).forEach(shard -> tenancy.publishShard(shard, shardUrl(shard)));

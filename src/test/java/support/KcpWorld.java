@@ -1,6 +1,7 @@
 package support;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 import static testkit.World.eventually;
 
 import api.Exported;
@@ -8,11 +9,13 @@ import api.Resource;
 import cli.install.Admin;
 import cli.install.Installer;
 import cli.sandbox.KcpServer;
+import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.vertx.core.http.HttpMethod;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -32,6 +35,7 @@ import testkit.World;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 import tools.jackson.dataformat.yaml.YAMLMapper;
+import util.Digests;
 import verticles.Tenure;
 
 /**
@@ -53,6 +57,7 @@ public final class KcpWorld extends World {
 
   private final Platform platform;
   private final Map<String, String> clusters = new HashMap<>();
+  private final Map<String, String> direct = new HashMap<>();
   private final Set<String> deleted = new HashSet<>();
 
   private KcpWorld(Platform platform, boolean claim) {
@@ -146,6 +151,14 @@ public final class KcpWorld extends World {
     return platform.operator();
   }
 
+  /** Binds root as a real install does, until the test ends. */
+  public void bindRoot() {
+    installer().bindRoot(true).install();
+    String binding =
+        root("root") + Kcp.BINDING.path("") + "/tenure-" + Digests.shortSha256(provider());
+    closing(() -> admin().send(HttpMethod.DELETE, binding, null));
+  }
+
   /** The kubeconfig of the shipped ServiceAccount. */
   public Path accountKubeconfig() {
     String url =
@@ -215,13 +228,49 @@ public final class KcpWorld extends World {
     return workspace(relative);
   }
 
+  /**
+   * Makes a workspace on the second shard whose cluster has the name of one on the first. The
+   * front-proxy cannot tell the two apart, so from now on each is reached at its shard.
+   */
+  public void namesake(String relative, String of) {
+    String cluster = clusters.get(of);
+    assertThat(unboundWorkspace(relative, on(1) + ", " + named(cluster))).isEqualTo(cluster);
+    if (!isStandIn()) {
+      direct.put(of, Kcp.at(shards().shardUrl(0), cluster));
+      direct.put(relative, Kcp.at(shards().shardUrl(1), cluster));
+    }
+  }
+
+  /** The annotations, as YAML, that ask for a cluster's name. */
+  public static String named(String cluster) {
+    return "internal.tenancy.kcp.io/cluster: '" + cluster + "'";
+  }
+
+  /** The URL of one of this world's workspaces. */
+  public String rootOf(String relative) {
+    return direct.getOrDefault(relative, root(path(relative)));
+  }
+
   /** Sets the annotations of a workspace's own LogicalCluster, as its owner can. */
-  public void annotateCluster(String root, String annotations) {
+  public void annotateCluster(String relative, String annotations) {
     admin()
         .send(
             HttpMethod.PATCH,
-            root + "/apis/core.kcp.io/v1alpha1/logicalclusters/cluster",
+            rootOf(relative) + "/apis/core.kcp.io/v1alpha1/logicalclusters/cluster",
             yaml("metadata: {annotations: {" + annotations + "}}"));
+  }
+
+  /** Makes Tenure start as it does after an upgrade from a version that recorded no identities. */
+  public void forgetIdentities() {
+    String all = home(Kind.of(ConfigMap.class));
+    admin()
+        .send(HttpMethod.GET, all + "?labelSelector=socialweb.computer/identities", null)
+        .path("items")
+        .forEach(
+            page ->
+                admin()
+                    .send(
+                        HttpMethod.DELETE, all + "/" + page.at("/metadata/name").asString(), null));
   }
 
   /** Waits until a deleted workspace is gone. */
@@ -295,7 +344,7 @@ public final class KcpWorld extends World {
     return clusters.computeIfAbsent(relative, this::clusterOf);
   }
 
-  /** Makes the top workspace, which then binds nothing unless {@link #workspace} is called. */
+  /** Makes the top workspace bind nothing, for as long as only unbound workspaces are made. */
   public synchronized void leaveTopUnbound() {
     create("root:" + name(), on(0));
     clusters.put("", "");
@@ -318,7 +367,14 @@ public final class KcpWorld extends World {
   /** Binds one export under any name, with no answer to its claim. */
   public void bind(String relative, String export, String bindingName) {
     String reference = "{export: {path: '%s', name: %s}}".formatted(provider(), export);
-    create(relative, Kcp.BINDING, bindingName, "spec: {reference: " + reference + "}");
+    // A shard refuses a binding until it has heard of the export.
+    await()
+        .atMost(PATIENCE)
+        .pollDelay(Duration.ZERO)
+        .ignoreExceptionsMatching(failure -> ApiException.hasCode(failure, 403))
+        .untilAsserted(
+            () ->
+                create(relative, Kcp.BINDING, bindingName, "spec: {reference: " + reference + "}"));
     String url = collection(relative, Kcp.BINDING) + "/" + bindingName;
     eventually(
         () ->
@@ -344,7 +400,7 @@ public final class KcpWorld extends World {
   @Override
   public String collection(String relative, Kind<?> kind) {
     boolean builtIn = !kind.group().contains(".") || kind.group().endsWith(".k8s.io");
-    return root(path(relative)) + kind.path(builtIn && kind.namespaced() ? "default" : "");
+    return rootOf(relative) + kind.path(builtIn && kind.namespaced() ? "default" : "");
   }
 
   @Override

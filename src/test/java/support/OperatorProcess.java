@@ -31,7 +31,8 @@ public final class OperatorProcess {
   }
 
   /** Starts {@code tenure run} in a world, which stops it after the test. It does not wait. */
-  public static Server run(World world, Settings settings, Path kubeconfig) throws IOException {
+  public static Server run(World world, Settings settings, Path kubeconfig, String... jvmFlags)
+      throws IOException {
     Settings listening =
         settings.http().listen() == null ? settings.with("http.listen", "127.0.0.1:0") : settings;
     Path config =
@@ -39,6 +40,7 @@ public final class OperatorProcess {
             Files.createTempFile(world.directory(), "tenure", ".yaml"), listening.toYaml());
     List<String> command =
         command("run", "--config", config.toString(), "--kubeconfig", kubeconfig.toString());
+    command.addAll(command.indexOf("-cp"), List.of(jvmFlags));
     return world.closing(Server.start(command, Path.of(config + ".log")));
   }
 

@@ -17,6 +17,7 @@ import kube.Kcp;
 import standin.Shards;
 import standin.StandIn;
 import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.ObjectNode;
 import tools.jackson.dataformat.yaml.YAMLMapper;
 
 /**
@@ -51,7 +52,6 @@ final class RealShards implements Shards, AutoCloseable {
             "--number-of-shards=2",
             "--quiet",
             "--work-dir-path=" + directory,
-            "--shard-token-auth-file=" + tokens,
             "--proxy-token-auth-file=" + tokens,
             "--shard-feature-gates=LogicalClusterMigration=true");
     try (Server layout = Server.start(command, directory.resolve("layout.log"))) {
@@ -97,12 +97,48 @@ final class RealShards implements Shards, AutoCloseable {
 
   @Override
   public void startShard(int shard) {
-    start(StandIn.SHARD_NAMES.get(shard), "--shard-virtual-workspace-url=" + shardUrl(shard));
+    start(
+        StandIn.SHARD_NAMES.get(shard),
+        "--shard-virtual-workspace-url=" + shardUrl(shard),
+        "--token-auth-file=" + directory.resolve("tokens.csv"));
   }
 
   @Override
   public void changeAddress(int shard) {
     move(shard, "https://localhost:" + (6444 + shard));
+  }
+
+  /** kcp's own migration, which is not held up halfway. */
+  @Override
+  public Runnable beginMigration(String path) {
+    String parent = Kcp.at(PROXY, path.substring(0, path.lastIndexOf(':')));
+    String workspace = parent + Kcp.WORKSPACE.path("") + path.replaceAll(".*:", "/");
+    String yaml =
+        """
+        apiVersion: apis.kcp.io/v1alpha2
+        kind: APIBinding
+        metadata: {name: migration}
+        spec: {reference: {export: {path: root, name: migration.kcp.io}}}
+        ---
+        apiVersion: migration.kcp.io/v1alpha1
+        kind: LogicalClusterMigration
+        metadata: {name: move}
+        spec: {logicalCluster: "%s", destinationShard: shard-1}
+        """
+            .formatted(admin.find(workspace).orElseThrow().at("/spec/cluster").asString());
+    List<ObjectNode> manifests = Admin.manifests(yaml);
+    manifests.forEach(manifest -> admin.create(parent, manifest));
+    String migration = admin.collection(parent, manifests.get(1)) + "/move";
+    return () ->
+        admin.waitUntil(
+            "the migration",
+            () ->
+                admin
+                    .find(migration)
+                    .orElseThrow()
+                    .at("/status/phase")
+                    .asString("")
+                    .equals("Completed"));
   }
 
   @Override

@@ -14,6 +14,25 @@ tests:
             exp_annotations: {summary: "No Tenure replica answers scrapes."}
   - interval: 1m
     input_series:
+      - series: 'tenure_host_missing{job="tenure"}'
+        values: 0x20 1x20
+      - series: 'tenure_shard_unreachable{job="tenure",shard="s"}'
+        values: 0x20 1x20
+    alert_rule_test:
+      - {eval_time: 20m, alertname: TenureHostMissing}
+      - {eval_time: 20m, alertname: TenureShardUnreachable}
+      - eval_time: 40m
+        alertname: TenureHostMissing
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: "No replica runs the host-bound controllers."}
+      - eval_time: 40m
+        alertname: TenureShardUnreachable
+        exp_alerts:
+          - exp_labels: {severity: warning, shard: s}
+            exp_annotations: {summary: "The workspaces at s are not served."}
+  - interval: 1m
+    input_series:
       - series: 'tenure_pool_held{job="tenure",kind="subnet",pool="a"}'
         values: 90x20 91x20
       - series: 'tenure_pool_capacity{job="tenure",kind="subnet",pool="a"}'

@@ -90,6 +90,7 @@ public final class ControlPlane implements AutoCloseable {
             "etcd",
             "etcd",
             "--data-dir=" + directory.resolve("etcd"),
+            "--quota-backend-bytes=" + (8L << 30),
             "--listen-client-urls=unix://" + ETCD_SOCKET,
             "--advertise-client-urls=unix://" + ETCD_SOCKET,
             "--listen-peer-urls=unix://" + PEER_SOCKET,

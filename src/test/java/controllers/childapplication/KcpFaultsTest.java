@@ -1,13 +1,23 @@
 package controllers.childapplication;
 
 import static controllers.childapplication.Shop.part;
+import static org.assertj.core.api.Assertions.assertThat;
+import static testkit.World.eventually;
 
+import api.ChildApplication;
 import api.Component.Relay;
 import api.Exported;
+import java.util.List;
+import kube.Kcp;
+import kube.Kind;
 import org.junit.jupiter.api.Test;
 import standin.StandIn;
 import support.KcpWorld;
+import support.Logs;
 import support.OnEachKcp;
+import support.OnTwoShards;
+import tools.jackson.databind.node.ObjectNode;
+import verticles.Tenure;
 
 /** What needs faults in kcp's stand-in, or workspaces that bind late. */
 class KcpFaultsTest {
@@ -24,6 +34,97 @@ class KcpFaultsTest {
       allow.run();
       shop.expectShowing("Ready", part("Pds", "p", true));
     }
+  }
+
+  @OnTwoShards
+  void anApplicationStaysReadyWhileAnyShardRestarts(KcpWorld world) {
+    world.workspaceOn(0, "acme");
+    world.workspaceOn(1, "acme:shop");
+    world.workspaceOn(1, "acme:shop:app");
+    Shop shop = Shop.complete(world, "acme");
+    Logs logs = world.closing(new Logs());
+    Tenure tenure = world.start(Shop.CONFIG);
+    shop.expectShowing("Ready", part("Pds", "p", true));
+    String version = shop.read().metadata().getResourceVersion();
+
+    world.shards().stopShard(1);
+    world.stop(tenure);
+    world.start(Shop.CONFIG);
+    world.shards().startShard(1);
+    world
+        .admin()
+        .waitUntil(
+            "the shard",
+            () -> world.admin().answers(world.collection(shop.components(), Kind.of(Relay.class))));
+    world.create(
+        "acme:shop", ChildApplication.class, "probe", "spec: {app: x, networkRef: {name: n}}");
+    eventually(
+        () ->
+            assertThat(world.get("acme:shop", ChildApplication.class, "probe").status())
+                .isNotNull());
+
+    assertThat(shop.read().metadata().getResourceVersion()).isEqualTo(version);
+    assertThat(logs.warnings()).noneMatch(line -> line.contains("tenure install"));
+  }
+
+  @OnEachKcp
+  void aFinalizerDoesNotPinAWorkspaceWhosePathCanNoLongerBeVerified(KcpWorld world) {
+    Tenure tenure = world.start(Shop.CONFIG);
+    world.create("acme:shop", ChildApplication.class, "c", "spec: {app: x, networkRef: {name: n}}");
+    eventually(
+        () ->
+            assertThat(
+                    world.get("acme:shop", ChildApplication.class, "c").metadata().getFinalizers())
+                .isNotEmpty());
+    world.stop(tenure);
+    world.forgetIdentities();
+    world.deleteWorkspace("acme");
+    eventually(
+        () -> assertThat(world.get("acme:shop", ChildApplication.class, "c").deleting()).isTrue());
+
+    world.start(Shop.CONFIG);
+
+    world.awaitDeletion("acme");
+  }
+
+  @OnEachKcp
+  void aChildThatTheClaimsSelectorHidesIsReadAtTheBase(KcpWorld world) {
+    world.unboundWorkspace("acme");
+    ObjectNode binding =
+        world.installer().tenantBindings().stream()
+            .filter(one -> one.at("/metadata/name").asString().equals(Exported.APPLICATIONS))
+            .findAny()
+            .orElseThrow();
+    binding
+        .withObject("/spec/permissionClaims/0")
+        .set("selector", world.yaml("matchLabels: {a: b}"));
+    world.admin().create(world.rootOf("acme"), binding);
+    String url = world.collection("acme", Kcp.BINDING) + "/applications";
+    eventually(
+        () ->
+            assertThat(world.admin().find(url).orElseThrow().at("/status/appliedPermissionClaims"))
+                .isNotEmpty());
+    Shop shop = Shop.complete(world, "acme");
+    String rbac = "apiVersion: rbac.authorization.k8s.io/v1, kind: ";
+    world
+        .admin()
+        .create(
+            world.rootOf("acme"),
+            world.yaml(
+                "{"
+                    + rbac
+                    + "ClusterRole, metadata: {name: reader}, rules: [{apiGroups: [tenancy.kcp.io], resources: [workspaces], verbs: [get]}]}"));
+    for (String role : List.of("reader", "system:kcp:workspace:access")) {
+      String yaml =
+          "{%sClusterRoleBinding, metadata: {name: r%d}, subjects: [{kind: User, name: user}], roleRef: {kind: ClusterRole, name: '%s'}}";
+      world
+          .admin()
+          .create(world.rootOf("acme"), world.yaml(yaml.formatted(rbac, role.length(), role)));
+    }
+
+    world.start(Shop.CONFIG);
+
+    shop.expectShowing("Ready", part("Pds", "p", true));
   }
 
   @OnEachKcp

@@ -80,7 +80,7 @@ final class LatencyBench {
     return samples;
   }
 
-  private static long create(Stage stage, int n) {
+  static long create(Stage stage, int n) {
     long sent = System.nanoTime();
     stage.createLeases("quiet", n, n + 1, 1);
     return sent;

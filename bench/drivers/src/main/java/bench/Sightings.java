@@ -65,7 +65,8 @@ final class Sightings {
         }
       } else if (update instanceof Update.Removed removed) {
         byUid.remove(removed.object().uid());
-      } else if (((Update.State) update).availability() == Availability.LISTED) {
+      } else if (update instanceof Update.State state
+          && state.availability() == Availability.LISTED) {
         listed++;
       }
     }

@@ -14,10 +14,13 @@ import verticles.Tenure;
 public final class App {
   private App() {}
 
-  /** Listens on loopback, at the port in the {@code port} property or else 8081. */
+  /** Listens on loopback. The properties {@code port} and {@code provider} change the defaults. */
   public static void main(String[] args) {
     Vertx vertx = Vertx.vertx();
-    Tenure tenure = new Tenure(vertx, Settings.parse("controllers: [subnetlease]"));
+    Settings settings =
+        Settings.parse("controllers: [subnetlease]")
+            .with("provider", System.getProperty("provider", "kubernetes"));
+    Tenure tenure = new Tenure(vertx, settings);
     Greetings.register(tenure);
 
     vertx
