@@ -39,7 +39,8 @@ subnets: # docs/leases.md
       minPrefixLength: 24 # the largest block allowed; unset means prefixLength
       exclude: [] # CIDR blocks that are never granted
       quota: 8 # per workspace
-      quotas: {} # path: limit, shared by that whole subtree in place of quota
+      tenantQuota: # per root:NAME with all below it; unset means seven eighths of the pool
+      quotas: {} # path: limit, shared by that whole subtree in place of both quotas above
       workspaces: # the paths that may use the pool; unset means all
       coolDown: 5m # how long a freed value is kept from others; 0s turns it off
 
@@ -52,6 +53,7 @@ ports:
       protocol: tcp # or udp
       exclude: [] # ports and ranges, such as [20022, 20100-20199]
       quota: 32
+      tenantQuota:
       quotas: {}
       workspaces:
       coolDown: 5m

@@ -1,15 +1,19 @@
 package alloc;
 
+import static java.util.Objects.requireNonNull;
+
 import alloc.Answer.Refused;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
 import java.util.function.LongSupplier;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,13 +22,22 @@ import org.jspecify.annotations.Nullable;
  * once they are stored. After telling the book anything, call {@link #catchUp}.
  */
 public final class Allocator {
-  /** What the allocator has to say unasked. Neither method may call back. */
+  /** What the allocator has to say unasked. No method may call back. */
   public interface Events {
     /** A grant began or ceased to count, or changed its key or holder. */
     void changed(@Nullable Entry before, @Nullable Entry after);
 
     /** A lease that was waiting or committing has a new answer. */
     void answered(Ask ask, Answer answer);
+
+    /** A lease should ask again. */
+    default void wake(Holder holder) {}
+
+    /** A step of recovery, with its reason. */
+    default void note(String message) {}
+
+    /** The same for one that an administrator should look at. */
+    default void warn(String message) {}
   }
 
   /** A pool's use, in blocks of its usual size. */
@@ -35,33 +48,49 @@ public final class Allocator {
 
   private final LeaseKind kind;
   private final Events events;
-  private final LongSupplier ids;
   private final Book book;
   private final Unanswered unanswered = new Unanswered();
   private final WaitingList waiting = unanswered.waiting;
   private final Inventory inventory;
+  private final Recorder recorder;
   private final Chooser chooser;
   private final Claims claims;
   private final Recovery recovery;
+  private final Orphans orphans;
   private final Decider decider;
 
-  /** Mirrors whose values are to cool, as soon as there are pages to say so in. */
-  private final List<Ask> strayMirrors = new ArrayList<>();
+  /** Since the last step: this replica's records that entered the drafts. */
+  private final List<Entry> appeared = new ArrayList<>();
 
+  /** The grants that began to count. */
+  private final List<Entry> arrived = new ArrayList<>();
+
+  /** This replica's grants that another has removed. */
+  private final List<Entry> vanished = new ArrayList<>();
+
+  private Predicate<String> answersFor = workspace -> false;
   private Map<Long, Instant> reservationsSince = Map.of();
+  private boolean holdingBack;
 
   /** {@code ids} gives random numbers, which must differ between replicas and restarts. */
   public Allocator(
       LeaseKind kind, List<Pool> pools, HostUse hostUse, LongSupplier ids, Events events) {
     this.kind = kind;
     this.events = events;
-    this.ids = ids;
     inventory = new Inventory(pools, waiting);
     book = new Book(pools.stream().map(Pool::range).toList(), new BookListener());
-    chooser = new Chooser(kind, inventory, book, hostUse);
+    recorder = new Recorder(inventory, book, ids);
     claims = new Claims(inventory);
-    recovery = new Recovery(kind, inventory, book, chooser, claims);
-    decider = new Decider(kind, inventory, book, chooser, claims, recovery, unanswered, ids);
+    chooser = new Chooser(kind, inventory, book, claims, waiting, hostUse);
+    Evidence evidence = new Evidence(kind, inventory, book, claims, hostUse);
+    recovery = new Recovery(inventory, book, claims, evidence, recorder, unanswered, events);
+    orphans = new Orphans(kind, inventory, book, recorder, unanswered, events);
+    decider =
+        new Decider(
+            kind,
+            new Decider.Parts(
+                inventory, book, recorder, chooser, claims, recovery, orphans, unanswered),
+            events);
   }
 
   public Book book() {
@@ -94,17 +123,45 @@ public final class Allocator {
    * records.
    */
   public List<Entry> release(String holderId, Instant time) {
-    decider.at(time);
-    decider.dropClaim(holderId);
-    recovery.endTakeOver(holderId).ifPresent(decider::freeAll);
-    List<Entry> freed = decider.freeAll(holderId);
+    inventory.at(time);
+    decider.forget(holderId);
+    recovery.release(holderId);
+    List<Entry> freed = inventory.heldBy(holderId);
+    for (Entry entry : freed) {
+      if (entry.holder() == null || isOurs(entry)) {
+        orphans.expect(entry);
+        recorder.free(entry);
+      }
+    }
     catchUp(time);
     return freed;
   }
 
-  /** Whether a holder still has a grant that counts, or a record on the way to or from counting. */
+  /** Whether a holder has a grant that counts, or one on the way to or from counting. */
   public boolean holds(String holderId) {
-    return !inventory.heldBy(holderId).isEmpty();
+    return !inventory.heldBy(holderId).isEmpty() || !claims.of(holderId).isEmpty();
+  }
+
+  /** The grants that count, and those that are being written back from memory. */
+  public List<Entry> grants() {
+    return Stream.of(book.grants(), vanished, recovery.remembered())
+        .flatMap(List::stream)
+        .filter(entry -> !entry.cooling())
+        .distinct()
+        .toList();
+  }
+
+  /** All that a later allocator should {@link #remember} if the ledger loses it. */
+  public List<Entry> memory() {
+    return Stream.of(book.grants(), inventory.cooling().all(), vanished, recovery.remembered())
+        .flatMap(List::stream)
+        .filter(entry -> !book.isDoomed(entry))
+        .toList();
+  }
+
+  /** Has those of an earlier allocator's records that the ledger lacks written back. */
+  public void remember(List<Entry> records) {
+    records.forEach(recovery::remember);
   }
 
   /** Whether a record that was freed has left the ledger. */
@@ -126,42 +183,80 @@ public final class Allocator {
     return !claims.isEmpty();
   }
 
-  /** Whether a claim of this uid is withheld for another replica. */
-  public boolean withholds(String uid) {
-    Claims.Claim claim = claims.of(uid);
-    return claim != null && !claim.ours();
+  public boolean hasClaim(String uid) {
+    return !claims.of(uid).isEmpty();
   }
 
-  /** Drops such a claim, because its object has gone or shows something else. */
-  public void unclaim(String uid, Instant time) {
-    decider.dropClaim(uid);
-    catchUp(time);
-  }
-
-  /** Takes over, sweeps and settles claims, then decides every lease of ours, oldest first. */
-  public void settle(Census census, Instant time) {
-    catchUp(time);
-    boolean ledgerLost = !book.hasRecordPages();
-    recovery.takeOver(census);
-    census.absent().forEach(decider::freeAll);
-    recovery.admitClaims(census, ledgerLost);
-    strayMirrors.addAll(census.mirrors());
-    catchUp(time);
-    Comparator<Ask> claimantsFirst = Comparator.comparing(ask -> claims.of(ask.holderId()) == null);
-    census.ours().stream()
-        .sorted(claimantsFirst.thenComparing(Ask.OLDEST_FIRST))
-        .forEach(decider::decide);
+  /** Takes what a claimant of another replica shows now; one that is gone shows nothing. */
+  public void shows(String uid, Shown shown, Instant time) {
+    recovery.shows(uid, shown);
     catchUp(time);
   }
 
   /**
-   * Stops answering for the workspaces that are no longer held, and moves to this replica's lane.
+   * Admits claims and suspects orphans, then decides the leases that this replica has gained,
+   * oldest first.
    */
-  public void share(Predicate<String> holds, int rank, int replicas) {
+  public void settle(Census census, Predicate<String> gained, Instant time) {
+    inventory.at(time);
+
+    recovery.settle(census);
+    recovery.advance();
+    appeared.clear();
+    orphans.settle(census, this::isOurs);
+    catchUp(time);
+    census.leases().stream()
+        .filter(ask -> gained.test(requireNonNull(ask.holder()).workspace()))
+        .sorted(Ask.OLDEST_FIRST)
+        .forEach(decider::decide);
+    catchUp(time);
+  }
+
+  /** Whether a record has turned up that no lease asked for, whose lease may be gone. */
+  public boolean wantsCensus() {
+    return orphans.wantsCensus();
+  }
+
+  /** The uids of this replica's records whose leases the last census did not find. */
+  public Set<String> suspects() {
+    return orphans.suspects();
+  }
+
+  /** Frees those of the suspects that a complete list, sent after they were named, lacks. */
+  public void sweep(Set<String> suspects, Set<String> live, Instant time) {
+    inventory.at(time);
+    orphans.sweep(suspects, live, this::isOurs);
+    catchUp(time);
+  }
+
+  /** The question that disputed claims need answered, if there is one. */
+  public @Nullable Hearing hearing() {
+    return recovery.hearing();
+  }
+
+  public void conclude(Hearing hearing, Instant time) {
+    inventory.at(time);
+    recovery.conclude(hearing);
+    catchUp(time);
+  }
+
+  /**
+   * Says which workspaces this replica answers for, and moves to its lane. What it had decided for
+   * others, and not stored yet, is dropped: their new owner decides afresh.
+   */
+  public void share(Predicate<String> workspaces, int rank, int replicas) {
+    Predicate<String> before = answersFor;
+    answersFor = workspaces;
     chooser.preferLane(rank, Math.max(1, replicas));
-    unanswered.keepOnly(holds);
-    decider.share(holds, replicas);
-    claims.disown(holds);
+    unanswered.keepOnly(workspaces);
+    decider.share(workspaces, replicas);
+    recovery.share(this::isOurs);
+    Predicate<Entry> lost =
+        entry ->
+            entry.holder() != null && before.test(entry.holder().workspace()) && !isOurs(entry);
+
+    book.gained();
+    book.withdraw(lost);
   }
 
   /** Tries again what the host was using, or a full page kept from being granted. */
@@ -172,12 +267,15 @@ public final class Allocator {
 
   /** Call every second or so: cool-downs end, and abandoned reservations are removed. */
   public void tick(Instant time) {
+    inventory.at(time);
     Map<Long, Instant> seen = new HashMap<>();
     for (Entry reservation : book.foreignReservations()) {
       Instant since = reservationsSince.getOrDefault(reservation.id(), time);
       seen.put(reservation.id(), since);
       if (!since.plus(RESERVATION_TIME).isAfter(time)) {
-        book.abandon(reservation);
+        events.note("Freeing " + reservation.describe() + ": it was left without a seal");
+        // It may be a grant whose removal was cut short.
+        book.abandon(reservation, recorder.coolingOf(reservation));
       }
     }
     reservationsSince = seen;
@@ -187,6 +285,7 @@ public final class Allocator {
   /** Like {@link #catchUp}, after a page was read or written. */
   public void pagesChanged(Instant time) {
     unanswered.pagesChanged();
+    recovery.pagesChanged();
     catchUp(time);
   }
 
@@ -198,20 +297,53 @@ public final class Allocator {
 
   /** Ends cool-downs, decides again what the ledger has overtaken, and serves who waits. */
   public void catchUp(Instant time) {
-    decider.at(time);
-    if (book.covered() && !strayMirrors.isEmpty()) {
-      strayMirrors.forEach(mirror -> recovery.cool(mirror, ids.getAsLong(), time));
-      strayMirrors.clear();
-    }
+    inventory.at(time);
     do {
-      for (Entry spent = inventory.expired(time); spent != null; spent = inventory.expired(time)) {
-        book.drop(spent, false);
+      takeNews();
+      for (Entry spent = inventory.cooling().expired(time);
+          spent != null;
+          spent = inventory.cooling().expired(time)) {
+        book.expire(spent);
       }
-      for (Entry spent = inventory.surplus(); spent != null; spent = inventory.surplus()) {
-        book.drop(spent, false);
+    } while (recovery.advance()
+        || unanswered.forEachDue(this::decideAgain)
+        || waiting.serve(waiter -> announce(waiter.ask(), waiter.refusal())));
+  }
+
+  private void takeNews() {
+    for (Entry entry : appeared) {
+      String uid = entry.holderId();
+      if (unanswered.openOf(uid) == null
+          && claims.of(uid).stream().allMatch(claim -> claim.remembered)
+          && inventory.heldBy(uid).contains(entry)
+          && !book.isDoomed(entry)) {
+        orphans.turnedUp(entry);
       }
-      unanswered.forEachDue(this::decideAgain);
-    } while (waiting.serve(waiter -> announce(waiter.ask(), waiter.refusal())));
+    }
+    appeared.clear();
+    for (Entry grant : arrived) {
+      recorder.coolingWithin(grant.value()).stream()
+          .filter(cooling -> book.recorded(grant) != null && !book.isDoomed(grant))
+          .forEach(book::expire);
+    }
+    arrived.clear();
+    vanished.forEach(recovery::remember);
+    vanished.clear();
+    if (holdingBack != recovery.holdsBack()) {
+      holdingBack = !holdingBack;
+      waiting.stir(WaitingList.SHARDS);
+      if (holdingBack) {
+        events.warn(
+            "No new "
+                + kind.noun()
+                + " is granted until every shard has answered: the ledger is empty or has lost"
+                + " records, so an unseen lease may show any value");
+      }
+    }
+  }
+
+  private boolean isOurs(Entry entry) {
+    return entry.holder() != null && answersFor.test(entry.holder().workspace());
   }
 
   public List<Usage> usage() {
@@ -227,20 +359,18 @@ public final class Allocator {
         .toList();
   }
 
-  public List<PoolReport> reports() {
+  /** Reports on each pool. {@code doubts} says why an unverified holder's path is so. */
+  public List<PoolReport> reports(Function<Holder, String> doubts) {
     List<Entry> grants = book.grants();
+    List<Entry> records =
+        Stream.concat(grants.stream(), inventory.cooling().all().stream()).toList();
     return inventory.pools().stream()
-        .map(
-            pool ->
-                PoolReport.of(
-                    kind, pool, waiting.waitingFor(pool), grants, inventory.cooling(pool).all()))
+        .map(pool -> PoolReport.of(kind, pool, waiting.waitingFor(pool), records, doubts))
         .toList();
   }
 
   private void decideAgain(String holderId) {
-    Claims.Claim claim = claims.of(holderId);
-    Ask open = unanswered.openOf(holderId);
-    Ask ask = open == null && claim != null && claim.ours() ? claim.ask() : open;
+    Ask ask = unanswered.openOf(holderId);
     if (ask != null) {
       announce(ask, null);
     }
@@ -263,27 +393,39 @@ public final class Allocator {
       if (before != null) {
         inventory.count(before, -1);
         unanswered.recordChanged(before);
+        orphans.left(before);
+        recovery.recordChanged(before);
       }
       if (after != null) {
         inventory.count(after, 1);
+        if (before == null && !after.cooling() && isOurs(after)) {
+          appeared.add(after);
+        }
       }
     }
 
     @Override
     public void recorded(@Nullable Entry before, @Nullable Entry after) {
-      events.changed(before, after);
+      if (after == null && before != null && isOurs(before) && !book.isDoomed(before)) {
+        // Only this replica may free it now. If its lease is gone, the next census frees it again.
+        vanished.add(before);
+        return;
+      }
+      if (after != null || !recovery.remembers(requireNonNull(before))) {
+        events.changed(before, after);
+      }
       if (after != null) {
+        arrived.add(after);
+
         unanswered.recordChanged(after);
-        recovery.endTakeOver(after.holderId());
-        if (withholds(after.holderId())) {
-          decider.dropClaim(after.holderId());
-        }
+        recovery.recordChanged(after);
       }
     }
 
     @Override
     public void aborted(Entry entry) {
       unanswered.recordChanged(entry);
+      recovery.recordChanged(entry);
     }
   }
 }

@@ -9,7 +9,6 @@ import org.jspecify.annotations.Nullable;
  * @param holder null for a host-side lease
  * @param fault what the asker already found wrong with the spec, or empty
  * @param created its creationTimestamp, which is UTC to the second and so sorts as text
- * @param shown the value in the object's status, or empty. A tenant can write it.
  * @param deleting whether it is on its way out, and so gains nothing
  */
 public record Ask(
@@ -18,7 +17,7 @@ public record Ask(
     Wish wish,
     String fault,
     String created,
-    String shown,
+    Shown shown,
     boolean deleting) {
   static final Comparator<Ask> OLDEST_FIRST =
       Comparator.comparing(Ask::created)
@@ -27,11 +26,7 @@ public record Ask(
           .thenComparing(Ask::holderId);
 
   public static Ask byHost(LeaseKey key, Wish wish) {
-    return new Ask(key, null, wish, "", "", "", false);
-  }
-
-  Ask under(LeaseKey other) {
-    return new Ask(other, holder, wish, fault, created, shown, deleting);
+    return new Ask(key, null, wish, "", "", Shown.NOTHING, false);
   }
 
   /** The uid, or the host's key. */
@@ -41,6 +36,25 @@ public record Ask(
 
   String name() {
     return holder == null ? "" : holder.name();
+  }
+
+  Owner owner() {
+    return Owner.of(holder, key);
+  }
+
+  Owner.Lease lease() {
+    return Owner.Lease.of(holder, key);
+  }
+
+  /**
+   * Whether it has the name and key of a record's holder. An invalid spec says nothing of a key.
+   */
+  boolean succeeds(Entry entry, Want want) {
+    return owner().isKnown()
+        && lease().equals(entry.lease())
+        && (want.refusal() != null
+            || (key.cluster().equals(entry.key().cluster())
+                && key.purpose().equals(entry.key().purpose())));
   }
 
   boolean verified() {

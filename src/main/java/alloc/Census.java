@@ -2,13 +2,25 @@ package alloc;
 
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /**
- * The leases that exist, as a start or a newly gained share of workspaces finds them.
+ * The leases that exist, as a start, a newly gained share of workspaces or a relist finds them. It
+ * comes from a cache, so it raises suspicion and proves nothing.
  *
- * @param ours those that this replica now answers for
- * @param others those of other replicas, whose claims are only withheld
+ * @param leases those in scope
+ * @param unplaced those whose workspace's path, and so whose scope, is not known yet
  * @param mirrors each mirror, as the ask of its host-side lease with the mirror's value shown
- * @param absent the uids of records that a complete list has proven gone
+ * @param uids every object's, also of those that are in no list
+ * @param inScope whether a record's workspace is served by this Tenure at all
+ * @param complete false while some shard's leases are unseen
+ * @param guarded whether tenants are kept from writing status
  */
-public record Census(List<Ask> ours, List<Ask> others, List<Ask> mirrors, Set<String> absent) {}
+public record Census(
+    List<Ask> leases,
+    List<Ask> unplaced,
+    List<Ask> mirrors,
+    Set<String> uids,
+    Predicate<Entry> inScope,
+    boolean complete,
+    boolean guarded) {}

@@ -1,32 +1,62 @@
 package alloc;
 
+import static java.util.Objects.requireNonNull;
+
 import alloc.WaitingList.Line;
 import api.Advice;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import settings.Durations;
 
 /** Picks the value for one lease, or the reason why there is none and what it should wait for. */
 final class Chooser {
   /** The result of a choice. */
   sealed interface Choice {}
 
-  record Chosen(Pool pool, Block value) implements Choice {}
+  /** The grant to record. */
+  record Chosen(Entry grant) implements Choice {}
 
-  /** With no line, only an edit or a new config can help. */
-  record Denied(Refusal refusal, @Nullable Line line) implements Choice {}
+  /**
+   * No value for now. With no line, only an edit or a new config can help.
+   *
+   * @param dated whether the refusal says until when
+   */
+  record Denied(Refusal refusal, @Nullable Line line, boolean dated) implements Choice {
+    Denied(Refusal refusal, @Nullable Line line) {
+      this(refusal, line, false);
+    }
+  }
 
   /** Room for a record with the longest key. */
   private static final int RECORD_BYTES = 5000;
 
+  /** How many in one line are told until when they wait, each of which costs a write. */
+  private static final int DATED_WAITERS = 32;
+
   private final LeaseKind kind;
   private final Inventory inventory;
   private final Book book;
+  private final Claims claims;
+  private final WaitingList waiting;
   private final HostUse hostUse;
   private final Map<Pool, List<Block>> lanes = new HashMap<>();
 
-  Chooser(LeaseKind kind, Inventory inventory, Book book, HostUse hostUse) {
+  Chooser(
+      LeaseKind kind,
+      Inventory inventory,
+      Book book,
+      Claims claims,
+      WaitingList waiting,
+      HostUse hostUse) {
+    this.claims = claims;
+    this.waiting = waiting;
     this.kind = kind;
     this.inventory = inventory;
     this.book = book;
@@ -39,37 +69,79 @@ final class Chooser {
 
   /** Chooses as if the lease's present grants, which it is moving from, were free. */
   Choice choose(Ask ask, Want want, List<Entry> leaving) {
-    leaving.forEach(old -> inventory.occupy(old.value(), old.holder(), old.key(), -1));
+    Choice inherited = leaving.isEmpty() ? inherit(ask, want) : null;
+    if (inherited != null) {
+      return inherited;
+    }
+    leaving.forEach(old -> inventory.occupy(old, -1));
     try {
-      // What a mover finds free is its own business, so it gets a line to itself.
-      return choose(ask, want, leaving.isEmpty() ? "" : ask.holderId());
+      return chooseNew(ask, want, leaving);
     } finally {
-      leaving.forEach(old -> inventory.occupy(old.value(), old.holder(), old.key(), 1));
+      leaving.forEach(old -> inventory.occupy(old, 1));
     }
   }
 
-  /** The pool in which a workspace could be granted exactly this value, quota and space aside. */
-  @Nullable Pool poolAllowing(Ask ask, Block value) {
-    Pool pool = inventory.poolOf(value);
-    return pool != null && pool.admits(ask) && allows(pool, value.length()) ? pool : null;
+  /**
+   * Gives a lease the value that its predecessor had, which is no new grant, so that no policy
+   * applies. Only a place in the quota that another lease has taken since is lost.
+   */
+  private @Nullable Choice inherit(Ask ask, Want want) {
+    Entry former = formerOf(ask, want);
+    if (former == null) {
+      return null;
+    }
+    Pool pool = inventory.poolOf(former.value());
+    List<Quotas.Account> accounts = Quotas.accounts(pool, ask.holder(), ask.key());
+    boolean isNew =
+        !former.kept()
+            && (ask.holder() == null
+                || inventory.quotas().grantedSince(accounts, requireNonNull(former.freedAt())));
+    long cost = pool == null ? 0 : pool.cost(former.value().length());
+    Quotas.Account full = isNew ? inventory.quotas().exceeded(accounts, cost) : null;
+    if (full != null) {
+      return overQuota(full, "", List.of(cost, ""));
+    }
+    LeaseKey key = want.refusal() == null ? ask.key() : former.key();
+    Instant time = isNew ? inventory.now() : former.time();
+    return new Chosen(Entry.proposed(former.value(), former.pool(), key, time, ask.holder()));
   }
 
-  boolean isUsedByHost(Pool pool, Block value) {
-    return hostUse.overlapping(pool, value) != null;
+  /** A kept value goes to its heir whatever the spec says, as a refused edit would have kept it. */
+  @Nullable Entry formerOf(Ask ask, Want want) {
+    Entry unmet = null;
+    for (Entry former : inventory.cooling().formerly(ask, want)) {
+      Block value = former.value();
+      Pool pool = inventory.poolOf(value);
+      if (!book.overlapping(value).isEmpty()
+          || !claims.overlapping(value).isEmpty()
+          || !inventory.cooling().yieldsToHeir(former, ask)) {
+        continue;
+      }
+      boolean usual = want.length() != 0 || pool == null || pool.usual() == value.length();
+      if (want.isMetBy(former, pool) && (usual || former.kept())) {
+        return former;
+      } else if (former.kept() && unmet == null) {
+        unmet = former;
+      }
+    }
+    return unmet;
   }
 
-  private Choice choose(Ask ask, Want want, String mover) {
+  private Choice chooseNew(Ask ask, Want want, List<Entry> leaving) {
+    // A mover sees its own value as free, so it cannot share a line with others.
+    String mover = leaving.isEmpty() ? "" : ask.holderId();
     Pool pool = poolFor(ask, want);
     if (pool == null) {
       String hint =
           ask.verified() ? "" : "; some pools need a verified path: " + Advice.UNVERIFIED_PATH;
       return invalid(
-          (want.pool().isEmpty() ? "no pool is open to this workspace" : "spec.pool names no pool")
+          (want.pool().isEmpty() ? "no pool is" : "spec.pool names no pool that is")
+              + " open to this workspace"
               + hint);
     }
     Block value = want.value();
     int length = want.length() == 0 && value == null ? pool.usual() : want.length();
-    if (!allows(pool, length) && (value == null || value.family() == pool.family())) {
+    if (!pool.allows(length) && (value == null || value.family() == pool.family())) {
       return invalid(
           "pool "
               + pool.name()
@@ -81,71 +153,146 @@ final class Chooser {
               + length);
     }
     long cost = pool.cost(length);
-    Quotas.Account full =
-        inventory.quotas().exceeded(Quotas.accounts(pool, ask.holder(), ask.key()), cost);
+    List<Quotas.Account> accounts = Quotas.accounts(pool, ask.holder(), ask.key());
+    Quotas.Account full = inventory.quotas().exceeded(accounts, cost);
     if (full != null) {
-      String whose =
-          full.subtree() ? "the quota shared below " + full.owner() : "the workspace's quota";
-      String message =
-          "%s in pool %s is %d %ss".formatted(whose, pool.name(), full.limit(), kind.noun());
-      return new Denied(
-          new Refusal(Reason.QUOTA_EXCEEDED, message), new Line(pool, full, List.of(cost, mover)));
+      return overQuota(full, "", List.of(cost, mover));
     }
-    return value == null ? any(ask, pool, length, mover) : requested(ask, pool, value, mover);
+    long toCool = leaving.stream().mapToLong(old -> pool.cost(old.value().length())).sum();
+    Quotas.Account spent = inventory.quotas().overreached(accounts, cost + toCool);
+    if (spent != null && (value == null || pool.contains(value))) {
+      Block own = value == null ? ownCooling(ask, pool, length, true) : value;
+      return own != null && isWithinCooling(own) && mayHave(ask, pool, own)
+          ? chosen(ask, pool, own)
+          : overQuota(
+              spent,
+              ", and too many more are cooling, each for "
+                  + Durations.format(pool.rules().coolDown()),
+              List.of(length, mover, String.valueOf(value)));
+    }
+    return value == null ? any(ask, pool, length, mover) : requested(ask, want, pool, mover);
   }
 
-  private Choice requested(Ask ask, Pool pool, Block value, String mover) {
+  private Choice requested(Ask ask, Want want, Pool pool, String mover) {
+    Block value = requireNonNull(want.value());
     Reason reason =
         kind == LeaseKind.SUBNET
             ? Reason.REQUESTED_PREFIX_UNAVAILABLE
             : Reason.REQUESTED_PORT_UNAVAILABLE;
     if (!pool.contains(value)) {
-      return new Denied(new Refusal(reason, value + " is outside pool " + pool.name()), null);
+      String where =
+          want.pool().isEmpty()
+              ? "the pools that are open to this workspace"
+              : "pool " + pool.name();
+      return new Denied(new Refusal(reason, value + " is outside " + where), null);
     } else if (mayHave(ask, pool, value)) {
-      return new Chosen(pool, value);
+      return chosen(ask, pool, value);
     }
+    Instant end = inventory.space().isUsable(value) ? endOfCooling(pool, value) : null;
+    String why =
+        end == null
+            ? " is not free; it is granted as soon as it is"
+            : " is not free: it is cooling until " + end;
     // A cooling value yields to some workspaces and not to others.
-    String asker = ask.holder() == null ? "" : ask.holder().workspace();
     return new Denied(
-        new Refusal(reason, value + " is not free; it is granted as soon as it is"),
-        new Line(pool, value, List.of(asker, mover)));
+        new Refusal(reason, value + why),
+        new Line(pool.name(), value, List.of(ask.owner(), mover)));
   }
 
   private Choice any(Ask ask, Pool pool, int length, String mover) {
-    Entry former = inventory.cooling(pool).formerly(ask);
-    if (former != null && former.value().length() == length && mayHave(ask, pool, former.value())) {
-      return new Chosen(pool, former.value());
+    // No quota bounds the host, whose churn for one workspace must not leave the pool cooling.
+    Block value =
+        ask.holder() == null
+                && inventory.cooling().countIn(pool, ask.owner())
+                    >= Math.max(1, pool.rules().quota())
+            ? ownCooling(ask, pool, length, true)
+            : null;
+    value = value != null ? value : fresh(pool, length);
+    boolean anyCooling = value == null && lowest(pool.blocks(), length, true) != null;
+    value = anyCooling ? ownCooling(ask, pool, length, false) : value;
+    if (value != null) {
+      return chosen(ask, pool, value);
     }
-    for (Block value = candidate(pool, length); value != null; value = candidate(pool, length)) {
-      if (isClear(pool, value)) {
-        return new Chosen(pool, value);
+    Line line = new Line(pool.name(), pool, List.of(length, mover));
+    Instant end =
+        anyCooling ? endOfCooling(pool, length, waiting.ahead(line, ask, DATED_WAITERS)) : null;
+    String message =
+        "pool "
+            + pool.name()
+            + " has no free "
+            + (kind == LeaseKind.SUBNET ? "/" + length : "port")
+            + (end == null ? "" : "; one is cooling until " + end);
+    return new Denied(new Refusal(Reason.ALLOCATE_FAILED, message), line, end != null);
+  }
+
+  private @Nullable Block fresh(Pool pool, int length) {
+    Block value;
+    do {
+      value = null;
+      for (int i = 0; i < pool.blocks().size() && value == null; i++) {
+        value = lowest(book.partsWithPages(pool.blocks().get(i)), length, false);
       }
-    }
-    String what = kind == LeaseKind.SUBNET ? "/" + length : "port";
-    return new Denied(
-        new Refusal(Reason.ALLOCATE_FAILED, "pool " + pool.name() + " has no free " + what),
-        new Line(pool, pool, List.of(length, mover)));
+      value = value != null ? value : lowest(lanes.getOrDefault(pool, List.of()), length, false);
+      value = value != null ? value : lowest(pool.blocks(), length, false);
+    } while (value != null && !isClear(pool, value));
+    return value;
   }
 
-  private @Nullable Block candidate(Pool pool, int length) {
-    Block value = lowest(lanes.getOrDefault(pool, List.of()), length, false);
-    if (value == null) {
-      value = lowest(pool.blocks(), length, false);
-    }
-    return value != null || lowest(pool.blocks(), length, true) == null
-        ? value
-        : longestCooled(pool, length);
-  }
-
-  private @Nullable Block longestCooled(Pool pool, int length) {
-    for (Entry entry : inventory.cooling(pool).all()) {
-      Block around = entry.value().widenedTo(Math.min(length, entry.value().length()));
-      Block value = inventory.space().lowest(around, length, true);
-      if (value != null) {
+  /**
+   * The value that the asker's own workspace freed longest ago.
+   *
+   * @param within whether it must take no space besides
+   */
+  private @Nullable Block ownCooling(Ask ask, Pool pool, int length, boolean within) {
+    for (Entry entry : inventory.cooling().in(pool, ask.owner())) {
+      Block value = within && entry.value().length() > length ? null : usableAt(entry, length);
+      if (value != null && pool.contains(value) && mayHave(ask, pool, value)) {
         return value;
       }
     }
     return null;
+  }
+
+  /** When the value that a waiter is in line for has cooled, if one is cooling. */
+  private @Nullable Instant endOfCooling(Pool pool, int length, int ahead) {
+    Set<Block> earlier = new HashSet<>();
+    for (Entry entry :
+        ahead < DATED_WAITERS ? inventory.cooling().in(pool, null) : List.<Entry>of()) {
+      Block value = usableAt(entry, length);
+      if (value != null && earlier.add(value) && earlier.size() > ahead) {
+        return endOfCooling(pool, value);
+      }
+    }
+    return null;
+  }
+
+  private @Nullable Instant endOfCooling(Pool pool, Block value) {
+    return inventory.cooling().overlapping(value).stream()
+        .map(entry -> Cooling.endOf(entry, pool).plusMillis(999).truncatedTo(ChronoUnit.SECONDS))
+        .max(Comparator.naturalOrder())
+        .orElse(null);
+  }
+
+  private @Nullable Block usableAt(Entry cooling, int length) {
+    Block around = cooling.value().widenedTo(Math.min(length, cooling.value().length()));
+    return inventory.space().lowest(around, length, true);
+  }
+
+  private boolean isWithinCooling(Block value) {
+    return inventory.cooling().overlapping(value).stream()
+        .anyMatch(entry -> entry.value().contains(value));
+  }
+
+  private Chosen chosen(Ask ask, Pool pool, Block value) {
+    return new Chosen(Entry.proposed(value, pool.name(), ask.key(), inventory.now(), ask.holder()));
+  }
+
+  private Denied overQuota(Quotas.Account account, String more, Object variant) {
+    String kept =
+        inventory.quotas().countsKept(account) ? "; values kept for deleted leases count too" : "";
+    return new Denied(
+        new Refusal(Reason.QUOTA_EXCEEDED, account.describe(kind) + more + kept),
+        new Line(account.pool().name(), account, variant));
   }
 
   private @Nullable Block lowest(List<Block> blocks, int length, boolean evenCooling) {
@@ -160,7 +307,7 @@ final class Chooser {
 
   private boolean mayHave(Ask ask, Pool pool, Block value) {
     return inventory.space().isUsable(value)
-        && inventory.cooling(pool).yields(value, ask)
+        && inventory.cooling().yields(value, ask)
         && isClear(pool, value);
   }
 
@@ -189,10 +336,6 @@ final class Chooser {
       }
     }
     return want.pool().isEmpty() ? first : null;
-  }
-
-  private static boolean allows(Pool pool, int length) {
-    return pool.shortest() <= length && length <= pool.longest();
   }
 
   private static Denied invalid(String message) {

@@ -1,24 +1,17 @@
 package alloc;
 
-import static java.util.Objects.requireNonNull;
-
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Values that a status showed at start and the ledger lacks. A claim holds its space and quota
- * until it is recorded or dropped. Claims that overlap are kept from everyone, claimants included.
- */
+/** The claims that are neither recorded nor dropped yet, by holder and by value. */
 final class Claims {
-  /** With {@code ours}, this replica answers for the claimant; otherwise it only withholds. */
-  record Claim(Ask ask, Pool pool, Block value, boolean ours) {}
-
   private final Inventory inventory;
-  private final Map<String, Claim> byHolder = new HashMap<>();
-  private final BlockIndex<String> byValue = new BlockIndex<>();
+  private final Map<String, List<Claim>> byHolder = new LinkedHashMap<>();
+  private final BlockIndex<Claim> byValue = new BlockIndex<>();
+  private int unremembered;
 
   Claims(Inventory inventory) {
     this.inventory = inventory;
@@ -28,64 +21,60 @@ final class Claims {
     return byHolder.isEmpty();
   }
 
-  @Nullable Claim of(String uid) {
-    return byHolder.get(uid);
+  /** Whether some lease shows a value that neither the ledger nor this replica's memory has. */
+  boolean anyUnremembered() {
+    return unremembered > 0;
   }
 
-  /** Admits a claim if, other claims aside, its value is free and within the claimant's quota. */
-  void admit(Claim claim) {
-    Ask ask = claim.ask();
-    List<Quotas.Account> accounts = Quotas.accounts(claim.pool(), ask.holder(), ask.key());
-    if (inventory.quotas().exceeded(accounts, claim.pool().cost(claim.value().length())) == null
-        && isFree(claim)) {
-      put(claim);
+  List<Claim> all() {
+    return byHolder.values().stream().flatMap(List::stream).toList();
+  }
+
+  /** One at most, unless the ledger was lost in the middle of a move. */
+  List<Claim> of(String holderId) {
+    return byHolder.getOrDefault(holderId, List.of());
+  }
+
+  @Nullable Claim shownBy(Ask ask) {
+    for (Claim claim : of(ask.holderId())) {
+      if (ask.shown().is(claim.value())) {
+        return claim;
+      }
     }
+    return null;
   }
 
-  void put(Claim claim) {
-    drop(claim.ask().holderId());
-    byHolder.put(claim.ask().holderId(), claim);
-    byValue.add(claim.value(), claim.ask().holderId());
-    inventory.occupy(claim.value(), claim.ask().holder(), claim.ask().key(), 1);
+  boolean contains(Claim claim) {
+    return of(claim.holderId()).contains(claim);
   }
 
-  /** Drops a holder's claim, if it has one, and returns the claims that it contested. */
-  List<Claim> drop(String uid) {
-    Claim claim = byHolder.remove(uid);
-    if (claim == null) {
-      return List.of();
-    }
-    byValue.remove(claim.value(), uid);
-    inventory.occupy(claim.value(), claim.ask().holder(), claim.ask().key(), -1);
-    inventory.stir(claim.value(), claim.ask().holder(), claim.ask().key());
-    return overlapping(claim.value());
+  void add(Claim claim) {
+    byHolder.merge(
+        claim.holderId(),
+        List.of(claim),
+        (old, one) -> Stream.concat(old.stream(), one.stream()).toList());
+    byValue.add(claim.value(), claim);
+    unremembered += claim.remembered ? 0 : 1;
+    inventory.occupy(claim.entry, 1);
   }
 
-  /** Goes on withholding, but no longer answers for, claims in workspaces that are not held. */
-  void disown(Predicate<String> holds) {
-    byHolder.replaceAll(
-        (uid, claim) ->
-            holds.test(requireNonNull(claim.ask().holder()).workspace())
-                ? claim
-                : new Claim(claim.ask(), claim.pool(), claim.value(), false));
+  void remove(Claim claim) {
+    List<Claim> rest = of(claim.holderId()).stream().filter(each -> !each.equals(claim)).toList();
+    byHolder.compute(claim.holderId(), (id, old) -> rest.isEmpty() ? null : rest);
+    byValue.remove(claim.value(), claim);
+    unremembered -= claim.remembered ? 0 : 1;
+    inventory.occupy(claim.entry, -1);
+    inventory.stir(claim.entry);
   }
 
-  boolean isContested(Claim claim) {
-    return overlapping(claim.value()).size() > 1;
+  List<Claim> overlapping(Block value) {
+    return byValue.overlapping(value);
   }
 
-  /** Whether nothing but claims stands in the way of its value. */
-  boolean isFree(Claim claim) {
-    List<Claim> rivals = overlapping(claim.value());
-    rivals.forEach(rival -> inventory.space().take(rival.value(), -1));
-    boolean free = inventory.space().isUsable(claim.value());
-    rivals.forEach(rival -> inventory.space().take(rival.value(), 1));
-    return free;
-  }
-
-  private List<Claim> overlapping(Block value) {
-    return byValue.overlapping(value).stream()
-        .map(uid -> requireNonNull(byHolder.get(uid)))
-        .toList();
+  /** The claims of other holders that overlap a record. */
+  List<Claim> against(Entry entry) {
+    List<Claim> found = overlapping(entry.value());
+    found.removeIf(claim -> claim.holderId().equals(entry.holderId()));
+    return found;
   }
 }

@@ -1,13 +1,14 @@
 package alloc;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
+import java.time.Duration;
 import java.time.Instant;
-import java.util.Collection;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.Iterator;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
@@ -15,106 +16,117 @@ import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
-/** The values of one pool that were freed lately, and who may have them back early. */
+/** The values that were freed lately, and who may have them back early. */
 final class Cooling {
-  private static final Comparator<Entry> OLDEST_FIRST =
-      Comparator.comparing((Entry entry) -> requireNonNull(entry.freedAt()))
-          .thenComparing(Entry::value)
-          .thenComparing(Entry::id);
+  /** A cooling record, and when this replica lets others have its value. */
+  private record Term(Entry entry, Instant end) {}
 
-  private record Lease(LeaseKey key, String name) {}
+  private static final Comparator<Term> SOONEST_FIRST =
+      Comparator.comparing(Term::end)
+          .thenComparing(term -> term.entry().value())
+          .thenComparing(term -> term.entry().id());
 
-  private final Pool pool;
-  private final NavigableSet<Entry> byAge = new TreeSet<>(OLDEST_FIRST);
-  private final Map<String, NavigableSet<Entry>> byWorkspace = new HashMap<>();
-  private final Map<Lease, Entry> byLease = new HashMap<>();
+  /** The values of a pool that are not kept: one owner's, or with null everyone's. */
+  private record Group(Pool pool, @Nullable Owner owner) {}
+
+  private final Map<Long, Term> byId = new HashMap<>();
+  private final NavigableSet<Term> byEnd = new TreeSet<>(SOONEST_FIRST);
+  private final Map<Group, NavigableSet<Term>> groups = new HashMap<>();
+  private final Map<Owner.Lease, List<Entry>> byLease = new HashMap<>();
   private final BlockIndex<Entry> byValue = new BlockIndex<>();
-  private final Set<String> overQuota = new LinkedHashSet<>();
 
-  Cooling(Pool pool) {
-    this.pool = pool;
+  /** When a record's time is up, by the clock of the replica that freed it. */
+  static Instant endOf(Entry entry, @Nullable Pool pool) {
+    return requireNonNullElse(
+        entry.keptUntil(), requireNonNull(entry.freedAt()).plus(timeIn(pool)));
   }
 
-  void add(Entry entry) {
-    byAge.add(entry);
+  /** Nothing cools outside the pools, where nobody could be granted it. */
+  static Duration timeIn(@Nullable Pool pool) {
+    return pool == null ? Duration.ZERO : pool.rules().coolDown();
+  }
+
+  /** A value cools in full from when it is seen here too, so clocks that differ shorten nothing. */
+  void add(Entry entry, @Nullable Pool pool, Instant seen) {
+    Instant own = entry.kept() ? seen : seen.plus(timeIn(pool));
+    Term term = new Term(entry, Collections.max(List.of(own, endOf(entry, pool))));
+    byId.put(entry.id(), term);
+    byEnd.add(term);
     byValue.add(entry.value(), entry);
-    byLease.merge(
-        new Lease(entry.key(), entry.name()),
-        entry,
-        (a, b) -> OLDEST_FIRST.compare(a, b) > 0 ? a : b);
-    NavigableSet<Entry> own =
-        byWorkspace.computeIfAbsent(workspaceOf(entry), id -> new TreeSet<>(OLDEST_FIRST));
-    own.add(entry);
-    if (own.size() > pool.rules().quota()) {
-      overQuota.add(workspaceOf(entry));
+    byLease.computeIfAbsent(entry.lease(), lease -> new ArrayList<>(1)).add(entry);
+    for (Group group : groupsOf(entry, pool)) {
+      groups.computeIfAbsent(group, same -> new TreeSet<>(SOONEST_FIRST)).add(term);
     }
   }
 
-  void remove(Entry entry) {
-    byAge.remove(entry);
+  void remove(Entry entry, @Nullable Pool pool) {
+    Term term = requireNonNull(byId.remove(entry.id()));
+    byEnd.remove(term);
     byValue.remove(entry.value(), entry);
-    byLease.remove(new Lease(entry.key(), entry.name()), entry);
-    byWorkspace.computeIfPresent(
-        workspaceOf(entry), (id, own) -> own.remove(entry) && own.isEmpty() ? null : own);
-  }
-
-  /** The oldest record if its time is up. */
-  @Nullable Entry expired(Instant now) {
-    Entry oldest = byAge.isEmpty() ? null : byAge.first();
-    return oldest != null
-            && !requireNonNull(oldest.freedAt()).plus(pool.rules().coolDown()).isAfter(now)
-        ? oldest
-        : null;
-  }
-
-  /** The oldest record of a workspace that has more than its quota cooling, if one has. */
-  @Nullable Entry surplus() {
-    for (Iterator<String> each = overQuota.iterator(); each.hasNext(); each.remove()) {
-      NavigableSet<Entry> own = byWorkspace.get(each.next());
-      if (own != null && own.size() > pool.rules().quota()) {
-        return own.first();
-      }
+    byLease.computeIfPresent(
+        entry.lease(), (lease, own) -> own.remove(entry) && own.isEmpty() ? null : own);
+    for (Group group : groupsOf(entry, pool)) {
+      groups.computeIfPresent(group, (same, all) -> all.remove(term) && all.isEmpty() ? null : all);
     }
-    return null;
   }
 
-  /** The value that an earlier lease of this path, name and key had. */
-  @Nullable Entry formerly(Ask ask) {
-    Entry entry = byLease.get(new Lease(ask.key(), ask.name()));
-    return entry != null && (isOwn(entry, ask) || (ask.verified() && isVerified(entry)))
-        ? entry
-        : null;
+  /** A record whose time is up, if there is one. */
+  @Nullable Entry expired(Instant now) {
+    return byEnd.isEmpty() || byEnd.first().end().isAfter(now) ? null : byEnd.first().entry();
   }
 
-  /** Whether everything that cools in a block was freed by the asker's workspace. */
+  /** What earlier leases of this workspace, name and key had, latest first. */
+  List<Entry> formerly(Ask ask, Want want) {
+    List<Entry> named = byLease.isEmpty() ? null : byLease.get(ask.lease());
+    return named == null
+        ? List.of()
+        : named.stream()
+            .filter(entry -> ask.succeeds(entry, want))
+            .sorted(
+                Comparator.comparing((Entry entry) -> requireNonNull(entry.freedAt())).reversed())
+            .toList();
+  }
+
+  /**
+   * Whether all that cools in a block was freed by the asker's workspace, and is kept for no other.
+   */
   boolean yields(Block block, Ask ask) {
-    return overlapping(block).stream()
-        .allMatch(entry -> isOwn(entry, ask) || entry.equals(formerly(ask)));
+    return overlapping(block).stream().allMatch(entry -> yields(entry, ask));
+  }
+
+  /** The same for an heir, whose predecessor had the value in spite of what was freed before. */
+  boolean yieldsToHeir(Entry former, Ask ask) {
+    Instant freed = requireNonNull(former.freedAt());
+    return overlapping(former.value()).stream()
+        .allMatch(entry -> yields(entry, ask) || !requireNonNull(entry.freedAt()).isAfter(freed));
+  }
+
+  private static boolean yields(Entry entry, Ask ask) {
+    return ask.owner().isKnown()
+        && (entry.kept() ? entry.lease().equals(ask.lease()) : entry.owner().equals(ask.owner()));
   }
 
   List<Entry> overlapping(Block block) {
     return byValue.overlapping(block);
   }
 
-  /** Longest-cooled first. */
-  Collection<Entry> all() {
-    return byAge;
+  /** A pool's values that are not kept, soonest first: one owner's, or with null everyone's. */
+  Iterable<Entry> in(Pool pool, @Nullable Owner owner) {
+    Set<Term> terms = groups.getOrDefault(new Group(pool, owner), Collections.emptyNavigableSet());
+    return () -> terms.stream().map(Term::entry).iterator();
   }
 
-  private static boolean isOwn(Entry entry, Ask ask) {
-    return (entry.holder() != null && ask.holder() != null)
-        ? entry.holder().workspace().equals(ask.holder().workspace())
-        : ask.verified()
-            && isVerified(entry)
-            && entry.key().workspace().equals(ask.key().workspace());
+  int countIn(Pool pool, Owner owner) {
+    return groups.getOrDefault(new Group(pool, owner), Collections.emptyNavigableSet()).size();
   }
 
-  private static boolean isVerified(Entry entry) {
-    return entry.holder() == null || entry.holder().verified();
+  List<Entry> all() {
+    return byEnd.stream().map(Term::entry).toList();
   }
 
-  /** Paths have colons and identities do not, so the host's values never push a tenant's out. */
-  private static String workspaceOf(Entry entry) {
-    return entry.holder() == null ? ":" + entry.key().workspace() : entry.holder().workspace();
+  private static List<Group> groupsOf(Entry entry, @Nullable Pool pool) {
+    return pool == null || entry.kept()
+        ? List.of()
+        : List.of(new Group(pool, null), new Group(pool, entry.owner()));
   }
 }

@@ -5,14 +5,11 @@ import static java.util.Objects.requireNonNullElse;
 
 import alloc.Answer.Granted;
 import alloc.Answer.Refused;
-import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.function.LongSupplier;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -22,129 +19,202 @@ import org.jspecify.annotations.Nullable;
 final class Decider {
   static final Refusal LEDGER_FULL =
       new Refusal(Reason.ALLOCATE_FAILED, "the ledger's page for this lease is full");
+
   private static final Refusal UNREACHABLE =
       new Refusal(Reason.ALLOCATE_FAILED, "the ledger cannot be written; this is retried");
+  private static final Refusal DELETING =
+      new Refusal(Reason.ALLOCATE_FAILED, "the lease is being deleted");
+  private static final Refusal HELD_BACK =
+      new Refusal(
+          Reason.ALLOCATE_FAILED,
+          "the ledger may lack older grants, so new ones wait until every shard has answered");
+
+  /** What a decision consults and drafts into. */
+  record Parts(
+      Inventory inventory,
+      Book book,
+      Recorder recorder,
+      Chooser chooser,
+      Claims claims,
+      Recovery recovery,
+      Orphans orphans,
+      Unanswered unanswered) {}
 
   private final LeaseKind kind;
   private final Inventory inventory;
   private final Book book;
+  private final Recorder recorder;
   private final Chooser chooser;
   private final Claims claims;
   private final Recovery recovery;
+  private final Orphans orphans;
   private final Unanswered unanswered;
-  private final LongSupplier ids;
+  private final Allocator.Events events;
 
   /** The latest confirmed ask of each lease that is moving. */
   private final Map<String, Ask> confirmed = new HashMap<>();
 
-  private Instant now = Instant.EPOCH;
   private boolean alone = true;
 
-  Decider(
-      LeaseKind kind,
-      Inventory inventory,
-      Book book,
-      Chooser chooser,
-      Claims claims,
-      Recovery recovery,
-      Unanswered unanswered,
-      LongSupplier ids) {
+  Decider(LeaseKind kind, Parts parts, Allocator.Events events) {
     this.kind = kind;
-    this.inventory = inventory;
-    this.book = book;
-    this.chooser = chooser;
-    this.claims = claims;
-    this.recovery = recovery;
-    this.unanswered = unanswered;
-    this.ids = ids;
+    this.events = events;
+    inventory = parts.inventory();
+    book = parts.book();
+    recorder = parts.recorder();
+    chooser = parts.chooser();
+    claims = parts.claims();
+    recovery = parts.recovery();
+    orphans = parts.orphans();
+    unanswered = parts.unanswered();
   }
 
-  /** Sets the time that grants and releases are recorded with. */
-  void at(Instant time) {
-    now = time;
-  }
-
-  /** Follows a change in the workspaces that this replica holds. */
-  void share(Predicate<String> holds, int replicas) {
+  /** Follows a change in the workspaces that this replica answers for. */
+  void share(Predicate<String> answersFor, int replicas) {
     alone = replicas <= 1;
-    confirmed.values().removeIf(ask -> !holds.test(requireNonNull(ask.holder()).workspace()));
+    confirmed.values().removeIf(ask -> !answersFor.test(requireNonNull(ask.holder()).workspace()));
   }
 
-  /** Takes an ask as the server's present word: frees what it has moved from, and lets it move. */
+  /** Takes an ask as the server's present word: frees what it has no use for, and lets it move. */
   void confirm(Ask ask) {
+    Want want = Want.of(kind, ask);
+    for (Entry entry : heldBy(ask)) {
+      if (!ask.shown().is(entry.value()) && recovery.isOutranked(entry)) {
+        events.note(
+            "Freeing " + entry.describe() + ": another lease shows it, and this one does not");
+        recorder.revoke(entry);
+      }
+    }
     List<Entry> held = heldBy(ask);
-    Entry kept = keeper(held, ask, Want.of(kind, ask));
+    Entry kept = keeper(held, ask, want);
     for (Entry entry : held) {
-      if (entry.equals(book.recorded(entry))
-          && !entry.equals(kept)
-          && !entry.value().toString().equals(ask.shown())) {
-        free(entry);
+      // A former owner's status write may still land, with any record that meets the spec.
+      if (kept != null
+          && entry.equals(book.recorded(entry))
+          && !entry.id().equals(kept.id())
+          && (ask.shown().is(kept.value())
+              || (!ask.shown().is(entry.value()) && !meets(want, entry)))) {
+        if (kept.value().contains(entry.value())) {
+          recorder.revoke(entry);
+        } else {
+          recorder.free(entry);
+        }
+      }
+    }
+    for (Entry predecessor :
+        held.isEmpty() ? orphans.predecessorsOf(ask, want) : List.<Entry>of()) {
+      if (orphans.excludes(ask, predecessor)) {
+        orphans.bequeath(predecessor);
       }
     }
     confirmed.put(ask.holderId(), ask);
   }
 
-  /** Frees what a holder has, and returns those records. It will get no answer any more. */
-  List<Entry> freeAll(String holderId) {
+  /** The holder will get no answer any more. */
+  void forget(String holderId) {
     unanswered.forget(holderId);
     confirmed.remove(holderId);
-    List<Entry> held = inventory.heldBy(holderId);
-    held.forEach(this::free);
-    return held;
   }
 
   Answer decide(Ask ask) {
-    String id = ask.holderId();
-    unanswered.forget(id);
+    unanswered.forget(ask.holderId());
     Want want = Want.of(kind, ask);
-    recovery.resumeTakeOver(ask);
+    Claim claim = recovery.claimOf(ask);
     List<Entry> held = heldBy(ask);
     Entry kept = keeper(held, ask, want);
+    Answer answer = awaitLedger(ask, want, claim, held, kept);
+    if (answer == null) {
+      answer =
+          ask.holder() == null && kept != null
+              ? new Granted(kept, false)
+              : settle(ask, want, held, kept);
+    }
+    if (answer instanceof Granted granted && !granted.moved()) {
+      confirmed.remove(ask.holderId());
+    }
+    if (claim == null || !(answer instanceof Refused refused)) {
+      return answer;
+    }
+    // Whatever else is refused, a status keeps the value that it claims.
+    unanswered.open(ask);
+    return claim.isContested()
+        ? new Refused(refused.refusal(), null, claim.value())
+        : Answer.COMMITTING;
+  }
+
+  /** The answer while the ledger does not yet say for certain what the lease holds; else null. */
+  private @Nullable Answer awaitLedger(
+      Ask ask, Want want, @Nullable Claim claim, List<Entry> held, @Nullable Entry kept) {
+    boolean current = ask.equals(confirmed.get(ask.holderId()));
     for (Entry entry : held) {
       if (!entry.equals(book.recorded(entry))) {
         return hangOn(ask, book.isFailing(entry), kept);
+      } else if (!ask.shown().is(entry.value()) && recovery.isOutranked(entry)) {
+        return Answer.UNCONFIRMED;
       }
     }
-    if (ask.holder() == null && kept != null) {
-      return new Granted(kept, false);
+    if (claim != null && claim.isContested()) {
+      if (want.refusal() != null || meets(want, claim.entry)) {
+        return new Refused(requireNonNullElse(want.refusal(), conflictOver(claim)), null, null);
+      }
+    } else if (!claims.of(ask.holderId()).isEmpty()) {
+      return hangOn(ask, false, kept);
     }
-    if (held.size() > 1 && !ask.equals(confirmed.get(id))) {
+    if (ask.holder() != null && kept != null && !ask.shown().is(kept.value())) {
+      // Nothing is shown that a former owner may yet remove, or that another lease may show.
+      if (!book.fence(kept) || !claims.against(kept).isEmpty()) {
+        return defer(ask, false, kept);
+      }
+    }
+    if (ask.holder() != null && held.size() > 1 && !current) {
       return Answer.UNCONFIRMED;
     }
-    Claims.Claim claim = claims.of(id);
-    if (claim != null) {
-      Answer answer = decideClaim(ask, want, claim, held);
-      if (answer != null) {
-        return answer;
-      }
+    List<Entry> predecessors =
+        held.isEmpty() && !ask.deleting() ? orphans.predecessorsOf(ask, want) : List.of();
+    if (!current && predecessors.stream().anyMatch(former -> orphans.excludes(ask, former))) {
+      return Answer.UNCONFIRMED;
     }
-    if (want.refusal() != null) {
+    return predecessors.isEmpty()
+        ? null
+        : hangOn(ask, predecessors.stream().anyMatch(book::isFailing), null);
+  }
+
+  private Answer settle(Ask ask, Want want, List<Entry> held, @Nullable Entry kept) {
+    if (want.refusal() != null
+        && (kept != null || ask.deleting() || chooser.formerOf(ask, want) == null)) {
       return new Refused(want.refusal(), kept, null);
-    } else if (kept != null
-        && (!kept.key().equals(ask.key()) || !Objects.equals(kept.holder(), ask.holder()))) {
+    } else if (kept != null && !isRecordedAs(ask, kept)) {
       return rename(ask, kept);
     } else if (kept != null && meets(want, kept)) {
-      confirmed.remove(id);
       return new Granted(kept, held.size() > 1);
     } else if (ask.deleting()) {
-      return new Refused(
-          new Refusal(Reason.ALLOCATE_FAILED, "the lease is being deleted"), kept, null);
-    } else if (kept != null && !ask.equals(confirmed.get(id))) {
+      return new Refused(DELETING, kept, null);
+    } else if (kept != null && !ask.equals(confirmed.get(ask.holderId()))) {
       return Answer.UNCONFIRMED;
     }
     Chooser.Choice choice = chooser.choose(ask, want, held);
     if (choice instanceof Chooser.Chosen chosen) {
-      return grant(ask, chosen.pool(), chosen.value(), kept);
+      if (!recovery.holdsBack()) {
+        return grant(ask, chosen.grant(), kept);
+      }
+      choice =
+          new Chooser.Denied(
+              HELD_BACK, new WaitingList.Line(chosen.grant().pool(), WaitingList.SHARDS, ""));
     }
     Chooser.Denied denied = (Chooser.Denied) choice;
     if (ask.holder() != null && denied.line() != null) {
-      unanswered.waiting.add(new WaitingList.Waiter(ask, denied.line(), denied.refusal()));
+      unanswered.waiting.add(
+          new WaitingList.Waiter(ask, denied.line(), denied.refusal(), denied.dated()));
     }
     return new Refused(denied.refusal(), kept, null);
   }
 
-  void dropClaim(String uid) {
-    claims.drop(uid).forEach(rival -> unanswered.makeDue(rival.ask().holderId()));
+  private static Refusal conflictOver(Claim claim) {
+    return new Refusal(
+        Reason.CLAIM_CONFLICT,
+        "the ledger has no record of "
+            + claim.value()
+            + " and another lease shows it too; it goes to the one that remains");
   }
 
   /**
@@ -159,41 +229,10 @@ final class Decider {
         .filter(Objects::nonNull)
         .min(
             Comparator.comparing((Entry entry) -> !meets(want, entry))
-                .thenComparing(entry -> !entry.value().toString().equals(ask.shown()))
+                .thenComparing(entry -> !ask.shown().is(entry.value()))
                 .thenComparing(Entry::time)
                 .thenComparing(Entry::id))
         .orElse(null);
-  }
-
-  /** Returns null once the claim is over, one way or the other, and the lease is like any other. */
-  private @Nullable Answer decideClaim(Ask ask, Want want, Claims.Claim claim, List<Entry> held) {
-    boolean contested = claims.isContested(claim);
-    boolean givenUp =
-        contested && want.refusal() == null && !want.isMetBy(claim.value(), "", claim.pool());
-    if (givenUp
-        || held.stream().anyMatch(entry -> entry.value().equals(claim.value()))
-        || !claims.isFree(claim)) {
-      dropClaim(ask.holderId());
-      return null;
-    } else if (contested) {
-      Refusal conflict =
-          new Refusal(
-              Reason.CLAIM_CONFLICT,
-              "the ledger has no record of "
-                  + claim.value()
-                  + " and another lease shows it too; it goes to the one that remains");
-      return new Refused(requireNonNullElse(want.refusal(), conflict), null, claim.value());
-    }
-    // An invalid edit keeps its old grant, under a key that is known to be valid.
-    Ask valid =
-        want.refusal() == null
-            ? ask
-            : ask.under(new LeaseKey(ask.key().workspace(), "", ask.name()));
-    Answer answer = grant(valid, claim.pool(), claim.value(), null);
-    unanswered.restate(ask);
-    return answer instanceof Refused refused
-        ? new Refused(refused.refusal(), null, claim.value())
-        : answer;
   }
 
   private List<Entry> heldBy(Ask ask) {
@@ -202,56 +241,35 @@ final class Decider {
         .toList();
   }
 
+  private static boolean isRecordedAs(Ask ask, Entry entry) {
+    return entry.key().equals(ask.key())
+        && requireNonNull(ask.holder()).isRecordedAs(requireNonNull(entry.holder()));
+  }
+
   private Answer rename(Ask ask, Entry kept) {
     Entry renamed = kept.heldAs(ask);
-    if (book.fullAround(kept.value(), renamed.weight() - kept.weight()) != null) {
+    int more = renamed.weight() - kept.weight();
+    if (more > 0 && book.fullAround(kept.value(), more) != null) {
       return new Refused(LEDGER_FULL, kept, null);
     }
     book.put(renamed);
     return hangOn(ask, false, kept);
   }
 
-  private Answer grant(Ask ask, Pool pool, Block value, @Nullable Entry kept) {
-    if (!book.covered()) {
-      return defer(ask, book.rootFailing(), kept);
-    }
-    long id = ids.getAsLong();
-    Quotas.Account outermost =
-        Quotas.accounts(pool, ask.holder(), ask.key()).stream()
-            .filter(Quotas.Account::subtree)
-            .findFirst()
-            .orElse(null);
-    int seal = Entry.UNSEALED;
-    if (ask.holder() == null) {
-      seal = Geometry.sealPageFor(ask.holderId());
-      if (book.isSealed(seal, Entry.sealKeyOf(ask.key()))) {
-        return defer(ask, false, kept);
-      }
-    } else if (outermost != null && !alone) {
-      // A subtree's workspaces are spread over replicas, whose grants must meet to share a quota.
-      seal = Geometry.sealPageFor(outermost.owner());
-      if (book.lagsBehind(seal)) {
-        return defer(ask, false, kept);
-      }
-    } else if (book.isWide(value)) {
-      seal = Geometry.sealPageFor(ask.holderId());
-    }
-    if (seal != Entry.UNSEALED && !book.hasRoomForSeal(seal)) {
-      return new Refused(LEDGER_FULL, kept, null);
-    }
-    inventory.cooling(pool).overlapping(value).forEach(cooling -> book.drop(cooling, true));
-    Entry entry =
-        new Entry(
-            id,
-            value,
-            pool.name(),
-            ask.key(),
-            now.truncatedTo(ChronoUnit.SECONDS),
-            ask.holder(),
-            seal,
-            null);
-    book.put(entry);
-    return hangOn(ask, book.isFailing(entry), kept);
+  private Answer grant(Ask ask, Entry grant, @Nullable Entry kept) {
+    Pool pool = inventory.poolOf(grant.value());
+    String sharedBy =
+        alone || pool == null
+            ? null
+            : inventory
+                .quotas()
+                .sharedBy(inventory.accountsOf(grant), pool.cost(grant.value().length()));
+    return switch (recorder.record(grant, sharedBy)) {
+      case DRAFTED -> hangOn(ask, heldBy(ask).stream().anyMatch(book::isFailing), kept);
+      case LATER -> defer(ask, false, kept);
+      case FAILING -> defer(ask, true, kept);
+      case FULL -> new Refused(LEDGER_FULL, kept, null);
+    };
   }
 
   private Answer defer(Ask ask, boolean failing, @Nullable Entry kept) {
@@ -264,26 +282,13 @@ final class Decider {
     if (!failing || ask.holder() != null) {
       unanswered.open(ask);
     }
-    Claims.Claim claim = claims.of(ask.holderId());
-    return failing
-        ? new Refused(UNREACHABLE, kept, claim == null ? null : claim.value())
-        : Answer.COMMITTING;
-  }
-
-  private void free(Entry entry) {
-    if (!book.isDoomed(entry)) {
-      Pool pool = inventory.poolOf(entry.value());
-      // A value that was never shown to anyone has no need to cool.
-      boolean cools =
-          pool != null && !pool.rules().coolDown().isZero() && book.recorded(entry) != null;
-      book.free(entry, cools ? entry.freed(ids.getAsLong(), now) : null);
-    }
+    // A value that the status does not show yet may not be safe to show.
+    return !failing || (ask.holder() != null && kept != null && !ask.shown().is(kept.value()))
+        ? Answer.COMMITTING
+        : new Refused(UNREACHABLE, kept, null);
   }
 
   private boolean meets(Want want, Entry entry) {
-    return want.isMetBy(
-        entry.value(),
-        entry.pool(),
-        want.pool().isEmpty() ? null : inventory.poolOf(entry.value()));
+    return want.isMetBy(entry, want.pool().isEmpty() ? null : inventory.poolOf(entry.value()));
   }
 }

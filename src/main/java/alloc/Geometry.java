@@ -20,7 +20,7 @@ final class Geometry {
   static final int PAGE_BITS = 6;
 
   /** A larger range wraps around, which bounds the number of pages whatever tenants request. */
-  private static final int PAGES_PER_RANGE = 1024;
+  static final int PAGES_PER_RANGE = 1024;
 
   private final NavigableMap<Integer, Range> ranges = new TreeMap<>();
 
@@ -30,6 +30,15 @@ final class Geometry {
 
   static int sealPageFor(String text) {
     return Math.floorMod((text.hashCode() * 0x9E3779B1) >> 16, SEAL_PAGES);
+  }
+
+  /** A range for a value that is in no pool: wide enough for its neighbours, 64 to a page. */
+  static Range rangeAround(Block value) {
+    return value.family() == Family.PORT
+        ? new Range(value.widenedTo(0), value.length() - PAGE_BITS)
+        : new Range(
+            value.widenedTo(Math.max(0, value.length() - 8)),
+            Math.max(0, value.length() - PAGE_BITS));
   }
 
   Map<Integer, Range> ranges() {
@@ -46,6 +55,17 @@ final class Geometry {
                     page.name(), "its range " + number + " contradicts another page's");
               }
             });
+  }
+
+  /** Takes back ranges that no page names any more, where that moves no record. */
+  void recall(Map<Integer, Range> earlier) {
+    List<Range> named = List.copyOf(ranges.values());
+    earlier.forEach(
+        (number, range) -> {
+          if (named.stream().noneMatch(other -> other.block().overlaps(range.block()))) {
+            ranges.putIfAbsent(number, range);
+          }
+        });
   }
 
   /** The known ranges, followed by those wanted that none of them contains. */

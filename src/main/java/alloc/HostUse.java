@@ -9,4 +9,7 @@ public interface HostUse {
 
   /** A block in use that overlaps the value, or null if there is none. */
   @Nullable Block overlapping(Pool pool, Block value);
+
+  /** Makes the next question look at the host afresh. */
+  default void forget() {}
 }

@@ -6,11 +6,8 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What is held, cooling, excluded or in the way in every pool: the indexes behind a decision. */
@@ -19,21 +16,20 @@ final class Inventory {
   private final WaitingList waiting;
   private final FreeSpace space = new FreeSpace();
   private final Quotas quotas = new Quotas();
-  private final Map<Pool, Cooling> cooling = new LinkedHashMap<>();
+  private final Cooling cooling = new Cooling();
   private final Map<String, List<Entry>> byHolder = new HashMap<>();
   private final Map<Pool, double[]> amounts = new HashMap<>();
 
   /** Blocks that the host uses or whose page is full, avoided until they are checked again. */
   private final List<Block> obstacles = new ArrayList<>();
 
-  /** Cooling records outside every pool, which nothing will ever ask for. */
-  private final Set<Entry> strays = new LinkedHashSet<>();
+  private Instant now = Instant.EPOCH;
 
   Inventory(List<Pool> pools, WaitingList waiting) {
     this.pools = pools;
     this.waiting = waiting;
     for (Pool pool : pools) {
-      cooling.put(pool, new Cooling(pool));
+
       amounts.put(pool, new double[2]);
       pool.excluded().forEach(block -> space.take(block, 1));
     }
@@ -51,8 +47,17 @@ final class Inventory {
     return quotas;
   }
 
-  Cooling cooling(Pool pool) {
-    return requireNonNull(cooling.get(pool));
+  Cooling cooling() {
+    return cooling;
+  }
+
+  /** The time that the allocator was last told. */
+  Instant now() {
+    return now;
+  }
+
+  void at(Instant time) {
+    now = time;
   }
 
   /** The pool that a value is in by today's config, whichever it came from. */
@@ -86,38 +91,40 @@ final class Inventory {
       List<Entry> held = new ArrayList<>(heldBy(entry.holderId()));
       addOrRemove(held, entry, change);
       byHolder.compute(entry.holderId(), (id, old) -> held.isEmpty() ? null : List.copyOf(held));
-      occupy(entry.value(), entry.holder(), entry.key(), change);
-    } else if (pool == null) {
-      addOrRemove(strays, entry, change);
-    } else {
-      space.cool(entry.value(), change);
-      if (change > 0) {
-        cooling(pool).add(entry);
-      } else {
-        cooling(pool).remove(entry);
-      }
+    }
+    occupy(entry, change);
+    if (entry.cooling() && change > 0) {
+      cooling.add(entry, pool, now);
+      waiting.stir(entry.owner());
+    } else if (entry.cooling()) {
+      cooling.remove(entry, pool);
     }
     if (change < 0) {
-      stir(entry.value(), entry.cooling() ? null : entry.holder(), entry.key());
+      stir(entry);
     }
   }
 
-  /** Takes a value's space and quota, or with -1 gives them back. */
-  void occupy(Block value, @Nullable Holder holder, LeaseKey key, int change) {
-    space.take(value, change);
-    Pool pool = poolOf(value);
+  /** Takes a record's space and quota, or with -1 gives them back. */
+  void occupy(Entry entry, int change) {
+    if (entry.cooling()) {
+      space.cool(entry.value(), change);
+    } else {
+      space.take(entry.value(), change);
+    }
+    Pool pool = poolOf(entry.value());
     if (pool != null) {
-      quotas.charge(Quotas.accounts(pool, holder, key), change * pool.cost(value.length()));
+      quotas.charge(pool, entry, change);
     }
   }
 
-  /** Tells the waiting list that a value, and with a holder its quota, may have become free. */
-  void stir(Block value, @Nullable Holder holder, LeaseKey key) {
-    stirSpace(value);
-    Pool pool = poolOf(value);
-    if (pool != null) {
-      Quotas.accounts(pool, holder, key).forEach(waiting::stir);
-    }
+  /** Tells the waiting list that a record's value and quota may have become free. */
+  void stir(Entry entry) {
+    stirSpace(entry.value());
+    accountsOf(entry).forEach(waiting::stir);
+  }
+
+  List<Quotas.Account> accountsOf(Entry entry) {
+    return Quotas.accounts(poolOf(entry.value()), entry.holder(), entry.key());
   }
 
   void obstruct(Block block) {
@@ -132,28 +139,6 @@ final class Inventory {
       stirSpace(block);
     }
     obstacles.clear();
-  }
-
-  /** A cooling record that has had its time or has no pool, if there is one. */
-  @Nullable Entry expired(Instant now) {
-    for (Cooling values : cooling.values()) {
-      Entry entry = values.expired(now);
-      if (entry != null) {
-        return entry;
-      }
-    }
-    return strays.isEmpty() ? null : strays.iterator().next();
-  }
-
-  /** A cooling record past its workspace's quota, if there is one. */
-  @Nullable Entry surplus() {
-    for (Cooling values : cooling.values()) {
-      Entry entry = values.surplus();
-      if (entry != null) {
-        return entry;
-      }
-    }
-    return null;
   }
 
   private static void addOrRemove(Collection<Entry> entries, Entry entry, int change) {

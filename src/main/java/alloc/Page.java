@@ -5,7 +5,7 @@ import java.util.Map;
 /**
  * One version of one page of the ledger.
  *
- * @param serial counts the page's writes, so that versions can be ordered and no write is a no-op
+ * @param serial grows with each write, so that versions can be ordered and no write is a no-op
  * @param ranges the root page has all; a page of records has its own
  * @param seals from seal key to the id of the record that counts
  */

@@ -14,6 +14,7 @@ import settings.SubnetSettings.SubnetPool;
  *
  * @param blocks the fewest blocks that make it up, lowest first
  * @param range the ledger range that it asks for if none covers it yet
+ * @param capacity how many blocks of the usual size it has, less exclusions
  */
 public record Pool(
     PoolRules rules,
@@ -22,7 +23,8 @@ public record Pool(
     int shortest,
     int usual,
     int longest,
-    Page.Range range) {
+    Page.Range range,
+    double capacity) {
 
   /** The most that one block can count against a quota, which keeps sums from overflowing. */
   private static final int MAX_COST_BITS = 40;
@@ -50,7 +52,8 @@ public record Pool(
         pool.minPrefixLength(),
         pool.prefixLength(),
         all.family().bits() - 2,
-        range);
+        range,
+        capacity(List.of(all), excluded, pool.prefixLength()));
   }
 
   private static Pool of(PortPool pool) {
@@ -65,7 +68,8 @@ public record Pool(
             .toList();
     Page.Range range =
         new Page.Range(new Block(Family.PORT, BigInteger.ZERO, 0), bits - Geometry.PAGE_BITS);
-    return new Pool(pool, ports(pool.first(), pool.last()), excluded, bits, bits, bits, range);
+    List<Block> all = ports(pool.first(), pool.last());
+    return new Pool(pool, all, excluded, bits, bits, bits, range, capacity(all, excluded, bits));
   }
 
   private static List<Block> ports(int first, int last) {
@@ -111,17 +115,34 @@ public record Pool(
 
   /** How many blocks of the usual size a block amounts to, exactly. */
   double amount(Block block) {
+    return amount(block, usual);
+  }
+
+  private static double amount(Block block, int usual) {
     return Math.scalb(1.0, usual - block.length());
   }
 
-  /** How many blocks of the usual size it has, less exclusions. */
-  double capacity() {
-    double capacity = blocks.stream().mapToDouble(this::amount).sum();
+  boolean allows(int length) {
+    return shortest <= length && length <= longest;
+  }
+
+  /** All but the eighth of the pool that one tenant leaves to the others, unless told otherwise. */
+  long largestShare() {
+    return (long) Math.min(0x1p60, Math.ceil(capacity * 7 / 8));
+  }
+
+  long tenantQuota() {
+    Integer set = rules.tenantQuota();
+    return set != null ? set : Math.max(rules.quota(), largestShare());
+  }
+
+  private static double capacity(List<Block> blocks, List<Block> excluded, int usual) {
+    double capacity = blocks.stream().mapToDouble(block -> amount(block, usual)).sum();
     Block outer = null;
     for (Block block : excluded.stream().sorted().toList()) {
       if (outer == null || !outer.contains(block)) {
         outer = block;
-        capacity -= amount(block);
+        capacity -= amount(block, usual);
       }
     }
     return capacity;

@@ -1,11 +1,13 @@
 package alloc;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.math.BigInteger;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,20 +31,26 @@ public record PoolReport(
     List<Span> spans) {
 
   static PoolReport of(
-      LeaseKind kind, Pool pool, int waiting, List<Entry> grants, Collection<Entry> cooling) {
+      LeaseKind kind,
+      Pool pool,
+      int waiting,
+      List<Entry> records,
+      Function<Holder, String> doubts) {
     List<Span> spans = new ArrayList<>();
     pool.excluded().forEach(block -> spans.add(new Span(block, State.EXCLUDED, null, "", null)));
-    cooling.forEach(
-        entry ->
-            spans.add(
-                new Span(
-                    entry.value(), State.COOLING, entry.key(), entry.name(), entry.freedAt())));
-    grants.stream()
-        .filter(entry -> pool.contains(entry.value()))
-        .forEach(
-            entry ->
-                spans.add(
-                    new Span(entry.value(), State.HELD, entry.key(), entry.name(), entry.time())));
+    for (Entry entry : records) {
+      if (pool.contains(entry.value())) {
+        Holder holder = entry.holder();
+        spans.add(
+            new Span(
+                entry.value(),
+                entry.kept() ? State.KEPT : entry.cooling() ? State.COOLING : State.HELD,
+                entry.key(),
+                entry.name(),
+                requireNonNullElse(entry.freedAt(), entry.time()),
+                holder == null || holder.verified() ? "" : doubts.apply(holder)));
+      }
+    }
     spans.sort(Comparator.comparing(Span::value));
     String range =
         kind == LeaseKind.SUBNET
@@ -63,6 +71,8 @@ public record PoolReport(
   public enum State {
     HELD,
     COOLING,
+    /** Cooling for a day, for a lease that is being restored. */
+    KEPT,
     EXCLUDED
   }
 
@@ -72,7 +82,18 @@ public record PoolReport(
    * @param key the grant's key; null for an exclusion
    * @param object the lease's name; empty for a host-side lease or an exclusion
    * @param since when it was granted or freed; null for an exclusion
+   * @param doubt why the path in its key is unverified; empty if it is verified
    */
   public record Span(
-      Block value, State state, @Nullable LeaseKey key, String object, @Nullable Instant since) {}
+      Block value,
+      State state,
+      @Nullable LeaseKey key,
+      String object,
+      @Nullable Instant since,
+      String doubt) {
+    public Span(
+        Block value, State state, @Nullable LeaseKey key, String object, @Nullable Instant since) {
+      this(value, state, key, object, since, "");
+    }
+  }
 }

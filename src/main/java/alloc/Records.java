@@ -1,6 +1,7 @@
 package alloc;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import java.util.HashMap;
 import java.util.HashSet;
@@ -38,6 +39,26 @@ final class Records {
     return lines.containsKey(id);
   }
 
+  /** Throws {@link LedgerException} for a page that uses the id of another value's record. */
+  void checkIds(Page page) {
+    for (Entry entry : page.entries().values()) {
+      Line line = lines.get(entry.id());
+      Entry known = line == null ? entry : requireNonNullElse(line.drafted, line.recorded);
+      if (!known.value().equals(entry.value()) || known.seal() != entry.seal()) {
+        throw new LedgerException(
+            page.name(), "its record of " + entry.value() + " has the id of another record");
+      }
+    }
+  }
+
+  /** The grants and reservations in the drafts. */
+  List<Entry> drafted() {
+    return lines.values().stream()
+        .map(line -> line.drafted)
+        .filter(entry -> entry != null && !entry.cooling())
+        .toList();
+  }
+
   List<Entry> counting() {
     return lines.values().stream().map(line -> line.recorded).filter(Objects::nonNull).toList();
   }
@@ -66,6 +87,7 @@ final class Records {
     sheet.version = version;
     sheet.failing = false;
     sheet.doubted.clear();
+    sheet.expired.retainAll(page.entries().keySet());
     forDifferences(before.entries(), page.entries(), this::review);
     forDifferences(
         before.seals(),

@@ -2,136 +2,430 @@ package alloc;
 
 import static java.util.Objects.requireNonNull;
 
-import java.time.Instant;
-import java.util.HashMap;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** Squares the ledger with a {@link Census}: take over, then sweep, then admit claims. */
+/**
+ * Writes back the grants that the ledger has lost. No policy applies to them, since they were
+ * granted before. A {@link Claim} is recorded as soon as nothing is in its way. Otherwise a {@link
+ * Hearing} decides: it outranks a record that no live lease shows, and conflicts with one that
+ * does.
+ */
 final class Recovery {
-  private record Lease(LeaseKey key, String name) {}
+  private static final Duration HEARING_INTERVAL = Duration.ofSeconds(3);
 
-  private final LeaseKind kind;
   private final Inventory inventory;
   private final Book book;
-  private final Chooser chooser;
   private final Claims claims;
+  private final Evidence evidence;
+  private final Recorder recorder;
+  private final Unanswered unanswered;
+  private final Allocator.Events events;
 
-  /** By heir, the records whose take-over is not stored yet. */
-  private final Map<String, Entry> predecessors = new HashMap<>();
+  /** Claims that something has happened to. */
+  private final Set<Claim> due = new LinkedHashSet<>();
 
-  Recovery(LeaseKind kind, Inventory inventory, Book book, Chooser chooser, Claims claims) {
-    this.kind = kind;
+  /** Claims that wait for a page, or for a shard. */
+  private final Set<Claim> stalled = new LinkedHashSet<>();
+
+  private final Set<Claim> disputed = new LinkedHashSet<>();
+
+  /** Lost cooling records that have no page yet. */
+  private final List<Entry> lostCooling = new ArrayList<>();
+
+  private Predicate<Entry> ours = entry -> false;
+  private boolean guarded;
+  private boolean complete = true;
+
+  Recovery(
+      Inventory inventory,
+      Book book,
+      Claims claims,
+      Evidence evidence,
+      Recorder recorder,
+      Unanswered unanswered,
+      Allocator.Events events) {
     this.inventory = inventory;
     this.book = book;
-    this.chooser = chooser;
     this.claims = claims;
+    this.evidence = evidence;
+    this.recorder = recorder;
+    this.unanswered = unanswered;
+    this.events = events;
   }
 
-  /** After a restore from backup, objects have new uids. Each takes its predecessor's record. */
-  void takeOver(Census census) {
-    Map<Lease, Entry> orphans = new HashMap<>();
-    for (String uid : census.absent()) {
-      inventory.heldBy(uid).stream()
-          .filter(entry -> !book.isDoomed(entry))
-          .forEach(entry -> orphans.put(new Lease(entry.key(), entry.name()), entry));
+  void share(Predicate<Entry> answersFor) {
+    ours = answersFor;
+  }
+
+  /** Whether a new grant could collide with what a lease shows on a shard that is unseen. */
+  boolean holdsBack() {
+    return !complete && showsLoss();
+  }
+
+  /** Takes a record that the ledger had. Until it is given up, nobody is told that it has gone. */
+  void remember(Entry entry) {
+    if (entry.cooling()) {
+      lostCooling.add(entry);
+      return;
     }
-    for (Ask ask : orphans.isEmpty() ? List.<Ask>of() : census.ours()) {
-      Entry orphan = orphans.get(new Lease(ask.key(), ask.name()));
-      if (orphan != null
-          && inventory.heldBy(ask.holderId()).isEmpty()
-          && mayInherit(requireNonNull(ask.holder()), requireNonNull(orphan.holder()))
-          && meets(ask, orphan.value(), orphan.pool())) {
-        predecessors.put(ask.holderId(), orphan);
-        book.put(orphan.heldAs(ask));
+    Claim claim = new Claim(entry, true, true, true);
+    List<Claim> same =
+        claims.of(entry.holderId()).stream()
+            .filter(own -> own.value().equals(entry.value()))
+            .toList();
+    if (isRecordedAsIs(claim) || same.stream().anyMatch(own -> own.remembered)) {
+      return;
+    } else if (wasReleased(entry)) {
+      events.changed(entry, null);
+    } else {
+      same.forEach(this::drop);
+      add(claim);
+    }
+  }
+
+  boolean remembers(Entry entry) {
+    return claims.of(entry.holderId()).stream()
+        .anyMatch(
+            claim ->
+                claim.remembered && claim.entry.filedAs(entry.id(), entry.seal()).equals(entry));
+  }
+
+  /** What is remembered, and not stored again yet. */
+  List<Entry> remembered() {
+    return Stream.concat(
+            claims.all().stream().filter(claim -> claim.remembered).map(claim -> claim.entry),
+            lostCooling.stream())
+        .toList();
+  }
+
+  /** Replaces the claims that rest on a status by those of a census, oldest lease first. */
+  void settle(Census census) {
+    guarded = census.guarded();
+    complete = census.complete();
+    book.takeTorn().forEach(this::remember);
+    Set<Claim> outdated = new HashSet<>(claims.all());
+    Set<Ask> unplaced = Set.copyOf(census.unplaced());
+    Stream.concat(census.leases().stream(), unplaced.stream())
+        .filter(ask -> evidence.unrecorded(ask) != null)
+        .sorted(Ask.OLDEST_FIRST)
+        .forEachOrdered(ask -> outdated.remove(admit(ask, !unplaced.contains(ask))));
+    for (Claim claim : claims.all()) {
+      if (outdated.contains(claim) && !claim.remembered) {
+        drop(claim);
+      } else {
+        due.add(claim);
+      }
+    }
+    // A tenant that can write status could fill a pool with mirrors of its own making.
+    if (guarded || !book.hasRecordPages()) {
+      census.mirrors().forEach(this::cool);
+    }
+  }
+
+  /**
+   * The claim of a lease that asks, if what it shows is evidence of a grant that the ledger lacks.
+   * Between censuses, an edit of the status is none.
+   */
+  @Nullable Claim claimOf(Ask ask) {
+    shows(ask.holderId(), ask.shown());
+    boolean isEvidence =
+        claims.shownBy(ask) != null
+            || (guarded && (!ask.shown().edited() || inventory.heldBy(ask.holderId()).isEmpty()));
+    return isEvidence ? admit(ask, true) : null;
+  }
+
+  /** Drops the claim that rested on an earlier status of a lease. */
+  void shows(String uid, Shown shown) {
+    for (Claim claim : claims.of(uid)) {
+      if (!claim.remembered && !shown.is(claim.value())) {
+        drop(claim);
       }
     }
   }
 
-  /** Drafts a take-over again that another replica's write of the page has undone. */
-  void resumeTakeOver(Ask ask) {
-    Entry orphan = predecessors.get(ask.holderId());
-    if (orphan != null
-        && inventory.heldBy(orphan.holderId()).contains(orphan)
-        && !book.isDoomed(orphan)) {
-      book.put(orphan.heldAs(ask));
+  /** Drops all claims of a holder that is gone. */
+  void release(String holderId) {
+    claims.of(holderId).forEach(this::giveUp);
+  }
+
+  /** Whether the record must make way for a claim, unless its holder shows it by now. */
+  boolean isOutranked(Entry entry) {
+    return !claims.isEmpty()
+        && claims.against(entry).stream().anyMatch(claim -> claim.outranked.contains(entry.id()));
+  }
+
+  /** A record has left the drafts, or begun to count. */
+  void recordChanged(Entry entry) {
+    if (!claims.isEmpty()) {
+      due.addAll(claims.overlapping(entry.value()));
+      due.addAll(claims.of(entry.holderId()));
     }
   }
 
-  /** Forgets a take-over that has been stored or whose heir is gone, and returns the former uid. */
-  Optional<String> endTakeOver(String heir) {
-    return Optional.ofNullable(predecessors.remove(heir)).map(Entry::holderId);
+  void pagesChanged() {
+    due.addAll(stalled);
+    stalled.clear();
+  }
+
+  /** Takes each claim that something has happened to its next step; says whether there was one. */
+  boolean advance() {
+    lostCooling.removeIf(this::restoreCooling);
+    List<Claim> batch = List.copyOf(due);
+    due.clear();
+    batch.stream().filter(claims::contains).forEach(this::advance);
+    return !batch.isEmpty();
+  }
+
+  /** The disputes that are due to be heard, if there are any. */
+  @Nullable Hearing hearing() {
+    List<Hearing.Dispute> open = new ArrayList<>();
+    for (Claim claim : disputed) {
+      if (!claim.isContested() && !claim.nextHearing.isAfter(inventory.now())) {
+        claim.nextHearing = inventory.now().plus(HEARING_INTERVAL);
+        open.add(disputeOf(claim));
+      }
+    }
+    return open.isEmpty() ? null : new Hearing(open);
+  }
+
+  void conclude(Hearing hearing) {
+    for (Hearing.Dispute dispute : hearing.disputes) {
+      Claim claim = dispute.claim();
+      if (!claims.contains(claim)) {
+        continue;
+      }
+      if (claim.entry.holder() == null || hearing.isShown(claim.entry)) {
+        claim.proven = true;
+        due.add(claim);
+        judge(dispute, hearing);
+      } else if (hearing.isAnswered(claim.entry)) {
+        giveUp(claim);
+      }
+    }
+  }
+
+  private boolean showsLoss() {
+    return claims.anyUnremembered() || book.wasDamaged() || !book.hasRecordPages();
+  }
+
+  private @Nullable Claim admit(Ask ask, boolean placed) {
+    Claim known = claims.shownBy(ask);
+    if (known != null && (known.placed || !placed)) {
+      return known;
+    } else if (known != null) {
+      drop(known);
+    }
+    Entry entry = evidence.unrecorded(ask);
+    if (entry == null) {
+      return null;
+    } else if (!guarded && !evidence.couldRequest(ask, entry, placed)) {
+      events.note(
+          "Not claiming "
+              + entry.describe()
+              + ": the ledger lacks it, it could not be requested, and tenants can write status"
+              + " until `tenure install` has run");
+      return null;
+    }
+    events.note(
+        "Withholding " + entry.describe() + ": its status shows it, and the ledger lacks it");
+    return add(new Claim(entry, false, guarded, placed));
+  }
+
+  private Claim add(Claim claim) {
+    claims.add(claim);
+    due.addAll(claims.overlapping(claim.value()));
+    return claim;
+  }
+
+  private void advance(Claim claim) {
+    disputed.remove(claim);
+    stalled.remove(claim);
+    Entry own = ownRecord(claim).orElse(null);
+    if (own != null) {
+      if (isRecordedAsIs(claim)) {
+        drop(claim);
+      } else if (book.recorded(own) != null) {
+        giveUp(claim);
+      }
+      return;
+    }
+    Hearing.Dispute dispute = disputeOf(claim);
+    Set<String> rivals = new HashSet<>();
+    Stream.concat(dispute.records().stream(), dispute.claims().stream())
+        .forEach(rival -> rivals.add(rival.holderId()));
+    if (claim.opponents.retainAll(rivals)) {
+      unanswered.makeDue(claim.holderId());
+    }
+    // A cache that is behind a move shows the value that the lease has left.
+    boolean mayBeStale =
+        !claim.remembered && !claim.proven && !inventory.heldBy(claim.holderId()).isEmpty();
+    if (!rivals.isEmpty() || mayBeStale) {
+      disputed.add(claim);
+    } else if (mayRecord(claim)) {
+      boolean waits = !claim.remembered && !complete;
+      if (waits || recorder.record(claim.entry, null) != Recorder.Result.DRAFTED) {
+        stalled.add(claim);
+      } else {
+        String why = claim.remembered ? "this replica remembers it" : "its status shows it";
+        events.note("Recording " + claim.entry.describe() + " again: " + why);
+      }
+    }
+  }
+
+  private boolean isRecordedAsIs(Claim claim) {
+    return ownRecord(claim)
+        .filter(own -> claim.entry.filedAs(own.id(), own.seal()).equals(book.recorded(own)))
+        .isPresent();
+  }
+
+  private boolean mayRecord(Claim claim) {
+    return claim.remembered || (claim.placed && ours.test(claim.entry));
+  }
+
+  private Optional<Entry> ownRecord(Claim claim) {
+    return inventory.heldBy(claim.holderId()).stream()
+        .filter(own -> own.value().equals(claim.value()) && !book.isDoomed(own))
+        .findAny();
+  }
+
+  /** A lease may hold two values in a move, but a host key only ever one. */
+  private Hearing.Dispute disputeOf(Claim claim) {
+    Set<Entry> records = new LinkedHashSet<>(book.overlapping(claim.value()));
+    if (claim.entry.holder() == null) {
+      records.addAll(inventory.heldBy(claim.holderId()));
+    } else {
+      records.removeIf(own -> own.holderId().equals(claim.holderId()) && !book.isDoomed(own));
+    }
+    return new Hearing.Dispute(
+        claim,
+        List.copyOf(records),
+        claims.against(claim.entry).stream().map(rival -> rival.entry).toList());
+  }
+
+  private void judge(Hearing.Dispute dispute, Hearing hearing) {
+    Claim claim = dispute.claim();
+    boolean hostSide = claim.entry.holder() == null;
+    List<Entry> records =
+        dispute.records().stream()
+            .filter(record -> book.recorded(record) != null && !book.isDoomed(record))
+            .toList();
+    List<Entry> inUse =
+        Stream.concat(
+                records.stream().filter(record -> isInUse(record, claim, hearing)),
+                dispute.claims().stream().filter(hearing::isShown))
+            .toList();
+    // A host-side key has no status to show a conflict in, and a forged one is owed none.
+    if (!inUse.isEmpty() && (hostSide || (!claim.trusted && records.contains(inUse.get(0))))) {
+      events.warn(
+          "Not recording "
+              + claim.entry.describe()
+              + " again: it overlaps "
+              + inUse.get(0).describe());
+      giveUp(claim);
+      return;
+    }
+    inUse.forEach(rival -> oppose(claim, rival));
+    records.stream()
+        .filter(record -> claim.trusted && !inUse.contains(record))
+        .forEach(record -> outrank(claim, record, hearing));
   }
 
   /**
-   * Judges each shown value that has no record like a request, oldest first. Cool-down does not
-   * count against it: the sweep has only just freed what an outdated ledger had under it.
-   *
-   * @param ledgerLost whether no page exists, in which case the host's use is the claimant's own
+   * A host-side grant shows nowhere, so its age tells. Any live record outranks a forgeable claim.
    */
-  void admitClaims(Census census, boolean ledgerLost) {
-    Set<Ask> ours = new HashSet<>(showing(census.ours()));
-    Stream.concat(ours.stream(), showing(census.others()).stream())
-        .sorted(Ask.OLDEST_FIRST)
-        .forEach(
-            ask -> {
-              Claims.Claim known = claims.of(ask.holderId());
-              if (known != null) {
-                claims.put(new Claims.Claim(ask, known.pool(), known.value(), ours.contains(ask)));
-                return;
-              }
-              Block value = Block.read(kind, ask.shown()).orElse(null);
-              Pool pool = value == null ? null : chooser.poolAllowing(ask, value);
-              if (value != null
-                  && pool != null
-                  && (ledgerLost || !chooser.isUsedByHost(pool, value))) {
-                claims.admit(new Claims.Claim(ask, pool, value, ours.contains(ask)));
-              }
-            });
+  private static boolean isInUse(Entry record, Claim claim, Hearing hearing) {
+    if (record.holder() != null) {
+      return claim.trusted ? hearing.isShown(record) : hearing.isLive(record);
+    }
+    int order = record.time().compareTo(claim.entry.time());
+    return !claim.trusted || order > 0 || (order == 0 && claim.entry.holder() == null);
   }
 
-  /** A mirror claims nothing, but if its lease is lost and its value free, that value cools. */
-  void cool(Ask mirror, long id, Instant now) {
-    Block value = Block.read(kind, mirror.shown()).orElse(null);
-    Pool pool = value == null ? null : chooser.poolAllowing(mirror, value);
-    if (value != null
-        && pool != null
-        && Want.of(kind, mirror).refusal() == null
-        && inventory.heldBy(mirror.holderId()).isEmpty()
-        && inventory.space().lowest(value, value.length(), false) != null) {
-      book.put(new Entry(id, value, pool.name(), mirror.key(), now, null, Entry.UNSEALED, now));
+  /** A live lease's record is freed by its own replica, and an orphan's by the sweep. */
+  private void outrank(Claim claim, Entry record, Hearing hearing) {
+    if (record.holder() != null && hearing.isLive(record)) {
+      claim.outranked.add(record.id());
+      events.wake(record.holder());
+    } else if (record.holder() == null && mayRecord(claim)) {
+      events.warn("Freeing " + record.describe() + ": it is outdated by " + claim.entry.describe());
+      recorder.revoke(record);
     }
   }
 
-  /** Those that show a value and have no record, or only one from before a move. */
-  private List<Ask> showing(List<Ask> asks) {
-    return asks.stream()
-        .filter(ask -> !ask.shown().isEmpty())
-        .filter(
-            ask ->
-                inventory.heldBy(ask.holderId()).stream()
-                    .noneMatch(
-                        entry ->
-                            meets(ask, entry.value(), entry.pool())
-                                || entry.value().toString().equals(ask.shown())))
-        .filter(
-            ask ->
-                inventory.heldBy(ask.holderId()).isEmpty()
-                    || Block.read(kind, ask.shown())
-                        .filter(value -> meets(ask, value, ""))
-                        .isPresent())
-        .toList();
+  private void oppose(Claim claim, Entry rival) {
+    if (claim.opponents.add(rival.holderId())) {
+      events.warn(
+          "Two leases show overlapping values, and both keep them until one is deleted or edited: "
+              + claim.entry.describe()
+              + " and "
+              + rival.describe());
+      unanswered.makeDue(claim.holderId());
+    }
   }
 
-  private boolean meets(Ask ask, Block value, String pool) {
-    return Want.of(kind, ask).isMetBy(value, pool, inventory.poolOf(value));
+  /** Those who follow the ledger still take a remembered grant for granted. */
+  private void giveUp(Claim claim) {
+    drop(claim);
+    if (claim.remembered) {
+      events.changed(claim.entry, null);
+    }
   }
 
-  private static boolean mayInherit(Holder heir, Holder former) {
-    return heir.workspace().equals(former.workspace()) || heir.verified();
+  private void drop(Claim claim) {
+    claims.remove(claim);
+    disputed.remove(claim);
+    stalled.remove(claim);
+    due.addAll(claims.overlapping(claim.value()));
+    unanswered.makeDue(claim.holderId());
+  }
+
+  /** Whether the ledger knows that a grant has ended, which this replica had yet to see. */
+  private boolean wasReleased(Entry grant) {
+    return inventory.cooling().overlapping(grant.value()).stream()
+        .anyMatch(
+            cooling ->
+                cooling.holderId().equals(grant.holderId())
+                    && cooling.value().equals(grant.value())
+                    && cooling.time().equals(grant.time())
+                    && requireNonNull(cooling.freedAt()).isAfter(grant.time().plusSeconds(1)));
+  }
+
+  /** A mirror claims nothing, since it may outlast a release. Its value waits for its key. */
+  private void cool(Ask mirror) {
+    Entry shown = evidence.unrecorded(mirror);
+    if (shown != null
+        && inventory.heldBy(mirror.holderId()).isEmpty()
+        && (guarded || evidence.couldRequest(mirror, shown, true))) {
+      Entry cooling = showsLoss() ? recorder.keptOf(shown) : recorder.coolingOf(shown);
+      if (cooling != null) {
+        lostCooling.add(cooling);
+      }
+    }
+  }
+
+  /** Says whether it is done with. */
+  private boolean restoreCooling(Entry cooling) {
+    Block value = cooling.value();
+    if (!Cooling.endOf(cooling, inventory.poolOf(value)).isAfter(inventory.now())
+        || !inventory.cooling().overlapping(value).isEmpty()
+        || !claims.overlapping(value).isEmpty()) {
+      return true;
+    } else if (!book.cover(value) || holdsBack()) {
+      return false;
+    } else if (book.overlapping(value).isEmpty()
+        && book.fullAround(value, cooling.weight()) == null) {
+      events.note("Keeping " + cooling.describe() + " from others: the ledger has lost its record");
+      book.restore(cooling);
+    }
+    return true;
   }
 }

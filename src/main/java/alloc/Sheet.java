@@ -1,10 +1,14 @@
 package alloc;
 
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One page as this replica has it: as last stored, and as drafted for the next write. */
@@ -27,6 +31,12 @@ final class Sheet {
   /** Ids on their way out that it holds or seals. Some may have gone since it was last stored. */
   final Set<Long> doomed = new HashSet<>();
 
+  /** Cooling records that it still stores but whose time is up, which no re-read brings back. */
+  final Set<Long> expired = new HashSet<>();
+
+  /** Cooling records that the ledger had lost, which are drafted again until they are stored. */
+  final List<Entry> restoring = new ArrayList<>(0);
+
   Page stored;
 
   /** The version that the next write is conditional on; null if the page does not exist. */
@@ -40,6 +50,12 @@ final class Sheet {
   /** The number of the latest send that is known to have landed. */
   long confirmed;
 
+  /** The number of the last send before this replica last gained workspaces. */
+  long sendsBeforeGain;
+
+  /** Whether the draft is to be thrown away once the write that is out has ended. */
+  boolean withdrawn;
+
   private int bytes;
 
   Sheet(String name) {
@@ -52,6 +68,17 @@ final class Sheet {
     Entry old = entry == null ? entries.remove(id) : entries.put(id, entry);
     bytes += (entry == null ? 0 : entry.weight()) - (old == null ? 0 : old.weight());
     return !Objects.equals(old, entry);
+  }
+
+  /** Whether the draft adds, changes or removes such a record. */
+  boolean edits(Predicate<Entry> which) {
+    Map<Long, Entry> base = stored.entries();
+    return Stream.concat(base.values().stream(), entries.values().stream())
+        .anyMatch(
+            entry ->
+                which.test(entry)
+                    && !entry.cooling()
+                    && !Objects.equals(base.get(entry.id()), entries.get(entry.id())));
   }
 
   boolean hasRoomFor(int more) {

@@ -27,11 +27,6 @@ final class Unanswered {
     open.put(ask.holderId(), ask);
   }
 
-  /** Replaces the holder's open ask, if it has one. */
-  void restate(Ask ask) {
-    open.replace(ask.holderId(), ask);
-  }
-
   /** Has the holder's open ask, if it has one, decided again whenever a page changes. */
   void defer(String holderId) {
     if (open.containsKey(holderId)) {
@@ -77,12 +72,14 @@ final class Unanswered {
     due.addAll(open.keySet());
   }
 
-  /** Hands out each holder that is due, also those that the action makes due. */
-  void forEachDue(Consumer<String> action) {
-    while (!due.isEmpty()) {
-      List<String> batch = List.copyOf(due);
-      due.clear();
-      batch.forEach(action);
+  /** Hands out each holder that is due, and says whether there was one. */
+  boolean forEachDue(Consumer<String> action) {
+    if (due.isEmpty()) {
+      return false;
     }
+    List<String> batch = List.copyOf(due);
+    due.clear();
+    batch.forEach(action);
+    return true;
   }
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
@@ -17,7 +18,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Leases that wait, in lines by what they wait for. All in one line would meet the same refusal, so
- * when something frees up only the heads of the lines that it concerns are tried.
+ * when something frees up only the heads of the lines that it concerns are tried. A value that
+ * cools is open to its own workspace alone, so each waiter also stands in a line of its workspace.
  */
 final class WaitingList {
   /** A workspace's further leases are refused like the others, but ask again on a timer. */
@@ -26,20 +28,33 @@ final class WaitingList {
   /**
    * One line.
    *
-   * @param topic what must change: a {@link Pool}'s space, a {@link Quotas.Account} or a {@link
-   *     Block}
+   * @param topic what must change: a {@link Pool}'s space, a {@link Quotas.Account}, a {@link
+   *     Block}, what an {@link Owner} has cooling, or {@link #SHARDS}
    * @param variant whatever else makes waiters on one topic fare differently
    */
-  record Line(Pool pool, Object topic, Object variant) {}
+  record Line(String pool, Object topic, Object variant) {}
 
-  /** A waiting lease, and what it was last told. */
-  record Waiter(Ask ask, Line line, Refusal refusal) {}
+  /** The topic of those that wait for every shard's leases to be seen. */
+  static final Object SHARDS = new Object();
+
+  /**
+   * A waiting lease, and what it was last told.
+   *
+   * @param dated whether it was told of a value that cools for it, as the next in line may be too
+   */
+  record Waiter(Ask ask, Line line, Refusal refusal, boolean dated) {
+    List<Line> lines() {
+      return List.of(line, new Line(line.pool(), ask.owner(), line));
+    }
+  }
+
+  private record Head(Waiter waiter, Line line) {}
 
   private final Map<String, Waiter> byHolder = new HashMap<>();
   private final Map<Object, Map<Line, NavigableSet<Ask>>> byTopic = new HashMap<>();
   private final BlockIndex<Block> wantedValues = new BlockIndex<>();
   private final Map<String, Integer> perWorkspace = new HashMap<>();
-  private final Map<Pool, Integer> perPool = new HashMap<>();
+  private final Map<String, Integer> perPool = new HashMap<>();
   private final Set<Object> stirred = new HashSet<>();
 
   void add(Waiter waiter) {
@@ -47,22 +62,25 @@ final class WaitingList {
     if (isFull(workspaceOf(ask))) {
       return;
     }
-    Line line = waiter.line();
     byHolder.put(ask.holderId(), waiter);
-    byTopic
-        .computeIfAbsent(line.topic(), topic -> new HashMap<>(2))
-        .computeIfAbsent(line, same -> new TreeSet<>(Ask.OLDEST_FIRST))
-        .add(ask);
-    if (line.topic() instanceof Block value) {
-      wantedValues.add(value, value);
+    for (Line line : waiter.lines()) {
+      byTopic
+          .computeIfAbsent(line.topic(), topic -> new HashMap<>(2))
+          .computeIfAbsent(line, same -> new TreeSet<>(Ask.OLDEST_FIRST))
+          .add(ask);
+      if (line.topic() instanceof Block value) {
+        wantedValues.add(value, value);
+      }
     }
     count(waiter, 1);
   }
 
-  @Nullable Waiter remove(String holderId) {
+  void remove(String holderId) {
     Waiter waiter = byHolder.remove(holderId);
-    if (waiter != null) {
-      Line line = waiter.line();
+    if (waiter == null) {
+      return;
+    }
+    for (Line line : waiter.lines()) {
       Map<Line, NavigableSet<Ask>> lines = requireNonNull(byTopic.get(line.topic()));
       lines.computeIfPresent(
           line, (same, asks) -> asks.remove(waiter.ask()) && asks.isEmpty() ? null : asks);
@@ -72,9 +90,19 @@ final class WaitingList {
           wantedValues.remove(value, value);
         }
       }
-      count(waiter, -1);
     }
-    return waiter;
+    count(waiter, -1);
+  }
+
+  /** How many would stand before an ask in a line, counting no further than {@code most}. */
+  int ahead(Line line, Ask ask, int most) {
+    int count = 0;
+    for (Iterator<Ask> older = asksIn(line).headSet(ask, false).iterator();
+        older.hasNext() && count < most;
+        older.next()) {
+      count++;
+    }
+    return count;
   }
 
   @Nullable Waiter get(String holderId) {
@@ -90,7 +118,7 @@ final class WaitingList {
   }
 
   int waitingFor(Pool pool) {
-    return perPool.getOrDefault(pool, 0);
+    return perPool.getOrDefault(pool.name(), 0);
   }
 
   /** Notes that a topic has changed for the better. */
@@ -103,7 +131,8 @@ final class WaitingList {
   }
 
   /**
-   * Tries the stirred lines, oldest lease first across them all, each until its head stays put.
+   * Tries the stirred lines, oldest lease first across them all, each until one stays put and is
+   * told no time.
    *
    * @return whether there were any
    */
@@ -111,29 +140,36 @@ final class WaitingList {
     if (stirred.isEmpty()) {
       return false;
     }
-    Queue<Waiter> heads = new PriorityQueue<>(Comparator.comparing(Waiter::ask, Ask.OLDEST_FIRST));
+    Queue<Head> heads =
+        new PriorityQueue<>(Comparator.comparing(head -> head.waiter().ask(), Ask.OLDEST_FIRST));
     for (Object topic : stirred) {
       byTopic
           .getOrDefault(topic, Map.of())
-          .keySet()
-          .forEach(line -> heads.add(requireNonNull(headOf(line))));
+          .forEach((line, asks) -> heads.add(headAt(asks.first(), line)));
     }
     stirred.clear();
-    for (Waiter waiter = heads.poll(); waiter != null; waiter = heads.poll()) {
-      if (byHolder.containsKey(waiter.ask().holderId())) {
-        tryAgain.accept(waiter);
+    for (Head head = heads.poll(); head != null; head = heads.poll()) {
+      Ask ask = head.waiter().ask();
+      if (byHolder.containsKey(ask.holderId())) {
+        tryAgain.accept(requireNonNull(byHolder.get(ask.holderId())));
       }
-      Waiter next = headOf(waiter.line());
-      if (next != null && !next.ask().equals(waiter.ask())) {
-        heads.add(next);
+      Waiter after = byHolder.get(ask.holderId());
+      Ask next = asksIn(head.line()).higher(ask);
+      if (next != null
+          && (after == null || after.dated() || !after.lines().contains(head.line()))) {
+        heads.add(headAt(next, head.line()));
       }
     }
     return true;
   }
 
-  private @Nullable Waiter headOf(Line line) {
+  private Head headAt(Ask ask, Line line) {
+    return new Head(requireNonNull(byHolder.get(ask.holderId())), line);
+  }
+
+  private NavigableSet<Ask> asksIn(Line line) {
     NavigableSet<Ask> asks = byTopic.getOrDefault(line.topic(), Map.of()).get(line);
-    return asks == null ? null : byHolder.get(asks.first().holderId());
+    return asks == null ? new TreeSet<>(Ask.OLDEST_FIRST) : asks;
   }
 
   private void count(Waiter waiter, int change) {

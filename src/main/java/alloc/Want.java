@@ -35,12 +35,14 @@ record Want(String pool, int length, @Nullable Block value, @Nullable Refusal re
         : refused(Reason.INVALID_SPEC, fault);
   }
 
-  /** Whether a value that came from the named pool needs no move. */
-  boolean isMetBy(Block held, String heldPool, @Nullable Pool containing) {
+  /** Whether a record, whose value lies in this pool by today's config, needs no move. */
+  boolean isMetBy(Entry held, @Nullable Pool containing) {
     return refusal == null
-        && (value == null ? length == 0 || length == held.length() : value.equals(held))
+        && (value == null
+            ? length == 0 || length == held.value().length()
+            : value.equals(held.value()))
         && (pool.isEmpty()
-            || pool.equals(heldPool)
+            || pool.equals(held.pool())
             || (containing != null && pool.equals(containing.name())));
   }
 

@@ -29,6 +29,7 @@ public final class Main {
           CheckCommand.class,
           FrontCommand.class,
           PoolsCommand.class,
+          FreeKeptCommand.class,
           ExplainCommand.class,
           HelpCommand.class);
 

@@ -41,6 +41,17 @@ final class PoolsCommand implements Runnable {
           List.of("VALUE", "POOL", "STATE", "SINCE", "WORKSPACE", "LEASE", "CLUSTER", "PURPOSE"),
           pools.stream().flatMap(pool -> pool.holders().stream().map(each -> row(pool, each))));
     }
+    List<List<String>> unverified =
+        pools.stream()
+            .flatMap(pool -> pool.holders().stream())
+            .filter(holder -> !holder.unverified().isEmpty())
+            .map(holder -> List.of(holder.workspace(), holder.unverified()))
+            .distinct()
+            .toList();
+    if (!unverified.isEmpty()) {
+      out.println();
+      Terminal.table(out, List.of("UNVERIFIED PATH", "WHY"), unverified.stream());
+    }
   }
 
   private static List<String> row(PoolUse pool) {
@@ -64,7 +75,7 @@ final class PoolsCommand implements Runnable {
         pool.name(),
         holder.state().name().toLowerCase(Locale.ROOT),
         holder.since() == null ? "" : holder.since().truncatedTo(ChronoUnit.SECONDS).toString(),
-        holder.workspace(),
+        holder.workspace() + (holder.unverified().isEmpty() ? "" : " (unverified)"),
         hostSide ? "(host)" : holder.lease(),
         holder.cluster(),
         holder.purpose());

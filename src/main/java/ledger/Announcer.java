@@ -7,37 +7,33 @@ import alloc.Ask;
 import alloc.Entry;
 import alloc.Holder;
 import alloc.LeaseKind;
-import bus.Bus;
 import bus.Change;
 import bus.Grant;
-import bus.Leases;
-import bus.ObjectLeases;
 import bus.ObjectLeases.WakeUp;
 import bus.ObjectLeases.WakeUps;
-import io.vertx.core.Context;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import kube.Contexts;
 
 /** Publishes what the allocator has to say unasked: changes for everyone, wake-ups for leases. */
 final class Announcer {
   private final LeaseKind kind;
-  private final Bus bus;
-  private final Context context;
+  private final Outlet outlet;
+  private final Timers timers;
 
   /** The last word for each uid, until the allocator's present step has ended. */
   private final Map<String, WakeUp> unsent = new LinkedHashMap<>();
 
-  Announcer(LeaseKind kind, Bus bus, Context context) {
-    this.kind = kind;
-    this.bus = bus;
-    this.context = context;
+  Announcer(Surroundings around) {
+    kind = around.kind();
+    outlet = around.outlet();
+    timers = around.timers();
   }
 
   /** A grant began or ceased to count. */
   void changed(Entry grant, boolean freed) {
-    bus.publish(Leases.changesOf(kind), new Change(Grant.of(kind, grant), freed));
+    outlet.publish(new Change(Grant.of(kind, grant), freed));
     if (grant.holder() != null) {
       wake(grant.holder());
     }
@@ -55,10 +51,10 @@ final class Announcer {
 
   private void send(WakeUp wakeUp) {
     if (unsent.isEmpty()) {
-      Contexts.later(
-          context,
+      timers.after(
+          Duration.ZERO,
           () -> {
-            bus.publish(ObjectLeases.wakeUpsOf(kind), new WakeUps(List.copyOf(unsent.values())));
+            outlet.publish(new WakeUps(List.copyOf(unsent.values())));
             unsent.clear();
           });
     }

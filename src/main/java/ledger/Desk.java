@@ -2,6 +2,7 @@ package ledger;
 
 import static java.util.Objects.requireNonNull;
 
+import alloc.Allocator;
 import alloc.Answer;
 import alloc.Ask;
 import alloc.Entry;
@@ -16,33 +17,32 @@ import bus.Grant;
 import bus.HostRequest;
 import bus.ObjectLeases;
 import io.vertx.core.Context;
-import io.vertx.core.Future;
-import io.vertx.core.eventbus.Message;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.UUID;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import kube.Holding;
 import kube.Kube;
 import kube.Share;
+import ledger.HostCounter.Call;
 import metrics.AllocatorMeters;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import org.slf4j.event.Level;
 import settings.Settings;
 
 /**
  * Takes the requests for one kind of lease. It holds them back until the ledger is loaded and their
- * workspace's census has been taken, and starts over when an unreadable ledger may have been
- * mended.
+ * workspace's census has been taken. When a page is lost, or an unreadable one may have been
+ * mended, it starts a new {@link Session} with what the last one knew.
  */
 public final class Desk {
-  private static final Logger LOG = LoggerFactory.getLogger(Desk.class);
   private static final String STOPPED =
       "the allocator has stopped because its ledger cannot be read";
 
@@ -58,77 +58,89 @@ public final class Desk {
    * @param servesObjects whether the kind's controller runs
    */
   public record Setup(
-      LeaseKind kind, Settings settings, Kube kube, Bus bus, Share share, boolean servesObjects) {
-    /** Any replica grants subnets, but ports belong to one host. */
-    boolean mayGrant() {
-      return kind == LeaseKind.SUBNET || share.now().holds("");
-    }
-  }
+      LeaseKind kind, Settings settings, Kube kube, Bus bus, Share share, boolean servesObjects) {}
 
   /** A request that cannot be served yet: {@code serve} says whether it now has been. */
   private record Parked(BooleanSupplier serve, Runnable giveUp, Instant deadline) {}
 
-  private final Setup setup;
-  private final Context context;
-  private final AllocatorMeters meters;
-  private final Bus bus;
+  private final Surroundings around;
   private final Announcer announcer;
   private final List<Parked> parked = new ArrayList<>();
 
   /** Leases that were sent away without an answer, and are woken once they can have one. */
-  private final Map<String, Holder> sentAway = new HashMap<>();
+  private final Map<String, Holder> sentAway = new LinkedHashMap<>();
 
   private Session session;
 
-  private Set<Entry> grantsWhenBroken = Set.of();
-  private @Nullable Instant brokenSince;
-  private boolean stopped;
+  /** When a session that found a page unreadable is to be followed by another. */
+  private @Nullable Instant mendCheck;
+
+  /** Why a page cannot be read, until a session has loaded the ledger again; else empty. */
+  private String unreadable = "";
+
   private boolean firstCommitDone;
-  private Instant hostCheckedAt = Instant.now();
-  private boolean ready;
-  private volatile boolean serving;
+  private Instant hostCheckedAt;
+  private volatile String problem = "the ledger has not been read yet";
 
   /** Call on the allocator verticle's context. */
   public Desk(Setup setup, Context context, AllocatorMeters meters) {
-    this.setup = setup;
-    this.context = context;
-    this.meters = meters;
-    bus = setup.bus();
-    announcer = new Announcer(setup.kind(), bus, context);
-    session = newSession();
+    this(
+        new Surroundings(
+            setup.kind(),
+            setup.settings(),
+            setup.share(),
+            setup.servesObjects(),
+            new ConfigMapPages(
+                setup.kind(), setup.kube(), setup.settings().homeNamespace(), meters),
+            new WatchedLeases(setup.kind(), setup.kube()),
+            new HostProbe(),
+            Timers.of(context),
+            Outlet.of(setup.kind(), setup.bus()),
+            // The generator's default seed is the clock, which two replicas could share.
+            new SplittableRandom(UUID.randomUUID().getLeastSignificantBits())::nextLong));
   }
 
-  /**
-   * Whether the ledger is loaded, covers the pools and has had its census. Safe from any thread.
-   */
-  public boolean serving() {
-    return serving;
+  Desk(Surroundings around) {
+    this.around = around;
+    hostCheckedAt = around.now();
+    announcer = new Announcer(around);
+    session = newSession(null, false);
   }
 
-  public void serve(Message<?> request, ObjectLeases.Serve serve) {
+  /** Why this kind cannot be granted, in one line; empty if it can. Safe from any thread. */
+  public String problem() {
+    return problem;
+  }
+
+  public void serve(ObjectLeases.Serve serve, Consumer<ObjectLeases.Served> reply) {
     Ask ask = serve.ask();
     Holder holder = requireNonNull(ask.holder());
-    Instant deadline = Instant.now().plus(OBJECT_PATIENCE);
+    long term = around.share().now().term(holder.workspace());
+    Instant deadline = around.now().plus(OBJECT_PATIENCE);
+    if (firstCommitDone && isOpen(holder.workspace())) {
+      answer(ask, serve.confirmed(), reply);
+      return;
+    }
+    boolean stopped = !unreadable.isEmpty();
     park(
         () -> {
-          // The first census grants in bulk; asking before that is stored would only mean asking
-          // twice.
-          firstCommitDone |= ready && Instant.now().isAfter(deadline);
-          if (!isOpen(holder.workspace()) || !firstCommitDone) {
-            return false;
+          // The first census grants in bulk; asking before that is stored would mean asking twice.
+          firstCommitDone |= session.ready() && around.now().isAfter(deadline);
+          // In a later term the lease may be gone, with nobody left to say so.
+          boolean ready =
+              firstCommitDone
+                  && isOpen(holder.workspace())
+                  && around.share().now().term(holder.workspace()) == term;
+          if (ready) {
+            answer(ask, false, reply);
           }
-          Answer answer = session.serve(ask, serve.confirmed());
-          bus.reply(
-              request,
-              new ObjectLeases.Served(answer, !session.allocator.turnedAway(holder, answer)));
-          return true;
+          return ready;
         },
         () -> {
           sentAway.put(holder.uid(), holder);
           // A value in status may be a claim or a grant, so it is left as it is.
-          boolean tell = stopped && ask.shown().isEmpty();
-          bus.reply(
-              request,
+          boolean tell = !unreadable.isEmpty() && ask.shown().isEmpty();
+          reply.accept(
               new ObjectLeases.Served(
                   tell ? new Answer.Refused(Reason.ALLOCATE_FAILED, STOPPED) : Answer.COMMITTING,
                   true));
@@ -136,107 +148,104 @@ public final class Desk {
         stopped ? Instant.MIN : deadline);
   }
 
-  /** Before the ledger is loaded there is nothing to free; the census will find the record. */
   public void gone(String uid) {
     sentAway.remove(uid);
-    if (!stopped && session.store.loaded()) {
-      session.release(uid);
-    }
+    session.release(uid);
   }
 
-  public void serveHost(Message<HostRequest> request) {
+  public void serveHost(HostRequest request, Consumer<HostRequest.Reply> reply) {
+    Call call = new Call(request, reply);
     park(
-        () -> tryHost(request),
+        () -> tryHost(call),
         () ->
-            HostCounter.refuse(
-                bus, request, stopped ? STOPPED : "the ledger and the leases cannot be read yet"),
-        stopped ? Instant.MIN : Instant.now().plus(setup.settings().timeouts().call()));
+            call.refuse(
+                unreadable.isEmpty() ? "the ledger and the leases cannot be read yet" : STOPPED),
+        unreadable.isEmpty()
+            ? around.now().plus(around.settings().timeouts().call())
+            : Instant.MIN);
   }
 
   public List<PoolReport> reports() {
-    return session.allocator.reports();
+    return session.allocator.reports(around.leases()::doubt);
+  }
+
+  /** Each pool's use; nothing while the ledger is not loaded. */
+  public List<Allocator.Usage> usage() {
+    return session.ready() ? session.allocator.usage() : List.of();
   }
 
   /** Call every second. */
   public void tick() {
-    Instant now = Instant.now();
-    if (brokenSince != null && brokenSince.plus(MEND_CHECK).isBefore(now)) {
-      brokenSince = null;
-      session = newSession();
+    Instant now = around.now();
+    if (mendCheck != null && mendCheck.isBefore(now)) {
+      mendCheck = null;
+      session = newSession(session.close(), false);
     }
-    if (ready) {
-      if (!hostCheckedAt
-          .plus(setup.settings().timeouts().hostRecheck())
-          .isAfter(now.plusSeconds(1))) {
-        hostCheckedAt = now;
-        session.recheckHost();
-      }
-      session.allocator.tick(now);
-      session.commit();
-      session
-          .allocator
-          .usage()
-          .forEach(
-              use ->
-                  meters.pool(
-                      use.pool(), use.capacity(), use.held(), use.cooling(), use.waiting()));
+    Duration recheck = around.settings().timeouts().hostRecheck();
+    if (session.ready() && !hostCheckedAt.plus(recheck).isAfter(now.plusSeconds(1))) {
+      hostCheckedAt = now;
+      session.recheckHost();
     }
+    session.tick();
     progress();
   }
 
-  /** Writes what has been decided, and completes once that is done or has had a moment to be. */
-  public Future<Void> close() {
-    return quietBy(Instant.now().plusMillis(500))
-        .andThen(
-            done -> {
-              ready = false;
-              session.close();
-              session.hosts.refuseAll("Tenure is stopping");
-              parked.forEach(request -> request.giveUp().run());
-              parked.clear();
-            });
+  /** Writes what has been decided, and says so once that is done or has had a moment to be. */
+  public void close(Runnable closed) {
+    closeBy(around.now().plusMillis(500), closed);
   }
 
-  private Future<Void> quietBy(Instant deadline) {
-    boolean quiet = !ready || !setup.mayGrant() || session.allocator.book().idle();
-    return quiet || Instant.now().isAfter(deadline)
-        ? Future.succeededFuture()
-        : context.owner().timer(10).compose(elapsed -> quietBy(deadline));
+  private void closeBy(Instant deadline, Runnable closed) {
+    if (session.ready()
+        && around.mayGrant()
+        && !session.allocator.book().idle()
+        && around.now().isBefore(deadline)) {
+      around.timers().after(Duration.ofMillis(10), () -> closeBy(deadline, closed));
+      return;
+    }
+    mendCheck = null;
+    session.close();
+    session.hosts.drain().forEach(call -> call.refuse("Tenure is stopping"));
+    parked.forEach(request -> request.giveUp().run());
+    parked.clear();
+    closed.run();
   }
 
-  private boolean tryHost(Message<HostRequest> request) {
-    if (!ready) {
+  private void answer(Ask ask, boolean confirmed, Consumer<ObjectLeases.Served> reply) {
+    Answer answer = session.serve(ask, confirmed);
+    reply.accept(
+        new ObjectLeases.Served(
+            answer, !session.allocator.turnedAway(requireNonNull(ask.holder()), answer)));
+  }
+
+  private boolean tryHost(Call call) {
+    if (!session.ready()) {
       return false;
-    } else if (request.body() instanceof HostRequest.ListAll list) {
+    } else if (call.request() instanceof HostRequest.ListAll list) {
       List<Grant> grants =
-          session.allocator.book().grants().stream()
+          session.allocator.grants().stream()
               .filter(entry -> entry.holder() == null || !list.hostSideOnly())
               .sorted(Comparator.comparing(Entry::value))
-              .map(entry -> Grant.of(setup.kind(), entry))
+              .map(entry -> Grant.of(around.kind(), entry))
               .toList();
-      bus.reply(request, new HostRequest.Reply(grants, null));
-    } else if (!setup.mayGrant()) {
-      HostCounter.refuse(
-          bus, request, "ports are served only by the replica that holds the state directory");
-    } else if (setup.kind() == LeaseKind.PORT && !isOpen("")) {
+      call.reply().accept(new HostRequest.Reply(grants, null));
+    } else if (!around.mayGrant()) {
+      call.refuse("ports are served only by the replica that holds the state directory");
+    } else if (around.kind() == LeaseKind.PORT ? !isOpen("") : !session.sweeper.isSettled()) {
       return false;
     } else {
       LeaseKey key =
-          request.body() instanceof HostRequest.Acquire acquire
+          call.request() instanceof HostRequest.Acquire acquire
               ? acquire.key()
-              : ((HostRequest.Release) request.body()).key();
-      session.hosts.take(key, request);
+              : ((HostRequest.Release) call.request()).key();
+      session.hosts.take(key, call);
       session.commit();
     }
     return true;
   }
 
   private boolean isOpen(String workspace) {
-    Holding settled = session.sweeper.settled();
-    return ready
-        && settled != null
-        && settled.holds(workspace)
-        && settled.term(workspace) == setup.share().now().term(workspace);
+    return session.ready() && session.sweeper.isOpen(workspace);
   }
 
   private void park(BooleanSupplier serve, Runnable giveUp, Instant deadline) {
@@ -246,10 +255,10 @@ public final class Desk {
     }
   }
 
-  private static boolean settle(Parked request) {
+  private boolean settle(Parked request) {
     if (request.serve().getAsBoolean()) {
       return true;
-    } else if (request.deadline().isBefore(Instant.now())) {
+    } else if (request.deadline().isBefore(around.now())) {
       request.giveUp().run();
       return true;
     }
@@ -257,17 +266,18 @@ public final class Desk {
   }
 
   private void progress() {
-    if (!ready && brokenSince == null && session.sweeper.settled() != null) {
-      ready = true;
-      if (stopped) {
-        mended();
-      }
+    boolean ready = session.ready();
+    if (ready && !unreadable.isEmpty()) {
+      around
+          .outlet()
+          .log(Level.INFO, "The ledger of " + around.kind().noun() + "s can be read again");
+      unreadable = "";
     }
-    serving = ready && (session.allocator.book().covered() || !setup.mayGrant());
+    problem = findProblem();
     firstCommitDone |= ready && session.allocator.book().idle();
-    parked.removeIf(Desk::settle);
+    parked.removeIf(this::settle);
     if (ready && !sentAway.isEmpty()) {
-      Holding holding = setup.share().now();
+      Holding holding = around.share().now();
       List<Holder> due =
           sentAway.values().stream()
               .filter(holder -> isOpen(holder.workspace()) || !holding.holds(holder.workspace()))
@@ -276,42 +286,65 @@ public final class Desk {
     }
   }
 
-  private Session newSession() {
-    return new Session(setup, context, meters, announcer, this::progress, this::broken);
-  }
-
-  private void broken(LedgerException cause) {
-    String page =
-        setup.settings().homeNamespace()
-            + "/"
-            + new PageFormat(setup.kind()).objectName(cause.page());
-    if (!stopped) {
-      LOG.error(
-          "No {} is granted or freed until the ledger page {} is mended or deleted: {}",
-          setup.kind().noun(),
-          page,
-          cause.getMessage());
-      grantsWhenBroken = ready ? Set.copyOf(session.allocator.book().grants()) : Set.of();
+  private String findProblem() {
+    String calls = unreadable.isEmpty() ? session.store.problem(around.mayGrant()) : unreadable;
+    if (!calls.isEmpty()) {
+      return calls;
+    } else if (!session.store.loaded()) {
+      return "the ledger has not been read yet";
+    } else if (!session.ready()) {
+      return "the " + around.kind().noun() + " leases have not been listed yet";
     }
-    ready = false;
-    serving = false;
-    stopped = true;
-    brokenSince = Instant.now();
-    session.close();
-    session.hosts.refuseAll(STOPPED);
+    return session.allocator.book().covered() || !around.mayGrant()
+        ? ""
+        : "the ledger's root page has not been written yet";
   }
 
-  /** Tells those who follow the ledger what the mending changed. */
-  private void mended() {
-    LOG.info("The ledger of {}s can be read again", setup.kind().noun());
-    stopped = false;
-    Set<Entry> grants = Set.copyOf(session.allocator.book().grants());
-    grantsWhenBroken.stream()
-        .filter(old -> !grants.contains(old))
-        .forEach(old -> announcer.changed(old, true));
-    grants.stream()
-        .filter(grant -> !grantsWhenBroken.contains(grant))
-        .forEach(grant -> announcer.changed(grant, false));
-    grantsWhenBroken = Set.of();
+  private Session newSession(Session.@Nullable Memory memory, boolean relisting) {
+    return new Session(around, announcer, memory, relisting, new SessionListener());
+  }
+
+  private final class SessionListener implements Session.Listener {
+    @Override
+    public void progress() {
+      Desk.this.progress();
+    }
+
+    @Override
+    public void lost(String why) {
+      around.leases().distrust(why);
+      startOver(true);
+    }
+
+    /** Another replica may have written every page already, so that none looks old. */
+    @Override
+    public void rewound() {
+      startOver(session.sweeper.awaitsRelist());
+    }
+
+    private void startOver(boolean relisting) {
+      Session ended = session;
+      session = newSession(ended.close(), relisting);
+      problem = findProblem();
+      ended.hosts.drain().forEach(call -> serveHost(call.request(), call.reply()));
+    }
+
+    @Override
+    public void broken(LedgerException cause) {
+      String page = around.pages().nameOf(cause.page());
+      if (unreadable.isEmpty()) {
+        around
+            .outlet()
+            .log(
+                Level.ERROR,
+                "No %s is granted or freed until the ledger page %s is mended or deleted: %s"
+                    .formatted(around.kind().noun(), page, cause.getMessage()));
+      }
+      unreadable = "the ledger page " + page + " must be mended or deleted: " + cause.getMessage();
+      problem = unreadable;
+      mendCheck = around.now().plus(MEND_CHECK);
+      session.close();
+      session.hosts.drain().forEach(call -> call.refuse(STOPPED));
+    }
   }
 }

@@ -1,5 +1,7 @@
 package ledger;
 
+import static java.util.Objects.requireNonNull;
+
 import alloc.Allocator;
 import alloc.Answer;
 import alloc.Ask;
@@ -9,11 +11,8 @@ import alloc.LeaseKey;
 import alloc.LeaseKind;
 import alloc.Reason;
 import alloc.Refusal;
-import bus.Bus;
 import bus.Grant;
 import bus.HostRequest;
-import io.vertx.core.eventbus.Message;
-import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -23,23 +22,30 @@ import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.Set;
+import java.util.function.Consumer;
 import kube.Holding;
-import kube.Share;
 
 /** Answers the host's acquires and releases, one at a time per key and each once it is durable. */
 final class HostCounter {
   private static final Refusal UNREACHABLE =
       new Refusal(Reason.ALLOCATE_FAILED, "the ledger cannot be reached; try again");
 
-  private final Bus bus;
+  /** A request, and how to answer it. */
+  record Call(HostRequest request, Consumer<HostRequest.Reply> reply) {
+    void refuse(String why) {
+      reply.accept(new HostRequest.Reply(List.of(), new Refusal(Reason.ALLOCATE_FAILED, why)));
+    }
+  }
+
+  private final Surroundings around;
   private final LeaseKind kind;
-  private final Share share;
+
   private final Allocator allocator;
   private final PageStore store;
   private final Runnable onRead;
 
   /** The first of each line has been put to the allocator. */
-  private final Map<String, Queue<Message<HostRequest>>> lines = new HashMap<>();
+  private final Map<String, Queue<Call>> lines = new LinkedHashMap<>();
 
   private final Map<String, Answer> answers = new LinkedHashMap<>();
   private final Map<String, List<Entry>> releasing = new HashMap<>();
@@ -50,23 +56,17 @@ final class HostCounter {
   /** Keys whose seal page has been read, and that wait for the book to show all that it names. */
   private final Set<String> read = new LinkedHashSet<>();
 
-  HostCounter(Desk.Setup setup, Allocator allocator, PageStore store, Runnable onRead) {
-    bus = setup.bus();
-    kind = setup.kind();
-    share = setup.share();
+  HostCounter(Surroundings around, Allocator allocator, PageStore store, Runnable onRead) {
+    this.around = around;
+    kind = around.kind();
     this.allocator = allocator;
     this.store = store;
     this.onRead = onRead;
   }
 
-  static void refuse(Bus bus, Message<?> request, String why) {
-    bus.reply(request, new HostRequest.Reply(List.of(), new Refusal(Reason.ALLOCATE_FAILED, why)));
-  }
-
-  void take(LeaseKey key, Message<HostRequest> request) {
-    Queue<Message<HostRequest>> line =
-        lines.computeIfAbsent(key.toString(), id -> new ArrayDeque<>(1));
-    line.add(request);
+  void take(LeaseKey key, Call call) {
+    Queue<Call> line = lines.computeIfAbsent(key.toString(), id -> new ArrayDeque<>(1));
+    line.add(call);
     if (line.size() == 1) {
       begin(key.toString());
     }
@@ -111,14 +111,23 @@ final class HostCounter {
     return lines.isEmpty();
   }
 
-  void refuseAll(String why) {
-    lines.values().forEach(line -> line.forEach(request -> refuse(bus, request, why)));
+  /** Hands back the calls that have no answer yet. Each is safe to make again. */
+  List<Call> drain() {
+    List<Call> all = lines.values().stream().flatMap(Queue::stream).toList();
     lines.clear();
+    return all;
   }
 
+  /**
+   * Memory may be behind another replica, even an evicted one. It will do for ports, which only
+   * this replica writes, and for a new key, whose grant meets any other in a compare-and-swap.
+   */
   private void begin(String key) {
-    Holding holding = share.now();
-    if (holding.replicas() == 1 && holding.holds("")) {
+    Holding holding = around.share().now();
+    boolean isNew =
+        requireNonNull(lines.get(key)).element().request() instanceof HostRequest.Acquire
+            && !allocator.holds(key);
+    if (holding.replicas() == 1 && holding.holds("") && (isNew || kind == LeaseKind.PORT)) {
       decide(key);
     } else {
       unread.computeIfAbsent(Book.sealPageOf(key), page -> new ArrayList<>()).add(key);
@@ -141,26 +150,26 @@ final class HostCounter {
   }
 
   private void decide(String key) {
-    Queue<Message<HostRequest>> line = lines.get(key);
+    Queue<Call> line = lines.get(key);
     if (line == null) {
       return;
     }
-    if (line.element().body() instanceof HostRequest.Acquire acquire) {
-      Answer answer = allocator.ask(Ask.byHost(acquire.key(), acquire.wish()), Instant.now());
+    if (line.element().request() instanceof HostRequest.Acquire acquire) {
+      Answer answer = allocator.ask(Ask.byHost(acquire.key(), acquire.wish()), around.now());
       if (!(answer instanceof Answer.Committing)) {
         answers.put(key, answer);
       }
     } else {
-      releasing.put(key, allocator.release(key, Instant.now()));
+      releasing.put(key, allocator.release(key, around.now()));
     }
   }
 
   private void finish(String key, HostRequest.Reply reply) {
-    Queue<Message<HostRequest>> line = lines.get(key);
+    Queue<Call> line = lines.get(key);
     if (line == null) {
       return;
     }
-    bus.reply(line.remove(), reply);
+    line.remove().reply().accept(reply);
     if (line.isEmpty()) {
       lines.remove(key);
     } else {

@@ -23,8 +23,8 @@ import settings.PortSettings.PortPool;
 final class HostProbe implements HostUse {
   private @Nullable List<Block> networks;
 
-  /** Makes the next question read the interfaces again. */
-  void forget() {
+  @Override
+  public void forget() {
     networks = null;
   }
 

@@ -6,6 +6,7 @@ import alloc.Ask;
 import alloc.Holder;
 import alloc.LeaseKey;
 import alloc.LeaseKind;
+import alloc.Shown;
 import alloc.Wish;
 import api.ClusterRef;
 import api.Condition;
@@ -14,7 +15,9 @@ import api.Resource;
 import api.SubnetLease;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Pattern;
+import kube.Provider;
 import kube.Workspace;
 import org.jspecify.annotations.Nullable;
 import util.Digests;
@@ -22,7 +25,7 @@ import util.Digests;
 /**
  * A SubnetLease or PortLease in the terms that they share.
  *
- * @param shown the value in its status, or empty
+ * @param holderRef the key in its status, or empty
  */
 public record LeaseObject(
     LeaseKind kind,
@@ -30,7 +33,8 @@ public record LeaseObject(
     @Nullable ClusterRef ref,
     String purpose,
     Wish wish,
-    String shown,
+    Shown shown,
+    String holderRef,
     List<Condition> conditions) {
 
   public static final String MIRROR_LABEL = Resource.GROUP + "/mirror";
@@ -55,7 +59,11 @@ public record LeaseObject(
           spec.clusterRef(),
           text(spec.purpose()),
           wish,
-          status == null ? "" : text(status.prefix()),
+          status == null
+              ? Shown.NOTHING
+              : shown(
+                  text(status.prefix()), status.pool(), status.allocatedAt(), status.conditions()),
+          status == null ? "" : text(status.holderRef()),
           status == null ? List.of() : requireNonNullElse(status.conditions(), List.of()));
     }
     PortLease port = (PortLease) lease;
@@ -68,8 +76,39 @@ public record LeaseObject(
         spec.clusterRef(),
         text(spec.purpose()),
         new Wish(text(spec.pool()), 0, number(spec.port())),
-        status == null ? "" : number(status.port()),
+        status == null
+            ? Shown.NOTHING
+            : shown(
+                number(status.port()), status.pool(), status.allocatedAt(), status.conditions()),
+        status == null ? "" : text(status.holderRef()),
         status == null ? List.of() : requireNonNullElse(status.conditions(), List.of()));
+  }
+
+  /** The message of a granted lease. It repeats the value, so that an edit of either shows. */
+  public static String grantMessage(String value) {
+    return "the ledger holds " + value + " for this lease";
+  }
+
+  private static Shown shown(
+      String value,
+      @Nullable String pool,
+      @Nullable String time,
+      @Nullable List<Condition> conditions) {
+    boolean edited =
+        Condition.find(conditions, Condition.READY)
+            .map(ready -> ready.holds() && !grantMessage(value).equals(ready.message()))
+            .orElse(true);
+    return value.isEmpty() ? Shown.NOTHING : new Shown(value, text(pool), text(time), edited);
+  }
+
+  /** The ask of the host-side lease that this mirrors, if its name and status agree on one. */
+  Optional<Ask> mirrored(Workspace workspace) {
+    String[] parts = holderRef.split("/", -1);
+    return Optional.of(parts)
+        .filter(all -> all.length == 3)
+        .map(all -> new LeaseKey(workspace.path(), all[1], all[2]))
+        .filter(key -> mirrorName(kind, key).equals(resource.name()))
+        .map(key -> new Ask(key, null, Wish.ANY, "", "", shown, false));
   }
 
   /** The name of the mirror of a host-side lease. */
@@ -97,7 +136,7 @@ public record LeaseObject(
   }
 
   /** The ask of this object in its workspace. */
-  public Ask ask(Workspace workspace) {
+  public Ask ask(Workspace workspace, Provider provider) {
     String named = ref == null ? "" : text(ref.workspace());
     boolean reserved = isReserved(kind, resource.name());
     String fault = "";
@@ -111,10 +150,19 @@ public record LeaseObject(
             workspace.id(),
             resource.name().intern(),
             resource.uid().intern(),
-            workspace.verified());
+            workspace.verified(),
+            workspace.verified()
+                ? ""
+                : requireNonNullElse(provider.incarnation(workspace.id()), ""));
     String created = resource.metadata().getCreationTimestamp();
     return new Ask(
-        key(workspace), holder, wish, fault, created, reserved ? "" : shown, resource.deleting());
+        key(workspace),
+        holder,
+        wish,
+        fault,
+        created,
+        reserved ? Shown.NOTHING : shown,
+        resource.deleting());
   }
 
   private static String mirrorPrefix(LeaseKind kind) {

@@ -1,6 +1,7 @@
 package ledger;
 
 import alloc.Block;
+import alloc.Book;
 import alloc.Entry;
 import alloc.Family;
 import alloc.Holder;
@@ -20,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
+import kube.ApiClient;
 import kube.Json;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
@@ -44,6 +46,16 @@ public final class PageFormat {
     return kind.noun() + "s";
   }
 
+  /** The query that selects this kind's pages. */
+  public String selector() {
+    return "?labelSelector=" + ApiClient.escape(LABEL + "=" + family());
+  }
+
+  boolean isPage(String objectName) {
+    String name = pageName(objectName);
+    return objectName.equals(objectName(name)) && name.matches("root|seals-\\d|\\d{1,6}-\\d{1,4}");
+  }
+
   String objectName(String page) {
     return family() + "-" + page;
   }
@@ -52,10 +64,19 @@ public final class PageFormat {
     return objectName.substring(Math.min(objectName.length(), family().length() + 1));
   }
 
-  public ObjectNode write(Page page, @Nullable String version) {
+  /**
+   * Writes a ConfigMap.
+   *
+   * @param earlier the metadata of the version that it replaces, whose labels and the like it keeps
+   */
+  public ObjectNode write(Page page, @Nullable String version, @Nullable JsonNode earlier) {
     ObjectNode configMap = Json.object().put("apiVersion", "v1").put("kind", "ConfigMap");
     ObjectNode metadata = configMap.putObject("metadata").put("name", objectName(page.name()));
-    metadata.putObject("labels").put(LABEL, family());
+    if (earlier instanceof ObjectNode fields) {
+      metadata.setAll(
+          fields.deepCopy().retain("labels", "annotations", "finalizers", "ownerReferences"));
+    }
+    metadata.withObjectProperty("labels").put(LABEL, family());
     if (version != null) {
       metadata.put("resourceVersion", version);
     }
@@ -91,21 +112,22 @@ public final class PageFormat {
     if (!format.equals(VERSION)) {
       throw new LedgerException(
           name, "its format is \"" + format + "\", and this version of Tenure reads " + VERSION);
-    } else if (!objectName.equals(objectName(name)) || !name.matches("root|seals-\\d|\\d+-\\d+")) {
+    } else if (!isPage(objectName)) {
       throw new LedgerException(
           name, "the ConfigMap " + objectName + " has the ledger's label but is no page");
     }
     try {
       Map<Integer, Page.Range> ranges = new HashMap<>();
       for (JsonNode range : objects(data.required("ranges"))) {
-        ranges.put(
-            range.required("number").intValue(),
-            new Page.Range(readRange(range), range.required("pageLength").intValue()));
+        Block block = readRange(range);
+        int pageLength = (int) number(range, "pageLength", block.length(), block.family().bits());
+        ranges.put((int) number(range, "number", 0, 999_999), new Page.Range(block, pageLength));
       }
       Map<Long, Entry> entries = new HashMap<>();
       for (JsonNode json : objects(data.required("records"))) {
         Entry entry = readRecord(json);
-        entries.put(entry.id(), entry);
+        require(
+            entries.put(entry.id(), entry) == null, "two records have the id of " + entry.value());
       }
       Map<String, Long> seals = new HashMap<>();
       data.required("seals")
@@ -116,12 +138,9 @@ public final class PageFormat {
                   seals.put(
                       line.substring(0, line.indexOf(' ')),
                       Long.parseUnsignedLong(line.substring(line.indexOf(' ') + 1), 16)));
-      return new Page(
-          name,
-          Long.parseLong(data.required("serial").stringValue()),
-          Map.copyOf(ranges),
-          Map.copyOf(entries),
-          seals);
+      long serial = Long.parseLong(data.required("serial").stringValue());
+      require(0 < serial && serial < 1L << 62, "its serial " + serial + " is out of range");
+      return new Page(name, serial, Map.copyOf(ranges), Map.copyOf(entries), seals);
     } catch (JacksonException
         | IllegalArgumentException
         | IndexOutOfBoundsException
@@ -181,12 +200,18 @@ public final class PageFormat {
       if (!holder.verified()) {
         json.writeBooleanProperty("verified", false);
       }
+      if (!holder.incarnation().isEmpty()) {
+        json.writeStringProperty("incarnation", holder.incarnation());
+      }
     }
     if (entry.seal() != Entry.UNSEALED) {
       json.writeNumberProperty("seal", entry.seal());
     }
     if (entry.freedAt() != null) {
       json.writeStringProperty("freedAt", entry.freedAt().toString());
+    }
+    if (entry.keptUntil() != null) {
+      json.writeStringProperty("keptUntil", entry.keptUntil().toString());
     }
   }
 
@@ -201,8 +226,12 @@ public final class PageFormat {
                 json.required("workspace").stringValue().intern(),
                 json.required("name").stringValue().intern(),
                 json.required("uid").stringValue().intern(),
-                json.path("verified").asBoolean(true))
+                json.path("verified").asBoolean(true),
+                json.path("incarnation").asString("").intern())
             : null;
+    boolean cooling = json.has("freedAt");
+    require(
+        cooling ? !json.has("seal") : !json.has("keptUntil"), "a record is both held and freed");
     return new Entry(
         Long.parseUnsignedLong(json.required("id").stringValue(), 16),
         block(json.required("value")),
@@ -211,10 +240,29 @@ public final class PageFormat {
             key.substring(0, cluster).intern(),
             key.substring(cluster + 1, purpose).intern(),
             key.substring(purpose + 1)),
-        Instant.parse(json.required("time").stringValue()),
+        time(json, "time"),
         holder,
-        json.has("seal") ? json.required("seal").intValue() : Entry.UNSEALED,
-        json.has("freedAt") ? Instant.parse(json.required("freedAt").stringValue()) : null);
+        json.has("seal") ? (int) number(json, "seal", 0, Book.SEAL_PAGES - 1) : Entry.UNSEALED,
+        cooling ? time(json, "freedAt") : null,
+        json.has("keptUntil") ? time(json, "keptUntil") : null);
+  }
+
+  private static long number(JsonNode json, String field, int least, int most) {
+    long number = json.required(field).longValue();
+    require(least <= number && number <= most, field + " must be " + least + " to " + most);
+    return number;
+  }
+
+  private static Instant time(JsonNode json, String field) {
+    Instant time = Instant.parse(json.required(field).stringValue());
+    require(Math.abs(time.getEpochSecond()) < 1L << 38, field + " is out of range");
+    return time;
+  }
+
+  private static void require(boolean holds, String problem) {
+    if (!holds) {
+      throw new IllegalArgumentException(problem);
+    }
   }
 
   private Block block(JsonNode text) {

@@ -1,112 +1,138 @@
 package ledger;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import alloc.Book;
 import alloc.LedgerException;
 import alloc.Page;
-import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.Cancellable;
-import io.vertx.core.http.HttpMethod;
+import io.smallrye.mutiny.subscription.UniEmitter;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import kube.ApiClient;
+import java.util.TreeSet;
+import java.util.stream.Stream;
 import kube.ApiException;
 import kube.Backoff;
-import kube.Keying;
-import kube.Kind;
-import kube.Kube;
-import kube.Stored;
-import kube.Update;
-import metrics.AllocatorMeters;
+import ledger.PageServer.Content;
+import ledger.PageServer.Version;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
 
-/** Keeps one allocator's book and the ConfigMaps in step: read, watch, and compare-and-swap. */
+/**
+ * Keeps one allocator's book and the stored pages in step: read, watch, and compare-and-swap. It
+ * also notices when the store has lost something, and tells of that before the book takes it.
+ */
 final class PageStore {
   private static final Backoff RETRY = new Backoff(Duration.ofMillis(100), Duration.ofSeconds(5));
   private static final int MAX_WRITES = 16;
 
-  /** Told after the book has changed. */
+  /** How long calls must fail before that counts against readiness. */
+  private static final Duration LASTING = Duration.ofSeconds(2);
+
+  /** How often the root is read, since an idle watch does not show that the server is away. */
+  private static final Duration PROBE = Duration.ofSeconds(3);
+
+  /** Told around each change of the book. */
   interface Listener {
+    void pagesChanging();
+
     void pagesChanged();
 
     void writeFailed();
 
+    /** The watch has seen the server's history go backwards. */
+    void rewound();
+
+    /** A page is gone or older than it was. The book still has what it was. */
+    void lost(String why);
+
     void broken(LedgerException cause);
   }
 
-  private final Kube kube;
-  private final PageFormat format;
+  /** Calls that have failed in a row. */
+  private record Trouble(Instant since, int count, String problem) {}
+
+  private final PageServer server;
+  private final Timers timers;
   private final Book book;
-  private final AllocatorMeters meters;
   private final Listener listener;
-  private final String collection;
-  private final String selected;
 
   /** Pages with a write out, or resting after a failed one. */
   private final Set<String> busy = new HashSet<>();
 
-  /** Each page's events and reads that could not be looked at when they came. */
-  private final Map<String, List<Update>> postponed = new HashMap<>();
+  /** What came for each page while it could not be looked at. */
+  private final Map<String, List<Runnable>> postponed = new LinkedHashMap<>();
+
+  /** By version, the serials of what was written or read and the watch has yet to show. */
+  private final Map<String, Long> echoes = new HashMap<>();
 
   /** The version that the book has of each page, so that it is not parsed twice. */
   private final Map<String, String> versions = new HashMap<>();
 
-  /** Versions that we wrote and the watch has yet to show. */
-  private final Set<String> echoes = new HashSet<>();
+  private final Map<String, JsonNode> metadata = new HashMap<>();
 
-  private final Map<String, Integer> failures = new HashMap<>();
+  /** The serial that the watch last showed of each page. */
+  private final Map<String, Long> watched = new HashMap<>();
+
+  private final Map<String, Trouble> writeTroubles = new LinkedHashMap<>();
   private final Cancellable watch;
+  private @Nullable Trouble readTrouble;
+  private @Nullable Instant nextProbe = Instant.MIN;
+  private Set<Long> unseenSeals = Set.of();
   private int writes;
   private boolean loaded;
-  private boolean adopting;
   private boolean closed;
 
-  PageStore(Kube kube, PageFormat format, Book book, AllocatorMeters meters, Listener listener) {
-    this.kube = kube;
-    this.format = format;
+  PageStore(Surroundings around, Book book, Listener listener) {
+    server = around.pages();
+    timers = around.timers();
     this.book = book;
-    this.meters = meters;
     this.listener = listener;
-    collection = kube.home(Kind.of(ConfigMap.class));
-    selected =
-        collection + "?labelSelector=" + ApiClient.escape(PageFormat.LABEL + "=" + format.family());
     watch =
-        kube.watchUrl(selected)
-            .subscribe()
-            .with(updates -> guarded(() -> updates.forEach(this::observe)));
+        server.watch(
+            changes ->
+                guarded(() -> changes.forEach(each -> when(each.page(), () -> observe(each)))),
+            () -> guarded(listener::rewound));
   }
 
   boolean loaded() {
     return loaded;
   }
 
-  /** Whether the book is just now taking a page that someone else wrote. */
-  boolean isAdopting() {
-    return adopting;
-  }
-
-  /** Reads every page consistently, as a start and a newly gained share need. */
+  /** Reads every page consistently, and completes once the book has taken them all. */
   Uni<Void> readAll() {
-    return kube.api()
-        .list(selected, Keying.VERBATIM)
-        .invoke(all -> guarded(() -> take(all.items())))
-        .replaceWithVoid();
+    return Uni.createFrom()
+        .deferred(
+            () -> {
+              Map<String, Long> floors = new HashMap<>();
+              versions.keySet().forEach(page -> floors.put(page, book.stored(page).serial()));
+              return reading(server.list())
+                  .chain(all -> Uni.createFrom().<Void>emitter(done -> takeAll(all, floors, done)));
+            });
   }
 
   /** Reads one page consistently. If it is being written, the book takes it once that has ended. */
   Uni<Void> read(String page) {
-    return kube.api()
-        .get(collection, format.objectName(page), Keying.VERBATIM)
-        .invoke(
-            found ->
-                found.ifPresent(stored -> guarded(() -> observe(new Update.Put(stored, true)))))
-        .replaceWithVoid();
+    return Uni.createFrom()
+        .deferred(
+            () -> {
+              long floor = book.stored(page).serial();
+              return reading(server.get(page))
+                  .invoke(
+                      found ->
+                          guarded(() -> when(page, () -> take(page, found.orElse(null), floor))))
+                  .replaceWithVoid();
+            });
   }
 
   boolean isBusy(String page) {
@@ -114,14 +140,42 @@ final class PageStore {
   }
 
   boolean isFailing(String page) {
-    return failures.containsKey(page);
+    return book.isFailing(page);
+  }
+
+  /** Why pages cannot be read or, if that is asked, written; empty if they can. */
+  String problem(boolean writing) {
+    Instant lasting = timers.now().minus(LASTING);
+    // Another writer's version of a page can make a write needless.
+    writeTroubles.keySet().removeIf(page -> !isFailing(page));
+    return Stream.concat(
+            Stream.ofNullable(readTrouble),
+            writing ? writeTroubles.values().stream() : Stream.empty())
+        .filter(trouble -> trouble.count() > 1 && trouble.since().isBefore(lasting))
+        .map(Trouble::problem)
+        .findFirst()
+        .orElse("");
+  }
+
+  /** Call every second. */
+  void tick() {
+    if (loaded && !closed && nextProbe != null && !nextProbe.isAfter(timers.now())) {
+      nextProbe = null;
+      // A seal that names no known record holds grants up, whether the watch lags or it is lost.
+      Set<Long> unseen = book.unseenSeals();
+      boolean lasting = !Collections.disjoint(unseen, unseenSeals);
+      unseenSeals = unseen;
+      (lasting ? readAll().invoke(() -> book.dropSeals(unseen::contains)) : read(Book.ROOT))
+          .subscribe()
+          .with(done -> nextProbe = timers.now().plus(PROBE), failure -> nextProbe = Instant.MIN);
+    }
   }
 
   /** Writes the pages that have changed, and says whether there were any. */
   boolean flush() {
     List<Book.Write> due =
         loaded && !closed
-            ? book.flush(MAX_WRITES - writes, page -> !busy.contains(page))
+            ? book.flush(MAX_WRITES - writes, page -> !busy.contains(page), timers.now())
             : List.of();
     due.forEach(this::write);
     return !due.isEmpty();
@@ -132,84 +186,168 @@ final class PageStore {
     watch.cancel();
   }
 
-  private void take(List<Stored> pages) {
-    if (loaded) {
-      pages.forEach(page -> observe(new Update.Put(page, true)));
-      return;
-    }
-    book.load(pages.stream().map(this::parse).toList());
-    loaded = true;
-    List.copyOf(postponed.keySet()).forEach(this::resume);
+  private <T> Uni<T> reading(Uni<T> call) {
+    return call.invoke(() -> readTrouble = null)
+        .onFailure()
+        .invoke(failure -> readTrouble = after(readTrouble, "read", failure));
   }
 
-  private void observe(Update update) {
-    Stored object =
-        update instanceof Update.Put put
-            ? put.object()
-            : update instanceof Update.Removed removed ? removed.object() : null;
-    if (object == null) {
-      echoes.clear();
-      return;
-    }
-    String page = format.pageName(object.key().name());
+  private Trouble after(@Nullable Trouble earlier, String verb, Throwable failure) {
+    return new Trouble(
+        earlier == null ? timers.now() : earlier.since(),
+        earlier == null ? 1 : earlier.count() + 1,
+        "the ledger cannot be " + verb + ": " + server.describe(failure));
+  }
+
+  private void takeAll(List<Version> all, Map<String, Long> floors, UniEmitter<? super Void> done) {
+    guarded(
+        () -> {
+          if (!loaded) {
+            book.load(all.stream().map(each -> versioned(each, contentOf(each))).toList());
+            loaded = true;
+            List.copyOf(postponed.keySet()).forEach(this::resume);
+            done.complete(null);
+            return;
+          }
+          Map<String, Version> found = new HashMap<>();
+          all.forEach(each -> found.put(each.page(), each));
+          Set<String> left = new TreeSet<>(found.keySet());
+          left.addAll(floors.keySet());
+          // A page that is being written may be out of date until the write's answer has come.
+          left.addAll(busy);
+          for (String page : List.copyOf(left)) {
+            when(
+                page,
+                () -> {
+                  take(page, found.get(page), floors.getOrDefault(page, 0L));
+                  left.remove(page);
+                  if (left.isEmpty() && !closed) {
+                    done.complete(null);
+                  }
+                });
+          }
+          if (found.isEmpty() && floors.isEmpty() && busy.isEmpty()) {
+            done.complete(null);
+          }
+        });
+  }
+
+  /** Does something with a page at once, or else as soon as it is not being written. */
+  private void when(String page, Runnable step) {
     if (!loaded || busy.contains(page)) {
-      postponed.computeIfAbsent(page, name -> new ArrayList<>(2)).add(update);
+      postponed.computeIfAbsent(page, name -> new ArrayList<>(2)).add(step);
+    } else if (!closed) {
+      step.run();
+    }
+  }
+
+  /** Takes the answer to a read that was sent when the page's serial was at least {@code floor}. */
+  private void take(String page, @Nullable Version found, long floor) {
+    if (found != null && found.version().equals(versions.get(page))) {
       return;
     }
-    if (!echoes.remove(object.version()) && !object.version().equals(versions.get(page))) {
-      adopt(() -> book.read(parse(object).page(), object.version()));
+    Content content = found == null ? null : contentOf(found);
+    if (!isLoss(page, content, floor) && found != null) {
+      adopt(found, requireNonNull(content));
     }
-    if (update instanceof Update.Removed) {
-      book.deleted(page);
+  }
+
+  /** The watch may lag behind reads and writes, but never behind itself. */
+  private void observe(Version event) {
+    String page = event.page();
+    Long known = echoes.remove(event.version());
+    if (event.content() == null) {
+      watched.remove(page);
+      isLoss(page, null, book.stored(page).serial());
+    } else if (known != null || event.version().equals(versions.get(page))) {
+      watched.put(page, known != null ? known : book.stored(page).serial());
+    } else {
+      Content content = contentOf(event);
+      Long before = watched.put(page, content.page().serial());
+      if (isLoss(page, content, requireNonNullElse(before, 0L))) {
+        return;
+      } else if (content.page().serial() < book.stored(page).serial()) {
+        read(page).subscribe().with(done -> {}, reportedAlready -> {});
+      } else {
+        adopt(event, content);
+      }
+    }
+  }
+
+  /** Reports a page that is gone, has gone back, or has changed without being counted. */
+  private boolean isLoss(String name, @Nullable Content content, long floor) {
+    Page page = content == null ? null : content.page();
+    Page stored = book.stored(name);
+    String what = "";
+    if (page == null) {
+      what = floor > 0 ? " is gone" : "";
+    } else if (page.serial() < floor) {
+      what = " went back from serial " + floor + " to " + page.serial();
+    } else if (page.serial() == stored.serial() && !page.equals(stored)) {
+      what = " was replaced at serial " + page.serial();
+    }
+    if (!what.isEmpty()) {
+      listener.lost("the ledger page " + server.nameOf(name) + what);
+    }
+    return !what.isEmpty();
+  }
+
+  private void adopt(Version version, Content content) {
+    if (content.page().serial() >= book.stored(version.page()).serial()) {
+      book.read(versioned(version, content).page(), version.version());
     }
   }
 
   private void write(Book.Write write) {
     String page = write.page().name();
-    String name = format.objectName(page);
-    boolean exists = write.version() != null;
-    long began = System.nanoTime();
     busy.add(page);
     writes++;
-    kube.api()
-        .write(
-            exists ? HttpMethod.PUT : HttpMethod.POST,
-            exists ? collection + "/" + name : collection,
-            format.write(write.page(), write.version()),
-            Keying.VERBATIM)
+    server
+        .write(write, metadata.get(page))
         .subscribe()
         .with(
-            stored -> {
-              meters.committed(write.edits(), System.nanoTime() - began);
-              echoes.add(stored.version());
-              versions.put(page, stored.version());
-              finish(page, () -> book.written(page, stored.version()));
-            },
-            failure -> {
-              if (ApiException.hasCode(failure, 409) || ApiException.isGone(failure, name)) {
-                meters.conflicted();
-                reread(page, name);
-              } else {
-                fail(page, failure);
+            written -> {
+              if (written.isEmpty()) {
+                reread(page);
+                return;
               }
-            });
+              String version = written.get().version();
+              echoes.put(version, write.page().serial());
+              versions.put(page, version);
+              finish(
+                  page,
+                  () -> {
+                    if (write.version() == null) {
+                      // Admission may have added to it.
+                      metadata.put(page, contentOf(written.get()).metadata());
+                    }
+                    book.written(page, version);
+                  });
+            },
+            failure -> fail(page, failure));
   }
 
-  private void reread(String page, String name) {
-    kube.api()
-        .get(collection, name, Keying.VERBATIM)
+  private void reread(String page) {
+    server
+        .get(page)
         .subscribe()
         .with(
             found ->
                 finish(
                     page,
-                    () -> adopt(() -> book.conflicted(page, found.map(this::parse).orElse(null)))),
+                    () -> {
+                      Content content = found.map(PageStore::contentOf).orElse(null);
+                      if (!isLoss(page, content, book.stored(page).serial())) {
+                        book.conflicted(
+                            page, content == null ? null : versioned(found.orElseThrow(), content));
+                      }
+                    }),
             failure -> fail(page, failure));
   }
 
   private void finish(String page, Runnable outcome) {
     writes--;
-    failures.remove(page);
+    writeTroubles.remove(page);
     guarded(
         () -> {
           outcome.run();
@@ -222,43 +360,46 @@ final class PageStore {
     if (closed) {
       return;
     }
-    kube.reportHome(failure);
-    book.failed(page);
+    Trouble trouble = after(writeTroubles.get(page), "written", failure);
+    writeTroubles.put(page, trouble);
+    if (ApiException.hasCode(failure, 403)) {
+      book.forbidden(page);
+    } else {
+      book.failed(page);
+    }
     listener.writeFailed();
-
-    Duration rest =
-        ApiException.delayAfter(failure, RETRY.delay(failures.merge(page, 1, Integer::sum)));
-    kube.vertx().setTimer(rest.toMillis(), timer -> guarded(() -> resume(page)));
+    timers.after(
+        ApiException.delayAfter(failure, RETRY.delay(trouble.count())),
+        () -> guarded(() -> resume(page)));
   }
 
   private void resume(String page) {
     busy.remove(page);
-    requireNonNullElse(postponed.remove(page), List.<Update>of()).forEach(this::observe);
+    requireNonNullElse(postponed.remove(page), List.<Runnable>of())
+        .forEach(step -> when(page, step));
   }
 
-  private void adopt(Runnable reading) {
-    adopting = true;
-    reading.run();
-    adopting = false;
+  private Book.Versioned versioned(Version version, Content content) {
+    versions.put(version.page(), version.version());
+    metadata.put(version.page(), content.metadata());
+    return new Book.Versioned(content.page(), version.version());
   }
 
-  private Book.Versioned parse(Stored object) {
-    Page page = format.read(object.tree());
-    versions.put(page.name(), object.version());
-    return new Book.Versioned(page, object.version());
+  private static Content contentOf(Version version) {
+    return requireNonNull(version.content()).get();
   }
 
   private void guarded(Runnable change) {
     if (closed) {
       return;
     }
+    listener.pagesChanging();
     try {
       change.run();
     } catch (LedgerException e) {
       listener.broken(e);
-      return;
     }
-    if (loaded) {
+    if (loaded && !closed) {
       listener.pagesChanged();
     }
   }

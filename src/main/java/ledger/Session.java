@@ -7,154 +7,196 @@ import alloc.Entry;
 import alloc.Holder;
 import alloc.LeaseKind;
 import alloc.LedgerException;
+import alloc.Page;
 import alloc.Pool;
-import io.vertx.core.Context;
-import java.time.Instant;
-import java.util.SplittableRandom;
-import java.util.UUID;
+import bus.Grant;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Consumer;
-import kube.Contexts;
-import metrics.AllocatorMeters;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.event.Level;
 
 /**
- * One life of a kind's allocator: from reading the ledger until a page turns out to be unreadable.
- * It decides when drafts are written, and publishes what they changed.
+ * One life of a kind's allocator: from reading the ledger until a page turns out to be lost or
+ * unreadable. It decides when drafts are written, and publishes what they changed.
  */
-final class Session implements Allocator.Events, PageStore.Listener {
+final class Session implements Allocator.Events, PageStore.Listener, Sweeper.Listener {
   /** In a burst a write waits this long for company; a lone lease never waits. */
-  private static final long LINGER_MILLIS = 40;
+  private static final long LINGER_NANOS = TimeUnit.MILLISECONDS.toNanos(40);
 
   private static final long BURST_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+
+  /** Told how the session fares. */
+  interface Listener {
+    void progress();
+
+    void lost(String why);
+
+    void rewound();
+
+    void broken(LedgerException cause);
+  }
+
+  /**
+   * What a session leaves to the next.
+   *
+   * @param published the grants that those who follow the ledger know of
+   * @param records all that is to be written back if the ledger has lost it
+   */
+  record Memory(List<Entry> published, List<Entry> records, Map<Integer, Page.Range> ranges) {}
 
   final Allocator allocator;
   final PageStore store;
   final Sweeper sweeper;
   final HostCounter hosts;
 
-  private final Desk.Setup setup;
-  private final Context context;
+  private final Surroundings around;
   private final Announcer announcer;
-  private final HostProbe probe = new HostProbe();
-  private final Runnable onProgress;
-  private final Consumer<LedgerException> onBroken;
+  private final Listener listener;
 
-  private long burstUntil = System.nanoTime();
-  private long flushedAt = System.nanoTime();
+  /** An earlier session's, until the first census has been applied. */
+  private @Nullable Memory inherited;
+
+  private boolean settling;
+  private boolean ready;
+  private boolean closed;
+  private long burstUntil;
+  private long flushedAt;
   private boolean flushSoon;
   private boolean flushLater;
 
+  /**
+   * With {@code relisting}, the leases are being listed again, and the first census waits for that.
+   */
   Session(
-      Desk.Setup setup,
-      Context context,
-      AllocatorMeters meters,
+      Surroundings around,
       Announcer announcer,
-      Runnable onProgress,
-      Consumer<LedgerException> onBroken) {
-    this.setup = setup;
-    this.context = context;
+      @Nullable Memory inherited,
+      boolean relisting,
+      Listener listener) {
+    this.around = around;
     this.announcer = announcer;
-    this.onProgress = onProgress;
-    this.onBroken = onBroken;
-    LeaseKind kind = setup.kind();
-    // The generator's default seed is the clock, which two replicas could share.
-    SplittableRandom ids = new SplittableRandom(UUID.randomUUID().getLeastSignificantBits());
-    allocator = new Allocator(kind, Pool.of(kind, setup.settings()), probe, ids::nextLong, this);
-    store = new PageStore(setup.kube(), new PageFormat(kind), allocator.book(), meters, this);
-    hosts = new HostCounter(setup, allocator, store, this::commit);
-    sweeper =
-        new Sweeper(
-            kind,
-            setup.kube(),
-            store,
-            allocator,
-            setup.share(),
-            setup.servesObjects(),
-            this::pagesChanged);
+    this.inherited = inherited;
+    this.listener = listener;
+    burstUntil = around.timers().nanos();
+    flushedAt = burstUntil;
+    LeaseKind kind = around.kind();
+    allocator =
+        new Allocator(kind, Pool.of(kind, around.settings()), around.host(), around.ids(), this);
+    if (inherited != null) {
+      allocator.book().recall(inherited.ranges());
+    }
+    store = new PageStore(around, allocator.book(), this);
+    hosts = new HostCounter(around, allocator, store, this::commit);
+    sweeper = new Sweeper(around, store, allocator, inherited != null, relisting, this);
+  }
+
+  /** Whether the ledger is loaded and has had a census. */
+  boolean ready() {
+    return ready && !closed;
   }
 
   Answer serve(Ask ask, boolean confirmed) {
-    sweeper.admitLate(ask);
     boolean writing = !allocator.book().idle();
     Answer answer =
-        confirmed ? allocator.askConfirmed(ask, Instant.now()) : allocator.ask(ask, Instant.now());
+        confirmed ? allocator.askConfirmed(ask, around.now()) : allocator.ask(ask, around.now());
     if (writing && answer instanceof Answer.Committing) {
-      burstUntil = System.nanoTime() + BURST_NANOS;
+      burstUntil = around.timers().nanos() + BURST_NANOS;
     }
     commit();
     return answer;
   }
 
+  /** Before the workspace's census there is nothing to free; the census will find the record. */
   void release(String uid) {
-    if (!allocator.book().idle()) {
-      burstUntil = System.nanoTime() + BURST_NANOS;
+    if (ready()) {
+      if (!allocator.book().idle()) {
+        burstUntil = around.timers().nanos() + BURST_NANOS;
+      }
+      sweeper.checkShare();
+      allocator.release(uid, around.now());
+      commit();
     }
-    allocator.release(uid, Instant.now());
-    commit();
+  }
+
+  /** Call every second. */
+  void tick() {
+    if (ready()) {
+      sweeper.checkShare();
+      allocator.tick(around.now());
+      commit();
+    }
+    store.tick();
+    sweeper.tick();
   }
 
   void recheckHost() {
-    probe.forget();
-    allocator.recheckHost(Instant.now());
+    around.host().forget();
+    allocator.recheckHost(around.now());
   }
 
   /** Writes the drafts once the messages that are already queued have been decided too. */
   void commit() {
-    long now = System.nanoTime();
-    long linger =
-        now - burstUntil < 0 && hosts.isIdle()
-            ? LINGER_MILLIS - TimeUnit.NANOSECONDS.toMillis(now - flushedAt)
-            : 0;
+    long now = around.timers().nanos();
+    long linger = now - burstUntil < 0 && hosts.isIdle() ? LINGER_NANOS - (now - flushedAt) : 0;
     if (linger > 0 && !flushLater) {
       flushLater = true;
-      context
-          .owner()
-          .setTimer(
-              linger,
-              timer -> {
+      around
+          .timers()
+          .after(
+              Duration.ofNanos(linger),
+              () -> {
                 flushLater = false;
                 flush();
               });
     } else if (linger <= 0 && !flushSoon) {
       flushSoon = true;
-      Contexts.later(
-          context,
-          () -> {
-            flushSoon = false;
-            flush();
-          });
+      around
+          .timers()
+          .after(
+              Duration.ZERO,
+              () -> {
+                flushSoon = false;
+                flush();
+              });
     }
   }
 
-  void close() {
+  /** Ends the session, and returns what the next one must know. */
+  Memory close() {
+    closed = true;
     store.close();
     sweeper.close();
+    return inherited != null
+        ? inherited
+        : ready
+            ? new Memory(allocator.grants(), allocator.memory(), allocator.book().ranges())
+            : new Memory(List.of(), List.of(), Map.of());
   }
 
+  /**
+   * The share is checked after each page's version is known, so a new owner's write fences ours.
+   */
   private void flush() {
+    if (!ready()) {
+      return;
+    }
+    sweeper.checkShare();
     hosts.deliver();
-    if (setup.mayGrant() && store.flush()) {
-      flushedAt = System.nanoTime();
+    if (around.mayGrant() && store.flush()) {
+      flushedAt = around.timers().nanos();
     }
   }
 
   @Override
   public void changed(@Nullable Entry before, @Nullable Entry after) {
-    if (!store.loaded()) {
-      return;
-    }
-    if (before != null) {
+    if (ready && before != null) {
       announcer.changed(before, true);
     }
-    if (after != null) {
+    if (ready && after != null) {
       announcer.changed(after, false);
-
-      Holder holder = after.holder();
-      if (holder != null && store.isAdopting() && setup.share().now().holds(holder.workspace())) {
-        // Another replica's late write, for an object whose deletion may have passed already.
-        Contexts.later(context, sweeper::request);
-      }
     }
   }
 
@@ -168,21 +210,88 @@ final class Session implements Allocator.Events, PageStore.Listener {
   }
 
   @Override
-  public void pagesChanged() {
-    allocator.pagesChanged(Instant.now());
+  public void wake(Holder holder) {
+    announcer.wake(holder);
+  }
 
-    commit();
-    onProgress.run();
+  @Override
+  public void note(String message) {
+    around.outlet().log(around.mayGrant() ? Level.INFO : Level.DEBUG, message);
+  }
+
+  @Override
+  public void warn(String message) {
+    around.outlet().log(around.mayGrant() ? Level.WARN : Level.DEBUG, message);
+  }
+
+  @Override
+  public void settling() {
+    settling = true;
+    if (inherited != null) {
+      allocator.remember(inherited.records());
+    }
+  }
+
+  @Override
+  public void changed() {
+    if (closed) {
+      return;
+    } else if (settling && !ready) {
+      ready = true;
+      publishDifferences();
+    }
+    pagesChanged();
+  }
+
+  /** Tells those who follow the ledger what has changed since the last session told them. */
+  private void publishDifferences() {
+    if (inherited != null) {
+      Map<Grant, Entry> before = asGrants(inherited.published());
+      Map<Grant, Entry> now = asGrants(allocator.grants());
+      inherited = null;
+      before.forEach((grant, entry) -> changed(now.containsKey(grant) ? null : entry, null));
+      now.forEach((grant, entry) -> changed(null, before.containsKey(grant) ? null : entry));
+    }
+  }
+
+  private Map<Grant, Entry> asGrants(List<Entry> entries) {
+    Map<Grant, Entry> grants = new LinkedHashMap<>();
+    entries.forEach(entry -> grants.put(Grant.of(around.kind(), entry), entry));
+    return grants;
+  }
+
+  @Override
+  public void pagesChanging() {
+    sweeper.checkShare();
+  }
+
+  @Override
+  public void pagesChanged() {
+    if (ready()) {
+      allocator.pagesChanged(around.now());
+      commit();
+    }
+    listener.progress();
   }
 
   @Override
   public void writeFailed() {
-    allocator.writeFailed(Instant.now());
+    allocator.writeFailed(around.now());
     commit();
   }
 
   @Override
+  public void rewound() {
+    listener.rewound();
+  }
+
+  @Override
+  public void lost(String why) {
+    listener.lost(why);
+  }
+
+  @Override
   public void broken(LedgerException cause) {
-    onBroken.accept(cause);
+    listener.broken(cause);
   }
 }

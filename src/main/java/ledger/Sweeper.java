@@ -1,276 +1,327 @@
 package ledger;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
 import alloc.Allocator;
-import alloc.Ask;
 import alloc.Census;
-import alloc.Entry;
+import alloc.Hearing;
 import alloc.Holder;
-import alloc.LeaseKind;
-import alloc.Wish;
-import api.Exported;
-import api.Resource;
+import alloc.Shown;
+import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.Cancellable;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
-import kube.ApiException;
-import kube.Availability;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import kube.Backoff;
-import kube.Contexts;
 import kube.Holding;
-import kube.Kind;
-import kube.Kube;
-import kube.Share;
-import kube.Stored;
-import kube.UndecodableException;
-import kube.Update;
-import kube.Workspace;
 import org.jspecify.annotations.Nullable;
+import util.Retrying;
+import util.Unis;
 
 /**
- * Takes the census that squares the ledger with the leases that exist: at start, on gaining
- * workspaces, and after each relist.
+ * Squares the ledger with the leases that exist. It takes a census at start, on gaining workspaces,
+ * after each list and when a record turns up unasked; a workspace is served only after its census.
  *
- * <p>The watch's cache only raises suspicion. A record is absent when a complete list, sent after
- * the record was read, lacks its uid; so the usual start, with nothing to free, costs no second
- * list.
+ * <p>A census comes from the watch's cache, which only raises suspicion. A record is orphaned when
+ * a complete list, sent after the record was read, lacks its uid. That list is asked for beside the
+ * serving, for as long as it takes; and the usual start, with no suspect, needs none.
  */
-final class Sweeper {
+final class Sweeper implements LeaseServer.Watcher {
   private static final Backoff RETRY = new Backoff(Duration.ofMillis(100), Duration.ofSeconds(10));
 
-  /** How often a census waits for the paths of claimants, which is about three seconds. */
-  private static final int PATH_TRIES = 5;
+  /** How long a census waits for the list that follows a loss, which a shard may never send. */
+  private static final Duration RELIST_PATIENCE = Duration.ofSeconds(5);
 
-  private final LeaseKind kind;
-  private final Kind<? extends Resource> type;
-  private final Kube kube;
+  private static final int PARALLEL_READS = 16;
+
+  /** Told of each census. */
+  interface Listener {
+    /** Called just before the census is applied. */
+    void settling();
+
+    /** The allocator may have something to write or to say. */
+    void changed();
+
+    void wake(Holder holder);
+  }
+
+  private final Surroundings around;
+  private final LeaseServer leases;
   private final PageStore store;
   private final Allocator allocator;
-  private final boolean servesObjects;
-  private final Runnable onSettled;
+  private final Listener listener;
   private final List<Cancellable> subscriptions = new ArrayList<>();
+  private final Retrying census;
+  private final Retrying sweep;
+  private final Retrying hearing;
 
-  /** Claimants whose path or scope was not known at the census. They claim when they first ask. */
-  private final Set<String> late = new HashSet<>();
+  /** This replica's share; null until it is known. */
+  private @Nullable Holding holding;
 
-  private @Nullable Cancellable running;
-  private @Nullable Holding wanted;
   private @Nullable Holding ledgerReadFor;
+
+  /** The share that the last census was taken for; null before the first, and after a rewind. */
   private @Nullable Holding settled;
-  private boolean listed;
-  private boolean due;
-  private int tries;
+
+  /** The shards that have not been listed; null while the leases are being listed. */
+  private @Nullable Set<String> unlisted;
+
+  private Set<String> unlistedWhenSettled = Set.of();
+  private Predicate<String> answersFor = workspace -> false;
+  private @Nullable Instant awaitingRelistUntil;
+
+  /** Counts rewinds, so that what was asked before one is not applied after it. */
+  private int rewinds;
+
+  /** Whether leases were left without the answers that they waited for. */
+  private boolean answersLost;
+
+  private boolean counting;
+  private boolean closed;
 
   /** Only claims need the leases' changes, each of which would wake the allocator's thread. */
   private volatile boolean claimsPossible = true;
 
-  /** Without {@code servesObjects}, leases are only looked at for their claims. */
+  /**
+   * Starts to follow the leases and the share.
+   *
+   * @param answersLost whether an earlier session has ended with leases waiting
+   * @param relisting whether the leases are about to be listed again
+   */
   Sweeper(
-      LeaseKind kind,
-      Kube kube,
+      Surroundings around,
       PageStore store,
       Allocator allocator,
-      Share share,
-      boolean servesObjects,
-      Runnable onSettled) {
-    this.kind = kind;
-    this.type = Kind.of(LeaseObject.typeOf(kind));
-    this.kube = kube;
+      boolean answersLost,
+      boolean relisting,
+      Listener listener) {
+    this.around = around;
     this.store = store;
     this.allocator = allocator;
-    this.servesObjects = servesObjects;
-    this.onSettled = onSettled;
+    this.listener = listener;
+    leases = around.leases();
+    census = retrying(this::census);
+    sweep = retrying(this::sweep);
+    hearing = retrying(this::hear);
+    this.answersLost = answersLost;
+    awaitingRelistUntil = relisting ? around.now().plus(RELIST_PATIENCE) : null;
+    subscriptions.add(leases.watch(this));
     subscriptions.add(
-        kube.watch(Exported.APPLICATIONS, type, () -> claimsPossible)
-            .subscribe()
-            .with(this::observe));
-    subscriptions.add(share.changes().subscribe().with(this::shareChanged));
+        around.share().changes().subscribe().with(any -> followShare(around.share().now())));
   }
 
-  /** The holding that the last census was taken for; null before the first. */
-  @Nullable Holding settled() {
-    return settled;
+  boolean awaitsRelist() {
+    return awaitingRelistUntil != null;
   }
 
-  /** Asks for a census, which starts once the one under way has ended. */
-  void request() {
-    due = true;
-    Holding holding = wanted;
-    if (running != null || holding == null) {
-      return;
-    } else if (!holding.equals(ledgerReadFor)) {
-      // This goes on while the leases are still being listed.
-      run(store.readAll().invoke(() -> ledgerReadFor = holding).replaceWith(true));
-    } else if (listed) {
-      due = false;
-      claimsPossible = true;
-      run(kube.snapshot(Exported.APPLICATIONS, type).chain(objects -> sweep(objects, holding)));
+  /** Whether a census has been taken, and nothing has cast doubt on it since. */
+  boolean isSettled() {
+    return settled != null;
+  }
+
+  /** Whether a workspace has had its census, and is still this replica's. */
+  boolean isOpen(String workspace) {
+    checkShare();
+    return answersFor.test(workspace) && !isOn(unlistedWhenSettled, workspace);
+  }
+
+  /** Call before acting: a share can lapse at any instant, and the news of that comes later. */
+  void checkShare() {
+    if (holding != null) {
+      followShare(around.share().now());
     }
+    claimsPossible = counting || allocator.hasClaims();
   }
 
-  /** Judges the claim of a lease that the census had to pass over. */
-  void admitLate(Ask ask) {
-    if (late.remove(ask.holderId())) {
-      allocator.settle(new Census(List.of(ask), List.of(), List.of(), Set.of()), Instant.now());
+  /** Call every second. */
+  void tick() {
+    if (awaitingRelistUntil != null && awaitingRelistUntil.isBefore(around.now())) {
+      awaitingRelistUntil = null;
+      census.request();
+    } else if (allocator.wantsCensus()) {
+      census.request();
     }
+    hearing.request();
   }
 
   void close() {
+    closed = true;
     subscriptions.forEach(Cancellable::cancel);
-    wanted = null;
-    if (running != null) {
-      running.cancel();
+    List.of(census, sweep, hearing).forEach(Retrying::cancel);
+  }
+
+  @Override
+  public boolean followsAny() {
+    return claimsPossible;
+  }
+
+  @Override
+  public boolean follows(String uid) {
+    return allocator.hasClaim(uid);
+  }
+
+  @Override
+  public void shows(String uid, Shown shown) {
+    allocator.shows(uid, shown, around.now());
+    listener.changed();
+  }
+
+  /** Serves nothing until the ledger has been read and a census taken again. */
+  @Override
+  public void rewound() {
+    awaitingRelistUntil = null;
+    unlisted = null;
+
+    rewinds++;
+    ledgerReadFor = null;
+    settled = null;
+    answersLost = true;
+    share();
+    census.request();
+  }
+
+  @Override
+  public void listed(Set<String> shards) {
+    unlisted = shards;
+    census.request();
+  }
+
+  private Retrying retrying(Supplier<Uni<?>> task) {
+    return new Retrying(
+        around.timers()::schedule, RETRY::delay, task, (failure, inARow) -> leases.report(failure));
+  }
+
+  private void followShare(Holding now) {
+    if (!closed && !now.equals(holding)) {
+      holding = now;
+      share();
+      census.request();
     }
   }
 
-  /** The step says whether it is done, or should be tried again later. */
-  private void run(Uni<Boolean> step) {
-    running = step.subscribe().with(this::finished, this::failed);
-  }
-
-  private void shareChanged(Holding holding) {
-    wanted = holding;
-    allocator.share(holding::holds, holding.rank(), holding.replicas());
-    request();
-  }
-
-  private void observe(List<Update> updates) {
-    updates.forEach(this::observe);
-    claimsPossible = running != null || !late.isEmpty() || allocator.hasClaims();
-  }
-
-  private void observe(Update update) {
-    if (update instanceof Update.State state) {
-      kube.report(state.problem());
-      listed = state.availability() == Availability.LISTED;
-      request();
-    } else if (update instanceof Update.Removed removed) {
-      late.remove(removed.object().uid());
-      unclaim(removed.object());
-    } else if (update instanceof Update.Put put && allocator.withholds(put.object().uid())) {
-      // Its own replica has refused it, or else a record will arrive and end the claim.
-      if (read(put.object()).filter(lease -> lease.shown().isEmpty()).isPresent()) {
-        unclaim(put.object());
-      }
+  /** A workspace is answered for from its census until its term ends. */
+  private void share() {
+    Holding before = requireNonNullElse(settled, Holding.NONE);
+    Holding now = requireNonNullElse(holding, Holding.NONE);
+    answersFor = workspace -> now.holds(workspace) && before.term(workspace) == now.term(workspace);
+    allocator.share(
+        around.servesObjects() ? answersFor : workspace -> false, now.rank(), now.replicas());
+    if (store.loaded()) {
+      around.timers().after(Duration.ZERO, listener::changed);
     }
   }
 
-  private void unclaim(Stored object) {
-    if (allocator.withholds(object.uid())) {
-      allocator.unclaim(object.uid(), Instant.now());
-      onSettled.run();
+  private Uni<?> census() {
+    Holding share = holding;
+    Set<String> shards = unlisted;
+    int began = rewinds;
+    if (share != null && !share.equals(ledgerReadFor)) {
+      // This goes on while the leases are still being listed.
+      return store
+          .readAll()
+          .invoke(() -> ledgerReadFor = began == rewinds ? share : null)
+          .invoke(census::request);
+    } else if (share == null || shards == null || awaitingRelistUntil != null) {
+      return Unis.done();
     }
+    counting = true;
+    claimsPossible = true;
+    return leases
+        .census(shards.isEmpty())
+        .invoke(
+            found -> {
+              counting = false;
+              if (began == rewinds) {
+                settle(found, share, shards);
+              }
+            });
   }
 
-  private Uni<Boolean> sweep(List<Stored> objects, Holding holding) {
-    Set<String> suspects = new HashSet<>();
-    for (Entry grant : servesObjects ? allocator.book().grants() : List.<Entry>of()) {
-      Holder holder = grant.holder();
-      if (holder != null
-          && holding.holds(holder.workspace())
-          && kube.inScope(
-              new Workspace(holder.workspace(), grant.key().workspace(), holder.verified()))) {
-        suspects.add(holder.uid());
-      }
+  private void settle(Census found, Holding share, Set<String> shards) {
+    checkShare();
+    claimsPossible = true;
+    Predicate<String> wasOpen = answersFor;
+    Set<String> wereUnlisted = unlistedWhenSettled;
+    unlistedWhenSettled = shards;
+    if (!share.equals(settled)) {
+      settled = share;
+      share();
     }
-    objects.forEach(object -> suspects.remove(object.uid()));
-    if (suspects.isEmpty()) {
-      return Uni.createFrom().item(settle(objects, suspects, holding));
+    Predicate<String> gained =
+        workspace ->
+            around.servesObjects()
+                && answersFor.test(workspace)
+                && (!wasOpen.test(workspace) || isOn(wereUnlisted, workspace));
+    listener.settling();
+    allocator.settle(found, gained, around.now());
+    if (answersLost) {
+      answersLost = false;
+      Stream.concat(found.leases().stream(), found.unplaced().stream())
+          .map(ask -> requireNonNull(ask.holder()))
+          .filter(holder -> gained.test(holder.workspace()))
+          .forEach(listener::wake);
     }
-    // The snapshot comes last, so that no deletion can be reported before the census is applied.
-    return kube.liveUids(Exported.APPLICATIONS, type)
-        .invoke(live -> suspects.removeIf(uid -> live.isEmpty() || live.get().contains(uid)))
-        .chain(() -> kube.snapshot(Exported.APPLICATIONS, type))
-        .map(latest -> settle(latest, suspects, holding));
+    listener.changed();
+    sweep.request();
+    hearing.request();
   }
 
-  /** Applies the census, unless it is worth waiting for some claimant's path. */
-  private boolean settle(List<Stored> objects, Set<String> absent, Holding holding) {
-    Census census = new Census(new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), absent);
-    Set<String> unplaced = new HashSet<>();
-    for (Stored object : objects) {
-      String id = object.key().workspace();
-      boolean gained =
-          servesObjects
-              && holding.holds(id)
-              && (settled == null || settled.term(id) != holding.term(id));
-      if (gained || (settled == null && !allocator.holds(object.uid()))) {
-        read(object).ifPresent(lease -> count(lease, id, gained, census, unplaced));
-      }
-    }
-    if (!unplaced.isEmpty() && tries < PATH_TRIES) {
-      return false;
-    }
-    late.addAll(unplaced);
-    if (wanted != null && store.loaded()) {
-      allocator.settle(census, Instant.now());
-      allocator.share(wanted::holds, wanted.rank(), wanted.replicas());
-      settled = holding;
-      onSettled.run();
-    }
-    return true;
+  private boolean isOn(Set<String> shards, String workspace) {
+    String shard = shards.isEmpty() ? null : leases.shardOf(workspace);
+    return shard != null && shards.contains(shard);
   }
 
-  private void count(
-      LeaseObject lease, String id, boolean gained, Census census, Set<String> unplaced) {
-    Workspace workspace = kube.provider().workspace(Exported.APPLICATIONS, id);
-    String uid = lease.resource().uid();
-    if (workspace == null || !kube.inScope(workspace)) {
-      if ((workspace == null || !workspace.verified())
-          && !lease.shown().isEmpty()
-          && !allocator.holds(uid)) {
-        unplaced.add(uid);
-      }
-    } else if (!LeaseObject.isReserved(kind, lease.resource().name())) {
-      (gained ? census.ours() : census.others()).add(lease.ask(workspace));
-    } else if (gained && workspace.verified() && lease.isLabelledMirror()) {
-      census
-          .mirrors()
-          .add(new Ask(lease.key(workspace), null, Wish.ANY, "", "", lease.shown(), false));
-    }
-  }
-
-  /** An object that cannot be decoded still exists, and so keeps its record. */
-  private Optional<LeaseObject> read(Stored object) {
-    try {
-      return Optional.of(object)
-          .filter(Stored::isWhole)
-          .map(it -> LeaseObject.of(it.as(type.type())));
-    } catch (UndecodableException reportedByItsController) {
-      return Optional.empty();
-    }
-  }
-
-  private void finished(boolean done) {
-    running = null;
-    if (!done) {
-      retryLater();
-      return;
-    }
-    tries = 0;
-    if (due) {
-      request();
-    }
-  }
-
-  private void failed(Throwable failure) {
-    kube.report(ApiException.advice(failure));
-    retryLater();
-  }
-
-  private void retryLater() {
-    running =
-        Contexts.delay(kube.vertx(), RETRY.delay(++tries))
-            .subscribe()
-            .with(
-                elapsed -> {
-                  running = null;
-                  request();
+  private Uni<?> sweep() {
+    Set<String> suspects = settled == null ? Set.of() : allocator.suspects();
+    int began = rewinds;
+    return suspects.isEmpty() || !unlistedWhenSettled.isEmpty()
+        ? Unis.done()
+        : leases
+            .liveUids()
+            .invoke(
+                live -> {
+                  checkShare();
+                  // An export without endpoints proves nothing. A census follows when it gets one.
+                  if (began == rewinds && live.isPresent()) {
+                    allocator.sweep(suspects, live.get(), around.now());
+                    listener.changed();
+                  }
                 });
+  }
+
+  private Uni<?> hear() {
+    Hearing question = settled == null ? null : allocator.hearing();
+    if (question == null) {
+      return Unis.done();
+    }
+    int began = rewinds;
+    return Multi.createFrom()
+        .iterable(question.witnesses())
+        .onItem()
+        .transformToUni(
+            witness ->
+                leases
+                    .read(witness)
+                    .invoke(shown -> question.heard(witness, shown.orElse(null)))
+                    .onFailure()
+                    .recoverWithNull())
+        .merge(PARALLEL_READS)
+        .collect()
+        .last()
+        .invoke(
+            () -> {
+              checkShare();
+              if (began == rewinds) {
+                allocator.conclude(question, around.now());
+                listener.changed();
+              }
+            });
   }
 }

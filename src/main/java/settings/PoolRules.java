@@ -15,6 +15,13 @@ public interface PoolRules {
   /** The most values that one workspace may hold, unless {@link #quotas} covers it. */
   int quota();
 
+  /**
+   * The most values that a top-level tenant, {@code root:NAME} with all below it, may hold outside
+   * the subtrees in {@link #quotas}. Unset means seven eighths of the pool, and at least {@link
+   * #quota}.
+   */
+  @Nullable Integer tenantQuota();
+
   /** Limits shared by a verified path and everything below it. */
   Map<PathPattern, Integer> quotas();
 
@@ -31,6 +38,8 @@ public interface PoolRules {
       String key = "pools[" + i + "]";
       check(Names.isDnsLabel(pool.name()), key + ".name", "must be a lower-case DNS label");
       check(pool.quota() >= 0, key + ".quota", "must not be negative");
+      Integer tenantQuota = pool.tenantQuota();
+      check(tenantQuota == null || tenantQuota >= 0, key + ".tenantQuota", "must not be negative");
       pool.quotas()
           .forEach(
               (path, limit) -> {

@@ -31,6 +31,7 @@ public record PortSettings(List<PortPool> pools) {
       @Default("tcp") Protocol protocol,
       List<PortRange> exclude,
       @Default("32") int quota,
+      @Nullable Integer tenantQuota,
       Map<PathPattern, Integer> quotas,
       @Nullable List<PathPattern> workspaces,
       @Default("5m") Duration coolDown)

@@ -22,6 +22,7 @@ public record SubnetSettings(List<SubnetPool> pools) {
       @Default("0") int minPrefixLength,
       List<Cidr> exclude,
       @Default("8") int quota,
+      @Nullable Integer tenantQuota,
       Map<PathPattern, Integer> quotas,
       @Nullable List<PathPattern> workspaces,
       @Default("5m") Duration coolDown)

@@ -4,6 +4,7 @@ import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.Cancellable;
 import io.vertx.core.Vertx;
 import java.time.Duration;
+import java.util.function.BiFunction;
 import java.util.function.IntFunction;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -20,12 +21,12 @@ public final class Retrying implements Cancellable {
     void failed(Throwable failure, int inARow);
   }
 
-  private final Vertx vertx;
+  private final BiFunction<Duration, Runnable, Cancellable> timers;
   private final IntFunction<Duration> pause;
   private final Supplier<Uni<?>> task;
   private final Listener listener;
   private @Nullable Cancellable attempt;
-  private long timer = -1;
+  private Cancellable timer = () -> {};
   private int failures;
   private boolean busy;
   private boolean again;
@@ -34,7 +35,23 @@ public final class Retrying implements Cancellable {
   /** {@code pause} gives the delay after so many failures in a row. */
   public Retrying(
       Vertx vertx, IntFunction<Duration> pause, Supplier<Uni<?>> task, Listener listener) {
-    this.vertx = vertx;
+    this(
+        (delay, step) -> {
+          long id = vertx.setTimer(Math.max(1, delay.toMillis()), fired -> step.run());
+          return () -> vertx.cancelTimer(id);
+        },
+        pause,
+        task,
+        listener);
+  }
+
+  /** The same on any timers, which run a step after a delay. */
+  public Retrying(
+      BiFunction<Duration, Runnable, Cancellable> timers,
+      IntFunction<Duration> pause,
+      Supplier<Uni<?>> task,
+      Listener listener) {
+    this.timers = timers;
     this.pause = pause;
     this.task = task;
     this.listener = listener;
@@ -44,7 +61,7 @@ public final class Retrying implements Cancellable {
   public void request() {
     again = true;
     if (!busy) {
-      vertx.cancelTimer(timer);
+      timer.cancel();
       run();
     }
   }
@@ -52,8 +69,8 @@ public final class Retrying implements Cancellable {
   /** Asks for an attempt after a delay, in place of an earlier such request. */
   public void requestAfter(Duration delay) {
     if (!cancelled && !again) {
-      vertx.cancelTimer(timer);
-      timer = vertx.setTimer(Math.max(1, delay.toMillis()), id -> request());
+      timer.cancel();
+      timer = timers.apply(delay, this::request);
     }
   }
 
@@ -61,7 +78,7 @@ public final class Retrying implements Cancellable {
   @Override
   public void cancel() {
     cancelled = true;
-    vertx.cancelTimer(timer);
+    timer.cancel();
     if (attempt != null) {
       attempt.cancel();
     }
@@ -90,7 +107,7 @@ public final class Retrying implements Cancellable {
   }
 
   private void runAfter(Duration delay) {
-    vertx.cancelTimer(timer);
-    timer = vertx.setTimer(Math.max(1, delay.toMillis()), id -> run());
+    timer.cancel();
+    timer = timers.apply(delay, this::run);
   }
 }

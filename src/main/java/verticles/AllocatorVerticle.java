@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import ledger.Desk;
+import metrics.AllocatorMeters;
 import metrics.Meters;
 
 /** The one worker thread on which every subnet and port is granted. */
@@ -32,32 +33,52 @@ final class AllocatorVerticle extends VerticleBase {
     this.setups = setups;
   }
 
-  /** Whether every ledger is loaded. Safe from any thread. */
-  boolean ready() {
-    return desks.size() == setups.size() && desks.values().stream().allMatch(Desk::serving);
+  /**
+   * Why some kind of lease cannot be granted, in one line; empty if all can. Safe from any thread.
+   */
+  String problem() {
+    return setups.stream()
+        .map(setup -> desks.get(setup.kind()))
+        .map(desk -> desk == null ? "the ledger has not been read yet" : desk.problem())
+        .filter(problem -> !problem.isEmpty())
+        .findFirst()
+        .orElse("");
   }
 
   @Override
   public Future<?> start() {
-    setups.forEach(
-        setup ->
-            desks.put(
-                setup.kind(), new Desk(setup, context, meters.allocator(setup.kind().noun()))));
+    for (Desk.Setup setup : setups) {
+      AllocatorMeters kindMeters = meters.allocator(setup.kind().noun());
+      Desk desk = new Desk(setup, context, kindMeters);
+      desks.put(setup.kind(), desk);
+      vertx.setPeriodic(1000, timer -> tick(desk, kindMeters));
+    }
     bus.consume(ObjectLeases.REQUESTS, this::serveObject);
     bus.consume(Leases.REQUESTS, this::serveHost);
     bus.consume(Pools.REQUESTS, this::report);
-    vertx.setPeriodic(1000, timer -> desks.values().forEach(Desk::tick));
+
     return Future.succeededFuture();
   }
 
   @Override
   public Future<?> stop() {
-    return Future.join(desks.values().stream().map(Desk::close).toList());
+    return Future.join(
+        desks.values().stream()
+            .map(desk -> Future.future(closed -> desk.close(closed::complete)))
+            .toList());
+  }
+
+  private static void tick(Desk desk, AllocatorMeters meters) {
+    desk.tick();
+    desk.usage()
+        .forEach(
+            use ->
+                meters.pool(use.pool(), use.capacity(), use.held(), use.cooling(), use.waiting()));
   }
 
   private void serveObject(Message<Object> request) {
     if (request.body() instanceof ObjectLeases.Serve serve) {
-      requireNonNull(desks.get(serve.kind())).serve(request, serve);
+      requireNonNull(desks.get(serve.kind())).serve(serve, served -> bus.reply(request, served));
     } else if (request.body() instanceof ObjectLeases.Gone gone) {
       requireNonNull(desks.get(gone.kind())).gone(gone.uid());
       bus.reply(request, gone);
@@ -68,7 +89,7 @@ final class AllocatorVerticle extends VerticleBase {
     LeaseKind kind = request.body().kind();
     Desk desk = desks.get(kind);
     if (desk != null) {
-      desk.serveHost(request);
+      desk.serveHost(request.body(), reply -> bus.reply(request, reply));
     } else {
       String why =
           "no " + kind.noun() + "s are served; add " + kind.noun() + "lease to controllers";

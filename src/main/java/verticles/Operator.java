@@ -113,7 +113,7 @@ final class Operator implements Wiring {
     readiness.add("state-directory", membership::stateDirectoryProblem);
     readiness.add("workspaces", kube.provider()::problem);
     AllocatorVerticle allocator = new AllocatorVerticle(bus, meters, BuiltIns.desks(this));
-    readiness.add("ledger", () -> allocator.ready() ? "" : "it is not loaded");
+    readiness.add("ledger", allocator::problem);
     deploy(allocator, ThreadingModel.WORKER);
     newControllers.addAll(embedded);
     install(builtIn -> !builtIn.hostBound());

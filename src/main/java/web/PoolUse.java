@@ -27,6 +27,7 @@ public record PoolUse(
    *
    * @param lease the lease's name; empty for a host-side lease or an exclusion
    * @param since when it was granted or freed
+   * @param unverified why the workspace's path is not verified; empty if it is
    */
   public record Holder(
       String value,
@@ -35,7 +36,8 @@ public record PoolUse(
       String cluster,
       String purpose,
       String lease,
-      @Nullable Instant since) {
+      @Nullable Instant since,
+      String unverified) {
 
     static Holder of(Span span) {
       LeaseKey key = requireNonNullElse(span.key(), new LeaseKey("", "", ""));
@@ -46,7 +48,8 @@ public record PoolUse(
           key.cluster(),
           key.purpose(),
           span.object(),
-          span.since());
+          span.since(),
+          span.doubt());
     }
   }
 

@@ -23,7 +23,7 @@ final class Tally {
     BigInteger from = span.value().first().max(first);
     BigInteger to = span.value().last().min(last);
     held += span.state() == State.HELD ? size(from, to) : 0;
-    cooling += span.state() == State.COOLING ? size(from, to) : 0;
+    cooling += span.state() == State.COOLING || span.state() == State.KEPT ? size(from, to) : 0;
     // Exclusions may overlap each other and grants; each number is taken once.
     taken += size(from.max(counted.add(BigInteger.ONE)), to);
     counted = counted.max(to);
@@ -32,10 +32,11 @@ final class Tally {
   /** The sums, in units of so many numbers. */
   PoolUse.Amounts in(double unit) {
     double all = size(first, last);
+    // A value goes on cooling while its own workspace holds a part of it.
     return new PoolUse.Amounts(
         all / unit,
         held / unit,
-        cooling / unit,
+        Math.max(0, Math.min(cooling, taken - held)) / unit,
         Math.max(0, taken - held - cooling) / unit,
         (all - taken) / unit);
   }

@@ -24,6 +24,10 @@ final class FakeLedger {
     return next.version();
   }
 
+  void lose() {
+    pages.clear();
+  }
+
   /** The grants that count, worked out from the stored pages without the book's help. */
   Collection<Entry> grants() {
     Map<Long, Entry> grants = new HashMap<>();

@@ -14,11 +14,10 @@ import settings.Settings;
 final class Replica implements Allocator.Events {
   final Allocator allocator;
   final Map<String, Answer> answers = new HashMap<>();
-  final List<Book.Write> inFlight = new ArrayList<>();
+  final List<String> log = new ArrayList<>();
   Instant now;
 
   private final FakeLedger ledger;
-  private final Map<String, Book.Versioned> postponed = new HashMap<>();
   private int watched;
 
   Replica(
@@ -29,6 +28,7 @@ final class Replica implements Allocator.Events {
         new Allocator(
             kind, Pool.of(kind, Settings.parse(config)), hostUse, new Random(seed)::nextLong, this);
     allocator.book().load(List.copyOf(ledger.pages.values()));
+    allocator.share(workspace -> true, 0, 1);
     watched = ledger.history.size();
   }
 
@@ -41,13 +41,12 @@ final class Replica implements Allocator.Events {
     return answer;
   }
 
-  void flush() {
-    inFlight.addAll(allocator.book().flush(Integer.MAX_VALUE, page -> true));
+  List<Book.Write> flush() {
+    return allocator.book().flush(Integer.MAX_VALUE, page -> true, now);
   }
 
   /** Lets a write reach the ledger and its answer come back. */
   void complete(Book.Write write) {
-    inFlight.remove(write);
     String page = write.page().name();
     String version = ledger.write(write);
     if (version == null) {
@@ -55,50 +54,22 @@ final class Replica implements Allocator.Events {
     } else {
       allocator.book().written(page, version);
     }
-    resume(page);
-  }
-
-  /** Ends a write without an answer. Whether it ever lands is up to the caller. */
-  void lose(Book.Write write) {
-    inFlight.remove(write);
-    allocator.book().failed(write.page().name());
-    allocator.writeFailed(now);
-    resume(write.page().name());
-  }
-
-  /** Delivers the watch's next event, and says whether there was one. */
-  boolean watch() {
-    if (watched == ledger.history.size()) {
-      return false;
-    }
-    Book.Versioned next = ledger.history.get(watched++);
-    postponed.put(next.page().name(), next);
-    resume(next.page().name());
-    return true;
+    allocator.pagesChanged(now);
   }
 
   /** Runs until there is nothing left to read or write, and says whether there was anything. */
   boolean quiesce() {
-    boolean busy = false;
     for (int steps = 0; ; steps++) {
-      assertThat(steps).as("the allocator comes to rest").isLessThan(10_000);
-      flush();
-      if (!inFlight.isEmpty()) {
-        complete(inFlight.get(0));
-      } else if (!watch()) {
-        return busy;
+      assertThat(steps).as("the allocator comes to rest").isLessThan(100_000);
+      List<Book.Write> writes = flush();
+      writes.forEach(this::complete);
+      if (writes.isEmpty() && watched == ledger.history.size()) {
+        return steps > 0;
+      } else if (writes.isEmpty()) {
+        Book.Versioned next = ledger.history.get(watched++);
+        allocator.book().read(next.page(), next.version());
+        allocator.pagesChanged(now);
       }
-      busy = true;
-    }
-  }
-
-  private void resume(String page) {
-    if (inFlight.stream().noneMatch(write -> write.page().name().equals(page))) {
-      Book.Versioned read = postponed.remove(page);
-      if (read != null) {
-        allocator.book().read(read.page(), read.version());
-      }
-      allocator.pagesChanged(now);
     }
   }
 
@@ -108,5 +79,15 @@ final class Replica implements Allocator.Events {
   @Override
   public void answered(Ask ask, Answer answer) {
     answers.put(ask.holderId(), answer);
+  }
+
+  @Override
+  public void note(String message) {
+    log.add(message);
+  }
+
+  @Override
+  public void warn(String message) {
+    log.add(message);
   }
 }

@@ -2,61 +2,121 @@ package faults;
 
 import inet.ipaddr.IPAddress;
 import inet.ipaddr.IPAddressString;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import kube.Json;
 import tools.jackson.databind.JsonNode;
 
-/** Judges every version of every SubnetLease, in order. It uses none of the operator's logic. */
+/** Judges every version of every lease, in order. It uses none of the operator's logic. */
 final class Checker {
-  /**
-   * A live lease.
-   *
-   * @param wish its spec, less what only describes the grant
-   * @param askedAt the generation at which the wish last changed
-   * @param grantedAt the generation for which its value was first shown
-   */
-  private record Live(JsonNode object, JsonNode wish, long askedAt, String value, long grantedAt) {}
+  /** The limit on the leases that name the pool {@code shared}, all in one subtree. */
+  static final int SHARED_QUOTA = 3;
+
+  /** How many blocks the pool {@code tight} has, and how long they cool. */
+  static final int TIGHT_BLOCKS = 4;
+
+  static final Duration TIGHT_COOL_DOWN = Duration.ofSeconds(3);
+
+  /** A live lease, or with no object a host-side one. Its key ends in {@code workspace/name}. */
+  private record Live(String key, JsonNode object, String value) {
+    String workspace() {
+      String[] parts = key.split("/");
+      return parts[parts.length - 2];
+    }
+
+    String text(String pointer) {
+      return object.at(pointer).asString("");
+    }
+
+    boolean isIn(String pool) {
+      return text("/spec/pool").equals(pool) && !value.isEmpty();
+    }
+  }
+
+  private record Freed(String workspace, String value, Instant notBefore) {}
 
   private final Map<String, Live> live = new HashMap<>();
+  private final Set<String> mirrors = new HashSet<>();
+  private final Map<String, Instant> deletions = new HashMap<>();
+  private final Map<String, Freed> cooling = new HashMap<>();
   private final List<String> violations = new ArrayList<>();
   private int grants;
 
   synchronized void put(String key, JsonNode object, long revision) {
-    Live before = live.remove(key);
-    JsonNode wish = object.deepCopy().withObject("/spec").without("purpose");
-    long askedAt =
-        before != null && before.wish().equals(wish)
-            ? before.askedAt()
-            : object.at("/metadata/generation").asLong();
-    boolean allocated = object.at("/status/phase").asString("").equals("Allocated");
-    String value = allocated ? object.at("/status/prefix").asString() : "";
-    String old = before == null ? "" : before.value();
-    long grantedAt = before == null ? 0 : before.grantedAt();
-    if (!value.equals(old)) {
-      // A grant can first be shown under a later edit that it does not meet, which then moves it.
-      boolean asked = askedAt > grantedAt || !old.endsWith(wish.path("prefixLength").asString(""));
-      if (!old.isEmpty() && (value.isEmpty() || !asked)) {
-        violations.add("changed at %d: %s from %s to '%s'".formatted(revision, key, old, value));
-      }
-      live.forEach(
-          (other, lease) -> {
-            if (overlap(value, lease.value())) {
-              violations.add(
-                  "overlap at %d: %s %s, %s %s"
-                      .formatted(revision, key, value, other, lease.value()));
-            }
-          });
-      grantedAt = object.at("/status/observedGeneration").asLong(0);
-      grants++;
+    if (object.at("/metadata/labels").has("socialweb.computer/mirror")) {
+      mirrors.add(key);
+      return;
     }
-    live.put(key, new Live(object, wish, askedAt, value, grantedAt));
+    JsonNode status = object.path("status");
+    boolean allocated = status.path("phase").asString("").equals("Allocated");
+    Live now =
+        new Live(
+            key,
+            object,
+            allocated ? status.path("prefix").asString(status.path("port").asString("")) : "");
+    Live before = live.remove(key);
+    String old = before == null ? "" : before.value();
+    if (!now.value().equals(old)) {
+      // A status is written on the version that it answers, so this spec is the one that was
+      // judged.
+      if (!old.isEmpty() && (!allocated || meets(object.path("spec"), old))) {
+        report("changed", revision, key + " from " + old + " to '" + now.value() + "'");
+      }
+      granted(now, revision);
+    } else if (allocated
+        && now.text("/status/allocatedAt").compareTo(before.text("/status/allocatedAt")) > 0) {
+      report("changed", revision, key + " lost " + old + " and was granted it again");
+    }
+    live.put(key, now);
+  }
+
+  synchronized void putHost(String key, String value, long revision) {
+    live.remove(key);
+    Live now = new Live(key, Json.object(), value);
+    granted(now, revision);
+    live.put(key, now);
+  }
+
+  /** Call just before a lease is deleted, for its value's cool-down to be checked. */
+  synchronized void deleting(String workspace, String name) {
+    deletions.put(workspace + "/" + name, Instant.now());
   }
 
   synchronized void delete(String key) {
-    live.remove(key);
+    mirrors.remove(key);
+    Live gone = live.remove(key);
+    Instant asked =
+        gone == null
+            ? null
+            : deletions.remove(gone.workspace() + "/" + gone.text("/metadata/name"));
+    if (asked != null && gone.isIn("tight")) {
+      cooling.put(
+          gone.value(), new Freed(gone.workspace(), gone.value(), asked.plus(TIGHT_COOL_DOWN)));
+    }
+  }
+
+  /** Forgets what cools, as a ledger that is lost with no replica running does. */
+  synchronized void forgetCooling() {
+    deletions.clear();
+    cooling.clear();
+  }
+
+  synchronized void clear() {
+    live.clear();
+    mirrors.clear();
+    forgetCooling();
+  }
+
+  synchronized void report(String kind, long revision, String what) {
+    violations.add(kind + " at " + revision + ": " + what);
   }
 
   synchronized List<String> violations() {
@@ -67,40 +127,126 @@ final class Checker {
     return grants;
   }
 
-  /** The leases that do not show a grant for their present spec. */
+  synchronized int size() {
+    return live.size() + mirrors.size();
+  }
+
+  /** The leases that neither show a grant for their present spec nor have a true reason to wait. */
   synchronized List<String> unserved() {
-    return live.values().stream()
-        .map(Live::object)
+    return objects()
         .filter(
             lease ->
-                !lease.at("/status/conditions/0/status").asString("").equals("True")
-                    || lease.at("/status/observedGeneration").asLong(0)
-                        != lease.at("/metadata/generation").asLong())
-        .map(lease -> lease.at("/metadata/name") + " " + lease.path("status"))
+                !lease.text("/status/observedGeneration").equals(lease.text("/metadata/generation"))
+                    || !isServed(lease))
+        .map(
+            lease ->
+                lease.key()
+                    + " "
+                    + lease.object().path("spec")
+                    + " "
+                    + lease.object().path("status"))
         .toList();
   }
 
   /** What the live leases show, as {@code uid value}. */
   synchronized List<String> shown() {
-    return live.values().stream()
-        .map(lease -> lease.object().at("/metadata/uid").asString() + " " + lease.value())
+    return objects()
+        .filter(lease -> !lease.value().isEmpty())
+        .map(lease -> lease.text("/metadata/uid") + " " + lease.value())
         .toList();
   }
 
-  /** What a list of the ledger's ConfigMaps records as held, in the same form. */
+  /** The same by key. */
+  synchronized Map<String, String> values() {
+    return objects()
+        .filter(lease -> !lease.value().isEmpty())
+        .collect(Collectors.toMap(Live::key, Live::value));
+  }
+
+  /**
+   * What a list of the ledger's ConfigMaps records as held by leases, in the form of {@link
+   * #shown}.
+   */
   static List<String> recorded(JsonNode pages) {
-    return pages
-        .path("items")
-        .valueStream()
-        .flatMap(page -> page.at("/data/records").asString("").lines())
-        .map(Json.MAPPER::readTree)
-        .filter(entry -> !entry.has("freedAt"))
+    return records(pages)
+        .filter(entry -> entry.has("uid"))
         .map(entry -> entry.path("uid").asString() + " " + entry.path("value").asString())
         .toList();
   }
 
+  /** The records that are not cooling, once each. */
+  static Stream<JsonNode> records(JsonNode pages) {
+    return pages
+        .path("items")
+        .valueStream()
+        .flatMap(page -> page.at("/data/records").asString("").lines())
+        .distinct()
+        .map(Json.MAPPER::readTree)
+        .filter(entry -> !entry.has("freedAt"));
+  }
+
+  private Stream<Live> objects() {
+    return live.values().stream().filter(lease -> !lease.object().isEmpty());
+  }
+
+  private void granted(Live lease, long revision) {
+    if (lease.value().isEmpty()) {
+      return;
+    }
+    grants++;
+    for (Live other : live.values()) {
+      if (overlap(lease.value(), other.value())) {
+        report(
+            "overlap",
+            revision,
+            "%s %s, %s %s".formatted(lease.key(), lease.value(), other.key(), other.value()));
+      }
+    }
+    if (lease.isIn("shared") && count("shared") >= SHARED_QUOTA) {
+      report("past the quota", revision, lease.key());
+    }
+    Freed freed = cooling.remove(lease.value());
+    // Grants are dated to the second.
+    if (freed != null
+        && !freed.workspace().equals(lease.workspace())
+        && Instant.parse(lease.text("/status/allocatedAt"))
+            .plusSeconds(1)
+            .isBefore(freed.notBefore())) {
+      report("cut short", revision, lease.key() + " has " + freed);
+    }
+  }
+
+  private boolean isServed(Live lease) {
+    return switch (lease.text("/status/conditions/0/reason")) {
+      case "Allocated" -> meets(lease.object().path("spec"), lease.value());
+      case "QuotaExceeded" ->
+          lease.text("/spec/pool").equals("shared") && count("shared") >= SHARED_QUOTA;
+      case "AllocateFailed" ->
+          lease.text("/spec/pool").equals("tight") && count("tight") == TIGHT_BLOCKS;
+      case "RequestedPrefixUnavailable" ->
+          live.values().stream()
+              .anyMatch(
+                  other ->
+                      !other.equals(lease) && overlap(lease.text("/spec/prefix"), other.value()));
+      default -> false;
+    };
+  }
+
+  private long count(String pool) {
+    return live.values().stream().filter(lease -> lease.isIn(pool)).count();
+  }
+
+  private static boolean meets(JsonNode spec, String value) {
+    String requested = spec.path("prefix").asString(spec.path("port").asString(""));
+    return requested.isEmpty()
+        ? !spec.has("prefixLength") || value.endsWith("/" + spec.path("prefixLength").asInt())
+        : requested.equals(value);
+  }
+
   private static boolean overlap(String one, String other) {
-    return !one.isEmpty() && !other.isEmpty() && block(one).overlaps(block(other));
+    return one.contains("/") && other.contains("/")
+        ? block(one).overlaps(block(other))
+        : !one.isEmpty() && one.equals(other);
   }
 
   private static IPAddress block(String text) {

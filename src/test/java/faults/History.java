@@ -1,7 +1,10 @@
 package faults;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.awaitility.Awaitility.await;
 
+import cli.sandbox.ControlPlane;
+import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import io.vertx.core.Vertx;
@@ -13,40 +16,86 @@ import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.RequestOptions;
 import io.vertx.core.net.SocketAddress;
 import io.vertx.core.parsetools.RecordParser;
+import java.time.Duration;
 import java.util.Base64;
 import kube.Json;
 import testkit.KubernetesWorld;
+import testkit.World;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Feeds a world's SubnetLeases to a {@link Checker} from etcd's own watch. Unlike the API server's,
- * it resumes after any restart without skipping a version.
+ * Feeds leases to a {@link Checker} from etcd's own watch. Unlike the API server's, it resumes
+ * after any restart without skipping a version. What the host holds is put into the same history,
+ * under a key that no API server reads.
  */
 final class History implements AutoCloseable {
+  private static final String GROUP = "/registry/socialweb.computer/";
+  private static final String HOST = "held-by-the-host/";
+
   private final Checker checker = new Checker();
   private final Vertx vertx = Vertx.vertx(new VertxOptions().setEventLoopPoolSize(1));
+  private final Context context = vertx.getOrCreateContext();
   private final HttpClientAgent client = vertx.createHttpClient();
   private final SocketAddress etcd;
   private final String prefix;
   private volatile long revision;
 
-  /** Make it before the first lease. */
+  /** Counts restores, so that a watch of an earlier history ends. */
+  private volatile int life;
+
+  /** Of one world's subnet leases, on a control plane that others share. */
   History(KubernetesWorld world) {
-    etcd = SocketAddress.domainSocketAddress(world.plane().etcdSocket().toString());
-    prefix = "/registry/socialweb.computer/subnetleases/" + world.name();
-    revision = call("kv/range", range()).at("/header/revision").asLong();
-    vertx.runOnContext(started -> follow());
+    this(world.plane(), GROUP + "subnetleases/" + world.name());
+  }
+
+  /** Of all leases. */
+  History(ControlPlane plane) {
+    this(plane, GROUP);
+  }
+
+  private History(ControlPlane plane, String prefix) {
+    etcd = SocketAddress.domainSocketAddress(plane.etcdSocket().toString());
+    this.prefix = prefix;
+    startOver();
   }
 
   Checker checker() {
     return checker;
   }
 
+  /** Call before etcd is restored. */
+  void suspend() {
+    life++;
+  }
+
+  /** Takes what etcd holds now as the start of history. */
+  void startOver() {
+    int own = ++life;
+    forgetHost();
+    JsonNode now = call("kv/range", range(prefix));
+    checker.clear();
+    now.path("kvs").forEach(this::put);
+    revision = now.at("/header/revision").asLong();
+    context.runOnContext(started -> follow(own));
+  }
+
+  /** Notes that the host has been given a value or, with none, is about to release it. */
+  void hostHolds(String key, String value) {
+    ObjectNode request = Json.object().put("key", (GROUP + HOST + key).getBytes(UTF_8));
+    call(
+        value.isEmpty() ? "kv/deleterange" : "kv/put",
+        value.isEmpty() ? request : request.put("value", value.getBytes(UTF_8)));
+  }
+
+  void forgetHost() {
+    call("kv/deleterange", range(GROUP + HOST));
+  }
+
   /** Whether the checker has seen the present version of each lease, and no lease that is gone. */
   boolean isCurrent() {
-    JsonNode now = call("kv/range", range().put("keys_only", true));
-    return now.path("count").asInt(0) == checker.shown().size()
+    JsonNode now = call("kv/range", range(prefix).put("keys_only", true));
+    return now.path("count").asInt(0) == checker.size()
         && now.path("kvs")
             .valueStream()
             .allMatch(kv -> kv.get("mod_revision").asLong() <= revision);
@@ -57,42 +106,66 @@ final class History implements AutoCloseable {
     call("kv/compaction", Json.object().put("revision", revision));
   }
 
-  private void follow() {
+  private void follow(int own) {
     ObjectNode request = Json.object();
-    request.set("create_request", range().put("start_revision", revision + 1));
-    post("watch", request)
-        .compose(
-            response -> {
-              response.handler(RecordParser.newDelimited("\n", this::received));
-              return response.end();
-            })
-        .onComplete(ended -> vertx.setTimer(100, id -> follow()));
-  }
-
-  private void received(Buffer line) {
-    for (JsonNode event : Json.MAPPER.readTree(line.getBytes()).at("/result/events")) {
-      String key = new String(decode(event.at("/kv/key")), UTF_8).substring(prefix.length());
-      long at = event.at("/kv/mod_revision").asLong();
-      if (event.path("type").asString("PUT").equals("DELETE")) {
-        checker.delete(key);
-      } else {
-        checker.put(key, Json.MAPPER.readTree(decode(event.at("/kv/value"))), at);
-      }
-      revision = at;
+    request.set("create_request", range(prefix).put("start_revision", revision + 1));
+    if (own == life) {
+      post("watch", request)
+          .compose(
+              response -> {
+                response.handler(RecordParser.newDelimited("\n", line -> received(line, own)));
+                return response.end();
+              })
+          .onComplete(ended -> vertx.setTimer(100, id -> follow(own)));
     }
   }
 
-  private ObjectNode range() {
-    return Json.object()
-        .put("key", prefix.getBytes(UTF_8))
-        .put("range_end", (prefix + "~").getBytes(UTF_8));
+  private void received(Buffer line, int own) {
+    for (JsonNode event : Json.MAPPER.readTree(line.getBytes()).at("/result/events")) {
+      if (own != life) {
+        return;
+      } else if (event.path("type").asString("PUT").equals("DELETE")) {
+        checker.delete(decode(event.at("/kv/key")).substring(GROUP.length()));
+      } else {
+        put(event.path("kv"));
+      }
+      revision = event.at("/kv/mod_revision").asLong();
+    }
   }
 
+  private void put(JsonNode stored) {
+    String key = decode(stored.path("key")).substring(GROUP.length());
+    String value = decode(stored.path("value"));
+    long at = stored.path("mod_revision").asLong();
+    if (key.startsWith(HOST)) {
+      checker.putHost(key, value, at);
+    } else {
+      checker.put(key, Json.MAPPER.readTree(value), at);
+    }
+  }
+
+  private static ObjectNode range(String from) {
+    return Json.object()
+        .put("key", from.getBytes(UTF_8))
+        .put("range_end", (from + "~").getBytes(UTF_8));
+  }
+
+  /** Each of these calls is safe to repeat, which it is while etcd restarts. */
   private JsonNode call(String method, JsonNode request) {
-    Promise<Buffer> answer = Promise.promise();
-    vertx.runOnContext(
-        started -> post(method, request).compose(HttpClientResponse::body).onComplete(answer));
-    return Json.MAPPER.readTree(answer.future().await().getBytes());
+    return await()
+        .atMost(World.PATIENCE)
+        .pollDelay(Duration.ZERO)
+        .pollInSameThread()
+        .ignoreExceptions()
+        .until(
+            () -> {
+              Promise<Buffer> answer = Promise.promise();
+              context.runOnContext(
+                  started ->
+                      post(method, request).compose(HttpClientResponse::body).onComplete(answer));
+              return Json.MAPPER.readTree(answer.future().await().getBytes());
+            },
+            answer -> answer.has("header") || method.endsWith("compaction"));
   }
 
   private Future<HttpClientResponse> post(String method, JsonNode body) {
@@ -107,12 +180,13 @@ final class History implements AutoCloseable {
         .compose(request -> request.send(body.toString()));
   }
 
-  private static byte[] decode(JsonNode text) {
-    return Base64.getDecoder().decode(text.asString());
+  private static String decode(JsonNode text) {
+    return new String(Base64.getDecoder().decode(text.asString()), UTF_8);
   }
 
   @Override
   public void close() {
+    life++;
     vertx.close().await();
   }
 }

@@ -43,6 +43,34 @@ class ReplicasTest {
   }
 
   @OnEachProvider
+  void aTenantsQuotaHoldsAcrossItsWorkspacesAndReplicas(World world) {
+    String config = LEASES + "subnets: {pools: [{tenantQuota: 5}]}";
+    world.start(config);
+    world.start(config);
+    Fleet.awaitSharing(world, 2);
+    IntStream.range(0, 12).forEach(n -> world.workspace("w" + n));
+
+    IntStream.range(0, 12)
+        .parallel()
+        .forEach(n -> world.create("w" + n, SubnetLease.class, "a", ""));
+
+    eventually(
+        () ->
+            assertThat(IntStream.range(0, 12))
+                .map(
+                    n ->
+                        world
+                            .get("w" + n, SubnetLease.class, "a")
+                            .status()
+                            .conditions()
+                            .get(0)
+                            .reason())
+                .containsOnly("Allocated", "QuotaExceeded")
+                .filteredOn("Allocated"::equals)
+                .hasSize(5));
+  }
+
+  @OnEachProvider
   void quotaHoldsAcrossAHandover(World world) {
     String config = LEASES + "subnets: {pools: [{cidr: 10.100.0.0/16, quota: 1}]}";
     Tenure first = world.start(config);

@@ -2,57 +2,183 @@ package faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import api.PortLease;
+import api.Resource;
 import api.SubnetLease;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.IntStream;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import kube.ApiException;
+import kube.Json;
 import testkit.World;
 
-/** Creates, edits and deletes leases at a steady rate. So few live at once that all of them fit. */
+/**
+ * Creates, edits, replaces and deletes leases at a steady rate, and listens on the ports that they
+ * are given. All fit at once, but for those in a tight pool and those under a shared quota.
+ */
 final class Traffic implements AutoCloseable {
-  private static final int WORKSPACES = 12;
-  private static final int LEASES = 28;
+  static final int WORKSPACES = 12;
+
+  /** What sort of lease a name is, by its number. */
+  private static final String SORTS = "nnnnnnnnnnnnnnwwwttttttsssssspppppp";
+
+  private record Slot(char sort, String workspace, String name) {
+    Class<? extends Resource> type() {
+      return sort == 'p' ? PortLease.class : SubnetLease.class;
+    }
+  }
 
   private final ScheduledExecutorService thread = Executors.newSingleThreadScheduledExecutor();
   private final ScheduledFuture<?> acting;
   private final World world;
+  private final Checker checker;
   private final Random random;
+  private final List<Slot> slots = new ArrayList<>();
+  private final Map<String, ServerSocket> listeners = new HashMap<>();
+  private Instant coolsFrom = Instant.MIN;
+  private Slot last;
+  private boolean paused;
 
-  Traffic(World world, long seed) {
+  Traffic(World world, Checker checker, long seed) {
     this.world = world;
+    this.checker = checker;
     random = new Random(seed);
-    IntStream.range(0, WORKSPACES).forEach(n -> world.workspace("w" + n));
+    for (int n = 0; n < SORTS.length(); n++) {
+      char sort = SORTS.charAt(n);
+      slots.add(
+          new Slot(sort, sort == 's' ? "shared:w" + n % 4 : "w" + n % WORKSPACES, "lease" + n));
+    }
+    slots.forEach(slot -> world.workspace(slot.workspace()));
+    last = slots.get(0);
     acting = thread.scheduleWithFixedDelay(this::act, 0, 20, TimeUnit.MILLISECONDS);
   }
 
-  private void act() {
-    int slot = random.nextInt(LEASES);
-    String workspace = "w" + slot % WORKSPACES;
-    String name = "lease" + slot;
+  /** Returns once no call is under way. */
+  synchronized void pause() {
+    paused = true;
+  }
+
+  synchronized void resume() {
+    paused = false;
+  }
+
+  /** A lease that is deleted before its record is back has nothing that could cool. */
+  synchronized void ledgerLost() {
+    coolsFrom = Instant.now().plusSeconds(20);
+    checker.forgetCooling();
+  }
+
+  /** Deletes every lease, and returns what makes them again, in another order. */
+  synchronized Runnable removeAll() {
+    List<Runnable> again = new ArrayList<>();
+    for (Slot slot : slots) {
+      world
+          .find(slot.workspace(), slot.type(), slot.name())
+          .ifPresent(
+              lease -> {
+                String spec = "spec: " + Json.tree(lease).path("spec");
+                world.delete(slot.workspace(), slot.type(), slot.name());
+                again.add(() -> world.create(slot.workspace(), slot.type(), slot.name(), spec));
+              });
+    }
+    Collections.shuffle(again, random);
+    return () -> again.forEach(Runnable::run);
+  }
+
+  private synchronized void act() {
+    if (paused) {
+      return;
+    }
+    // A step on the last one's lease meets that one's effects while they are under way.
+    Slot slot = random.nextInt(4) == 0 ? last : slots.get(random.nextInt(slots.size()));
+    last = slot;
     int action = random.nextInt(10);
-    int number = random.nextInt(1000);
     try {
-      if (action < 5) {
-        world.create(workspace, SubnetLease.class, name, "spec: {prefixLength: 24}");
+      if (action < 4) {
+        create(slot);
+      } else if (action < 6) {
+        delete(slot);
       } else if (action < 7) {
-        world.delete(workspace, SubnetLease.class, name);
+        delete(slot);
+        create(slot);
       } else {
-        String edit = action < 8 ? "purpose: p" + number : "prefixLength: " + (24 + number % 3);
-        world.patch(workspace, SubnetLease.class, name, "spec: {" + edit + "}");
+        String edit = action < 8 ? "purpose: p" + random.nextInt(3) : wish(slot);
+        world.patch(slot.workspace(), slot.type(), slot.name(), "spec: {" + edit + "}");
       }
     } catch (ApiException refused) {
       // The name is taken or missing, or the server is down: the history says what happened.
     }
+    listen();
+  }
+
+  private void create(Slot slot) {
+    world.create(slot.workspace(), slot.type(), slot.name(), "spec: {" + wish(slot) + "}");
+  }
+
+  private void delete(Slot slot) {
+    if (Instant.now().isAfter(coolsFrom)) {
+      checker.deleting(world.workspace(slot.workspace()), slot.name());
+    }
+    world.delete(slot.workspace(), slot.type(), slot.name());
+  }
+
+  /** A page has one /22, so a wide block spans two. */
+  private String wish(Slot slot) {
+    return switch (slot.sort()) {
+      case 'n' -> "prefixLength: " + (24 + random.nextInt(3));
+      case 'w' -> "prefixLength: " + (21 + random.nextInt(2));
+      case 't' ->
+          "pool: tight, prefix: "
+              + (random.nextInt(3) > 0
+                  ? "null"
+                  : "10.200." + random.nextInt(Checker.TIGHT_BLOCKS) + ".0/24");
+      case 's' -> "pool: shared";
+      default -> "purpose: port";
+    };
+  }
+
+  /** As their holders would, so that recovery finds the ports in use. */
+  private void listen() {
+    Set<String> ports =
+        checker.values().values().stream()
+            .filter(value -> !value.contains("/"))
+            .collect(Collectors.toSet());
+    for (String port :
+        Stream.concat(ports.stream(), listeners.keySet().stream()).distinct().toList()) {
+      try {
+        if (!ports.contains(port)) {
+          listeners.remove(port).close();
+        } else if (!listeners.containsKey(port)) {
+          listeners.put(
+              port, new ServerSocket(Integer.parseInt(port), 1, InetAddress.getLoopbackAddress()));
+        }
+      } catch (IOException inUse) {
+        // A replica's trial bind has it for an instant.
+      }
+    }
   }
 
   @Override
-  public void close() throws InterruptedException {
+  public void close() throws InterruptedException, IOException {
     assertThat(acting.isDone() && !acting.isCancelled()).as("the traffic broke off").isFalse();
     thread.shutdown();
     assertThat(thread.awaitTermination(2, TimeUnit.MINUTES)).isTrue();
+    for (ServerSocket listener : listeners.values()) {
+      listener.close();
+    }
   }
 }

@@ -7,21 +7,32 @@ import alloc.Allocator;
 import alloc.Answer;
 import alloc.Ask;
 import alloc.Book;
+import alloc.Census;
 import alloc.Entry;
 import alloc.HostUse;
+import alloc.LeaseKey;
 import alloc.LeaseKind;
 import alloc.LedgerException;
 import alloc.Page;
 import alloc.Pool;
+import alloc.Wish;
 import cli.install.Admin;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import settings.Settings;
+import support.Mutations;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Every later version must open the ledger that each earlier format left. */
@@ -49,7 +60,7 @@ class StoredLedgerTest {
     assertThat(allocator.usage().get(0).cooling()).isEqualTo(1);
     assertThat(allocator.book().idle()).as("nothing needs rewriting").isTrue();
     for (ObjectNode stored : configMaps) {
-      assertThat(format.read(format.write(format.read(stored), null)))
+      assertThat(format.read(format.write(format.read(stored), null, null)))
           .isEqualTo(format.read(stored));
     }
   }
@@ -75,6 +86,105 @@ class StoredLedgerTest {
         .isEqualTo("0-400");
   }
 
+  /** {@code -Dfuzz=2000000} makes it a long run. */
+  @Test
+  void whateverAPageHoldsItIsNamedOrElseServedFromAndWrittenBack() {
+    PageFormat format = new PageFormat(LeaseKind.SUBNET);
+    List<ObjectNode> sound = Admin.manifests(Path.of("src/test/resources/stored/v1/ledger.yaml"));
+    List<String> words =
+        List.of(
+            "",
+            "0",
+            "-1",
+            "8",
+            "33",
+            "129",
+            "1e9",
+            "0.5",
+            "9223372036854775807",
+            "null",
+            "true",
+            "[]",
+            "{}",
+            "\"",
+            "\n",
+            " ",
+            "0.0.0.0/0",
+            "::/0",
+            "10.100.0.0/16",
+            "10.100.1.0/32",
+            "fd00:1::/48",
+            "/",
+            "//",
+            "uid",
+            "seal",
+            "id",
+            "freedAt",
+            "keptUntil",
+            "incarnation",
+            "+999999999-01-01T00:00:00Z",
+            ",\"seal\":1",
+            ",\"freedAt\":\"2030-01-01T00:00:00Z\"");
+    List<String> ids =
+        Pattern.compile("[0-9a-f]{15,16}")
+            .matcher(sound.toString())
+            .results()
+            .map(MatchResult::group)
+            .toList();
+    Map<Boolean, Long> opened =
+        Mutations.seeds(5000)
+            .mapToObj(
+                seed -> {
+                  Random random = new Random(seed * 0x9E3779B97F4A7C15L);
+                  List<ObjectNode> pages = sound.stream().map(ObjectNode::deepCopy).toList();
+                  ObjectNode data = pages.get(random.nextInt(pages.size())).withObject("/data");
+                  String key = List.copyOf(data.propertyNames()).get(random.nextInt(data.size()));
+                  data.put(
+                      key,
+                      Mutations.of(
+                          random,
+                          List.of(data.get(key).asString()),
+                          random.nextInt(5) == 0 ? ids : words));
+                  try {
+                    serveFrom(pages.stream().map(format::read).toList(), format);
+                    return true;
+                  } catch (LedgerException named) {
+                    assertThat(named.page()).isNotEmpty();
+                    return false;
+                  } catch (RuntimeException | AssertionError e) {
+                    throw new AssertionError("seed " + seed + ": " + data, e);
+                  }
+                })
+            .collect(Collectors.partitioningBy(each -> each, Collectors.counting()));
+    assertThat(opened.values()).as("both outcomes are common").allMatch(count -> count > 200);
+  }
+
+  /** Frees all that the pages hold, grants a block, and reads back each page that this writes. */
+  private static void serveFrom(List<Page> pages, PageFormat format) {
+    Allocator allocator = open(pages);
+    Instant now = Instant.parse("2030-01-01T00:00:00Z");
+    allocator.share(workspace -> true, 0, 1);
+    allocator.settle(
+        new Census(List.of(), List.of(), List.of(), Set.of(), entry -> true, true, true),
+        workspace -> true,
+        now);
+    allocator.sweep(allocator.suspects(), Set.of(), now);
+    allocator.ask(Ask.byHost(new LeaseKey("root:new", "web", "nodes"), Wish.ANY), now);
+    for (int round = 0; round < 3 || !allocator.book().idle(); round++) {
+      assertThat(round).as("the writes come to an end").isLessThan(20);
+      for (Book.Write write : allocator.book().flush(Integer.MAX_VALUE, page -> true, now)) {
+        try {
+          assertThat(format.read(format.write(write.page(), null, null))).isEqualTo(write.page());
+        } catch (LedgerException unreadable) {
+          throw new AssertionError("it wrote what it cannot read", unreadable);
+        }
+        allocator.book().written(write.page().name(), "v" + round);
+      }
+      allocator.tick(now.plusSeconds(10L * round));
+    }
+    allocator.reports(holder -> "");
+  }
+
   private static Allocator open(List<Page> pages) {
     Settings settings = Settings.parse("subnets: {pools: [{}, {name: v6, cidr: 'fd00:1::/48'}]}");
     Allocator.Events ignored =
@@ -87,7 +197,11 @@ class StoredLedgerTest {
         };
     Allocator allocator =
         new Allocator(
-            LeaseKind.SUBNET, Pool.of(LeaseKind.SUBNET, settings), HostUse.NONE, () -> 1, ignored);
+            LeaseKind.SUBNET,
+            Pool.of(LeaseKind.SUBNET, settings),
+            HostUse.NONE,
+            new Random(99)::nextLong,
+            ignored);
     allocator.book().load(pages.stream().map(page -> new Book.Versioned(page, "1")).toList());
     return allocator;
   }

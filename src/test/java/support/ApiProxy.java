@@ -15,6 +15,8 @@ import io.vertx.core.http.HttpServerResponse;
 import io.vertx.core.http.PoolOptions;
 import io.vertx.core.http.RequestOptions;
 import io.vertx.core.net.PemTrustOptions;
+import io.vertx.core.parsetools.RecordParser;
+import java.net.URI;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Queue;
@@ -23,7 +25,9 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Predicate;
 
 /**
@@ -145,7 +149,17 @@ public final class ApiProxy implements AutoCloseable {
                                 requireNonNullElse(response.getHeader("Retry-After"), "0"))
                             .write(""));
                 response.exceptionHandler(failure -> cut());
-                response.handler(chunk -> step.accept(() -> out.write(chunk)));
+                String other = redirection.apply(seen);
+                response.handler(
+                    other == null
+                        ? chunk -> step.accept(() -> out.write(chunk))
+                        : RecordParser.newDelimited(
+                            "\n",
+                            line ->
+                                step.accept(
+                                    () ->
+                                        out.write(
+                                            line.toString().replace(upstream, other) + "\n"))));
                 response.endHandler(
                     end ->
                         step.accept(
@@ -168,16 +182,32 @@ public final class ApiProxy implements AutoCloseable {
   private final List<Rule> rules = new CopyOnWriteArrayList<>();
   private final Queue<Seen> log = new ConcurrentLinkedQueue<>();
   private final Set<Passage> watches = ConcurrentHashMap.newKeySet();
-  private final ControlPlane plane;
+  private final BiFunction<String, String, Path> kubeconfigs;
   private final String upstream;
   private final HttpClientAgent client;
   private final int port;
+  private volatile Function<Seen, String> redirection = seen -> null;
 
   public ApiProxy(ControlPlane plane) {
-    this.plane = plane;
-    upstream = "https://127.0.0.1:" + plane.port();
-    String certificate = plane.certificates().resolve("apiserver.crt").toString();
-    String key = plane.certificates().resolve("apiserver.key").toString();
+    this(
+        "https://127.0.0.1:" + plane.port(),
+        plane.certificates(),
+        (user, url) ->
+            plane.kubeconfig(user + "-" + URI.create(url).getPort() + ".kubeconfig", user, url));
+  }
+
+  /**
+   * In front of any server.
+   *
+   * @param certificates the folder with its {@code apiserver.crt} and {@code apiserver.key}
+   * @param kubeconfigs writes a user's kubeconfig for a URL
+   */
+  public ApiProxy(
+      String upstream, Path certificates, BiFunction<String, String, Path> kubeconfigs) {
+    this.upstream = upstream;
+    this.kubeconfigs = kubeconfigs;
+    String certificate = certificates.resolve("apiserver.crt").toString();
+    String key = certificates.resolve("apiserver.key").toString();
     client =
         vertx.createHttpClient(
             new HttpClientOptions().setTrustOptions(new PemTrustOptions().addCertPath(certificate)),
@@ -202,7 +232,7 @@ public final class ApiProxy implements AutoCloseable {
 
   /** A kubeconfig that goes through this proxy, as {@code operator} or {@code admin}. */
   public Path kubeconfig(String user) {
-    return plane.kubeconfig(user + "-" + port + ".kubeconfig", user, url());
+    return kubeconfigs.apply(user, url());
   }
 
   /** Adds a rule, and returns what removes it. */
@@ -227,6 +257,16 @@ public final class ApiProxy implements AutoCloseable {
   /** The requests so far that match. */
   public List<Seen> seen(Predicate<Seen> matches) {
     return log.stream().filter(matches).toList();
+  }
+
+  /** Forgets the requests so far, which a long run has no room for. */
+  public void forgetSeen() {
+    log.clear();
+  }
+
+  /** From now on, answers to such requests name another proxy where they named the server. */
+  public void redirect(Predicate<Seen> matches, ApiProxy other) {
+    redirection = seen -> matches.test(seen) ? other.url() : null;
   }
 
   public long openWatches(String part) {

@@ -78,6 +78,11 @@ public final class KcpWorld extends World {
     return new KcpWorld(realPlatform(), true);
   }
 
+  /** On a kcp that the test runs itself. */
+  public static KcpWorld on(Path adminKubeconfig, Path operatorKubeconfig) {
+    return new KcpWorld(new Platform(adminKubeconfig, operatorKubeconfig, null), true);
+  }
+
   /** On a real kcp with two shards, which starts once per run. */
   static KcpWorld onRealShards() {
     return new KcpWorld(realShardsPlatform(), true);

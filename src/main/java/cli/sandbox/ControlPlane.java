@@ -82,8 +82,14 @@ public final class ControlPlane implements AutoCloseable {
   }
 
   /** Starts etcd, or stops it and starts it again on its data. */
-  public synchronized void startEtcd() {
+  public void startEtcd() {
+    startEtcd(data -> {});
+  }
+
+  /** The same, handing its data directory to a step in between, such as a backup. */
+  public synchronized void startEtcd(Consumer<Path> whileStopped) {
     stop(etcd);
+    whileStopped.accept(directory.resolve("etcd"));
 
     etcd =
         run(

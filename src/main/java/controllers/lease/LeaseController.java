@@ -19,6 +19,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import kube.Key;
+import kube.Provider;
 import kube.Share;
 import ledger.LeaseObject;
 import org.jspecify.annotations.Nullable;
@@ -42,18 +43,20 @@ public final class LeaseController {
   private static final int WORKERS_PER_WORKSPACE = 16;
 
   private final LeaseKind kind;
+  private final Provider provider;
   private final Answers answers;
   private final Mirrors mirrors;
   private @Nullable Loop loop;
 
-  private LeaseController(LeaseKind kind, ObjectLeases allocator) {
+  private LeaseController(LeaseKind kind, ObjectLeases allocator, Provider provider) {
+    this.provider = provider;
     this.kind = kind;
     answers = new Answers(kind, allocator);
     mirrors = new Mirrors(kind);
   }
 
   public static void install(LeaseKind kind, Wiring wiring) {
-    new LeaseController(kind, new ObjectLeases(wiring.bus()))
+    new LeaseController(kind, new ObjectLeases(wiring.bus()), wiring.kube().provider())
         .register(LeaseObject.typeOf(kind), wiring);
   }
 
@@ -97,7 +100,7 @@ public final class LeaseController {
 
   private Uni<Outcome> serve(LeaseObject lease, Request request, boolean confirmed) {
     return answers
-        .to(lease.ask(request.workspace()), confirmed)
+        .to(lease.ask(request.workspace(), provider), confirmed)
         .chain(served -> show(lease, served, request));
   }
 
@@ -106,14 +109,13 @@ public final class LeaseController {
       Entry grant = granted.grant();
       // After a move, the next ask tells the allocator that the old value is no longer shown.
       return request
-          .applyStatus(
-              LeaseStatus.granted(lease, grant.value(), Grant.of(kind, grant), request.now()))
+          .applyStatus(LeaseStatus.granted(lease, grant.value(), Grant.of(kind, grant), request))
           .replaceWith(granted.moved() ? new Outcome.Backoff(Duration.ofMillis(1)) : Outcome.DONE);
     } else if (served.answer() instanceof Answer.Refused refused) {
       tell(lease, refused.refusal(), request);
 
       return request
-          .applyStatus(LeaseStatus.refused(lease, refused, request.now()))
+          .applyStatus(LeaseStatus.refused(lease, refused, request))
           .replaceWith(served.watched() ? Outcome.DONE : ASK_AGAIN);
     } else if (served.answer() instanceof Answer.Unconfirmed) {
       // If the lease has changed, the watch is about to say so.

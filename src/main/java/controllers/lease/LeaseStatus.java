@@ -9,31 +9,35 @@ import api.Condition;
 import api.PortLease;
 import api.SubnetLease;
 import bus.Grant;
-import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
+import kube.Workspace;
 import ledger.LeaseObject;
 import org.jspecify.annotations.Nullable;
+import runtime.Request;
 
 /** Turns the allocator's answer into a status. Pure. */
 final class LeaseStatus {
   private static final String ALLOCATED = "Allocated";
   private static final String PENDING = "Pending";
 
+  private static final String PATH_VERIFIED = "PathVerified";
+
   private LeaseStatus() {}
 
-  static Record granted(LeaseObject lease, Block value, Grant grant, Instant now) {
+  static Record granted(LeaseObject lease, Block value, Grant grant, Request request) {
     Condition ready =
         Condition.of(
             Condition.READY,
             true,
             ALLOCATED,
-            "the ledger holds " + grant.value() + " for this lease",
+            LeaseObject.grantMessage(grant.value()),
             lease.resource().generation());
-    return of(lease, value, grant, ready, now);
+    return of(lease, value, grant, ready, request);
   }
 
   /** A refused edit keeps its old grant; a contested claim keeps its value but has no grant. */
-  static Record refused(LeaseObject lease, Answer.Refused refused, Instant now) {
+  static Record refused(LeaseObject lease, Answer.Refused refused, Request request) {
     Refusal refusal = refused.refusal();
     Condition ready =
         Condition.of(
@@ -44,8 +48,8 @@ final class LeaseStatus {
             lease.resource().generation());
     Entry kept = refused.kept();
     return kept == null
-        ? of(lease, refused.contested(), null, ready, now)
-        : of(lease, kept.value(), Grant.of(lease.kind(), kept), ready, now);
+        ? of(lease, refused.contested(), null, ready, request)
+        : of(lease, kept.value(), Grant.of(lease.kind(), kept), ready, request);
   }
 
   private static Record of(
@@ -53,10 +57,19 @@ final class LeaseStatus {
       @Nullable Block value,
       @Nullable Grant grant,
       Condition ready,
-      Instant now) {
-    // Ready is the only condition, so any other that a tenant added goes.
-    List<Condition> conditions =
-        ready.setIn(Condition.find(lease.conditions(), Condition.READY).stream().toList(), now);
+      Request request) {
+    List<Condition> conditions = new ArrayList<>(following(lease, ready, request));
+    Workspace workspace = request.workspace();
+    if (!workspace.verified()) {
+      Condition doubt =
+          Condition.of(
+              PATH_VERIFIED,
+              false,
+              "PathUnverified",
+              workspace.doubt(),
+              lease.resource().generation());
+      conditions.addAll(following(lease, doubt, request));
+    }
     String phase = grant == null ? PENDING : ALLOCATED;
     String pool = grant == null ? null : grant.pool();
     String key = grant == null ? null : grant.key().toString();
@@ -75,5 +88,11 @@ final class LeaseStatus {
     String prefix = grant != null ? grant.value() : value == null ? null : value.toString();
     String gateway = grant == null || value == null ? null : value.gateway();
     return new SubnetLease.Status(phase, prefix, gateway, pool, key, time, generation, conditions);
+  }
+
+  /** A condition with the transition time of the one that it replaces. Any other type goes. */
+  private static List<Condition> following(LeaseObject lease, Condition next, Request request) {
+    return next.setIn(
+        Condition.find(lease.conditions(), next.type()).stream().toList(), request.now());
   }
 }

@@ -94,7 +94,7 @@ final class Mirrors {
     if (lease.resource().deleting()
         || (sameSpec
             && lease.isLabelledMirror()
-            && LeaseStatus.granted(lease, value, grant, request.now()).equals(status))) {
+            && LeaseStatus.granted(lease, value, grant, request).equals(status))) {
       return Uni.createFrom().item(Outcome.DONE);
     }
     Duration wait = reserveWrite(request);
@@ -106,7 +106,7 @@ final class Mirrors {
         .chain(
             applied ->
                 request.applyStatus(
-                    LeaseStatus.granted(LeaseObject.of(applied), value, grant, request.now())))
+                    LeaseStatus.granted(LeaseObject.of(applied), value, grant, request)))
         .replaceWith(Outcome.DONE);
   }
 

@@ -13,10 +13,14 @@ import alloc.LeaseKey;
 import alloc.LeaseKind;
 import alloc.Wish;
 import api.ChildApplication;
+import api.Condition;
 import api.Exported;
 import api.SubnetLease;
+import cli.Main;
 import cli.install.Admin;
 import io.vertx.core.http.HttpMethod;
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -32,6 +36,7 @@ import support.OnEachKcp;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 import verticles.Tenure;
+import web.Site;
 
 /** Leases while bindings, workspaces, schemas and roles come and go on kcp. */
 class KcpLeaseTest {
@@ -44,6 +49,33 @@ class KcpLeaseTest {
     world.bind("acme", Exported.APPLICATIONS, "any-name");
     grant(world, "acme", "a", "", 0);
     grant(world, "other", "a", "", 1);
+  }
+
+  @OnEachKcp
+  void aLeaseAndThePoolsSayWhyAPathIsUnverified(KcpWorld world) {
+    // The parent binds no export, so nothing proves the path of the workspace in it.
+    world.leaveTopUnbound();
+    world.unboundWorkspace("hidden");
+    world.bind("hidden", Exported.APPLICATIONS, "b");
+    Tenure tenure = world.start(world.unscoped(SUBNETS + "http: {listen: '127.0.0.1:0'}"));
+
+    SubnetLease lease = grant(world, "hidden", "a", "", 0);
+
+    Condition doubt = Condition.find(lease.status().conditions(), "PathVerified").orElseThrow();
+    assertThat(doubt.holds()).isFalse();
+    assertThat(doubt.message()).isNotEmpty();
+    assertThat(Site.of(tenure).json("/api/pools").at("/0/holders/0/unverified").asString())
+        .isEqualTo(doubt.message());
+    StringWriter table = new StringWriter();
+    Main.commandLine()
+        .setOut(new PrintWriter(table))
+        .execute("pools", "--url", Site.of(tenure).url());
+    assertThat(table.toString())
+        .contains("hidden (unverified)", "UNVERIFIED PATH", doubt.message());
+    assertThat(LeaseFixture.listPages(world).toString()).contains("incarnation");
+    grant(world, "hidden", "b", "", 1);
+    world.delete("hidden", SubnetLease.class, "a");
+    grant(world, "hidden", "a", "", 0);
   }
 
   @OnEachKcp

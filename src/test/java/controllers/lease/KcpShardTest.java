@@ -2,9 +2,11 @@ package controllers.lease;
 
 import static controllers.lease.LeaseFixture.SUBNETS;
 import static controllers.lease.LeaseFixture.create;
+import static controllers.lease.LeaseFixture.deleteLedger;
 import static controllers.lease.LeaseFixture.grant;
 import static controllers.lease.LeaseFixture.granted;
 import static controllers.lease.LeaseFixture.ledger;
+import static controllers.lease.LeaseFixture.pending;
 import static controllers.lease.LeaseFixture.subnet;
 import static org.assertj.core.api.Assertions.assertThat;
 import static testkit.World.eventually;
@@ -99,6 +101,40 @@ class KcpShardTest {
     tenure =
         world.start(new Tenure(world.vertx(), retiring).kubeconfig(world.operatorKubeconfig()));
     eventually(() -> assertThat(ledger(tenure)).containsExactly(subnet(1), subnet(2), subnet(4)));
+  }
+
+  @Test
+  void withAShardDownAtStartOnlyTheSweepWaitsForIt() {
+    grant(world, "far", "gone", "", 2);
+    world.stop(tenure);
+    world.delete("far", SubnetLease.class, "gone");
+    world.delete("near", SubnetLease.class, "a");
+    create(world, "near", "a", "");
+    kcp.stopShard(1);
+
+    world.start(tenure);
+    granted(world, "near", "a", subnet(1));
+    grant(world, "near", "b", "", 3);
+    assertThat(ledger(tenure)).hasSize(4);
+
+    kcp.startShard(1);
+    eventually(() -> assertThat(ledger(tenure)).containsExactly(subnet(0), subnet(1), subnet(3)));
+  }
+
+  @Test
+  void withAShardDownAndTheLedgerLostNothingNewIsGrantedUntilItReturns() {
+    world.stop(tenure);
+    deleteLedger(world);
+    kcp.stopShard(1);
+
+    world.start(tenure);
+    create(world, "near", "b", "");
+    pending(world, "near", "b", "AllocateFailed");
+    granted(world, "near", "a", subnet(1));
+
+    kcp.startShard(1);
+    granted(world, "near", "b", subnet(2));
+    granted(world, "far", "a", subnet(0));
   }
 
   @Test

@@ -8,6 +8,7 @@ import static controllers.lease.LeaseFixture.ledger;
 import static controllers.lease.LeaseFixture.pending;
 import static controllers.lease.LeaseFixture.subnet;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static testkit.World.eventually;
 
@@ -18,9 +19,9 @@ import api.SubnetLease;
 import bus.Grant;
 import bus.Leases;
 import io.vertx.core.http.HttpMethod;
-import java.util.Queue;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -32,10 +33,12 @@ import support.ApiProxy;
 import support.ApiProxy.Passage;
 import support.ApiProxy.Seen;
 import support.Lenient;
+import support.Logs;
 import testkit.KubernetesWorld;
 import testkit.TenureExtension;
 import testkit.World;
 import verticles.Tenure;
+import web.Site;
 
 /** Leases while calls fail, answers are lost and watches lag. */
 @ExtendWith(TenureExtension.class)
@@ -121,50 +124,101 @@ class LeaseFaultTest {
   }
 
   @Test
-  void aSweepOnAnOlderListSparesWhatWasGrantedSince() {
+  void aSlowSweepHoldsNothingUpAndSparesWhatWasGrantedSince() {
     world.start(tenure);
     grant(world, "acme", "gone", "", 0);
-    Queue<Runnable> heldBack = new ConcurrentLinkedQueue<>();
-    proxy.silenceWatches("/subnetleases");
+    world.stop(tenure);
     world.delete("acme", SubnetLease.class, "gone");
-    // The free cannot be stored, so the sweep after the relist has a suspect, and takes its own
-    // list.
-    Runnable heal = proxy.when(LEDGER_WRITE, passage -> passage.answer(500, "etcd is away"));
-    Runnable keepSuspect = holdSweepOfRelist(heldBack);
-    eventually(() -> assertThat(heldBack).hasSizeGreaterThan(2));
-    heal.run();
-    grant(world, "acme", "new", "", 0);
-    keepSuspect.run();
-
-    grant(world, "other", "next", "", 1);
-    assertThat(ledger(tenure)).containsExactly(subnet(0), subnet(1));
-  }
-
-  /** Forces a relist, and holds back the answer to the list after it until the result is run. */
-  private Runnable holdSweepOfRelist(Queue<Runnable> heldBack) {
-    AtomicBoolean released = new AtomicBoolean();
-    proxy.once(LEASE_WATCH, passage -> passage.answer(410, "too old"));
+    AtomicReference<CompletableFuture<Void>> steps =
+        new AtomicReference<>(new CompletableFuture<>());
+    CompletableFuture<Void> released = steps.get();
     proxy.once(LEASE_LIST, Passage::forward);
     proxy.once(
-        LEASE_LIST,
-        passage ->
-            passage.forward(
-                step -> {
-                  synchronized (released) {
-                    if (released.get()) {
-                      step.run();
-                    } else {
-                      heldBack.add(step);
-                    }
-                  }
-                }));
-    proxy.cutWatches("/subnetleases");
-    return () -> {
-      synchronized (released) {
-        released.set(true);
-        heldBack.forEach(Runnable::run);
-      }
-    };
+        LEASE_LIST, passage -> passage.forward(step -> steps.set(steps.get().thenRun(step))));
+
+    world.start(tenure);
+    eventually(() -> assertThat(steps.get()).isNotSameAs(released));
+    grant(world, "acme", "new", "", 1);
+    released.complete(null);
+
+    eventually(() -> assertThat(ledger(tenure)).containsExactly(subnet(1)));
+  }
+
+  @Test
+  void aFormerOwnersPendingFreeSparesTheLeaseThatWasMadeAgain() {
+    String config =
+        SUBNETS
+            + "replicas: {leaseDuration: 3s, renewInterval: 200ms}\nsubnets: {pools: [{coolDown: 0s}]}";
+    Tenure first = world.start(world.tenure(config).kubeconfig(proxy.kubeconfig("operator")));
+    grant(world, "acme", "a", "", 0);
+    Runnable writes = proxy.when(LEDGER_WRITE, passage -> passage.answer(500, ""));
+    int before = proxy.seen(LEDGER_WRITE).size();
+    world.delete("acme", SubnetLease.class, "a");
+    eventually(() -> assertThat(proxy.seen(LEDGER_WRITE)).hasSizeGreaterThan(before));
+    proxy.when(seen -> seen.has("/leases"), passage -> passage.answer(500, ""));
+    Logs logs = world.closing(new Logs());
+    eventually(
+        () -> assertThat(logs.warnings()).anyMatch(line -> line.contains("was not renewed")));
+    create(world, "acme", "a", "");
+    Tenure second = world.start(config);
+    SubnetLease again = granted(world, "acme", "a", subnet(0));
+    create(world, "other", "b", "prefix: " + subnet(0));
+    pending(world, "other", "b", "RequestedPrefixUnavailable");
+
+    writes.run();
+    // Its own grant goes into the same page, after whatever else it had left to write there.
+    eventually(
+        () ->
+            assertThatCode(() -> first.leases().subnet("", "web", "x").await().indefinitely())
+                .doesNotThrowAnyException());
+
+    assertThat(world.get("acme", SubnetLease.class, "a")).isEqualTo(again);
+    assertThat(ledger(second)).contains(subnet(0));
+    pending(world, "other", "b", "RequestedPrefixUnavailable");
+  }
+
+  @Test
+  void theLedgerIsNotReadyWhileItsPagesCannotBeReadOrWritten() {
+    String config = SUBNETS + "http: {listen: '127.0.0.1:0'}";
+    tenure = world.start(world.tenure(config).kubeconfig(proxy.kubeconfig("operator")));
+    String full = "etcdserver: mvcc: database space exceeded";
+
+    Runnable heal = proxy.when(LEDGER_WRITE, passage -> passage.answer(500, full));
+    create(world, "acme", "a", "");
+    eventually(() -> assertThat(readyz()).contains("the ledger cannot be written", full));
+    heal.run();
+    eventually(() -> assertThat(tenure.ready()).isTrue());
+
+    heal = proxy.when(seen -> seen.has("/configmaps"), Passage::cut);
+    eventually(() -> assertThat(readyz()).contains("the ledger cannot be read"));
+    heal.run();
+    eventually(() -> assertThat(tenure.ready()).isTrue());
+  }
+
+  @Test
+  void aHomeNamespaceThatIsDeletedFailsReadinessAndItsLedgerReturnsWithIt() {
+    tenure =
+        world.start(
+            world
+                .tenure(SUBNETS + "http: {listen: '127.0.0.1:0'}")
+                .kubeconfig(world.adminKubeconfig()));
+    grant(world, "acme", "a", "", 0);
+    tenure.leases().subnet("", "web", "nodes").await().indefinitely();
+    String namespaces = world.admin().api().server() + "/api/v1/namespaces";
+
+    world.admin().send(HttpMethod.DELETE, namespaces + "/" + world.name(), null);
+    eventually(
+        () -> assertThat(readyz()).contains("the ledger cannot be written", "does not exist"));
+    world
+        .admin()
+        .send(HttpMethod.POST, namespaces, Map.of("metadata", Map.of("name", world.name())));
+
+    eventually(() -> assertThat(tenure.ready()).isTrue());
+    grant(world, "acme", "b", "", 2);
+  }
+
+  private String readyz() {
+    return Site.of(tenure).answer("/readyz");
   }
 
   @Test

@@ -7,8 +7,8 @@ import alloc.LeaseKind;
 import api.Condition;
 import api.SubnetLease;
 import bus.Grant;
+import faults.Pages;
 import io.fabric8.kubernetes.api.model.ConfigMap;
-import io.vertx.core.http.HttpMethod;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
@@ -66,6 +66,10 @@ final class LeaseFixture {
     return seen.get();
   }
 
+  static String message(World world, String workspace, String name) {
+    return world.get(workspace, SubnetLease.class, name).status().conditions().get(0).message();
+  }
+
   static List<String> ledger(Tenure tenure) {
     return tenure.leases().list(LeaseKind.SUBNET).await().indefinitely().stream()
         .map(Grant::value)
@@ -77,23 +81,10 @@ final class LeaseFixture {
   }
 
   static List<JsonNode> listPages(World world) {
-    return world
-        .admin()
-        .send(HttpMethod.GET, pages(world) + "?labelSelector=socialweb.computer/ledger", null)
-        .path("items")
-        .valueStream()
-        .toList();
+    return new Pages(world).list().path("items").valueStream().toList();
   }
 
   static void deleteLedger(World world) {
-    listPages(world)
-        .forEach(
-            page ->
-                world
-                    .admin()
-                    .send(
-                        HttpMethod.DELETE,
-                        pages(world) + "/" + page.at("/metadata/name").asString(),
-                        null));
+    new Pages(world).delete(page -> true);
   }
 }

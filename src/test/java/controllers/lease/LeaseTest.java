@@ -5,6 +5,7 @@ import static controllers.lease.LeaseFixture.create;
 import static controllers.lease.LeaseFixture.grant;
 import static controllers.lease.LeaseFixture.granted;
 import static controllers.lease.LeaseFixture.ledger;
+import static controllers.lease.LeaseFixture.message;
 import static controllers.lease.LeaseFixture.pending;
 import static controllers.lease.LeaseFixture.shows;
 import static controllers.lease.LeaseFixture.subnet;
@@ -148,8 +149,34 @@ class LeaseTest {
   }
 
   @OnEachProvider
-  void aFullPoolServesItsOldestWaiter(World world) {
+  void aLeaseThatIsReplacedInAFullPoolKeepsItsBlockFromAWaiter(World world) {
     world.start(SUBNETS + "subnets: {pools: [{cidr: 10.100.0.0/24}]}");
+    grant(world, "acme", "holder", "", 0);
+    create(world, "other", "waiter", "");
+    pending(world, "other", "waiter", "AllocateFailed");
+
+    world.delete("acme", SubnetLease.class, "holder");
+    eventually(() -> assertThat(message(world, "other", "waiter")).contains("cooling until 2"));
+
+    grant(world, "acme", "holder", "", 0);
+    eventually(() -> assertThat(message(world, "other", "waiter")).endsWith("has no free /24"));
+  }
+
+  @OnEachProvider
+  void aDeletedWorkspacesBlocksAllCool(World world) {
+    Tenure tenure =
+        world.start(SUBNETS + "subnets: {pools: [{quota: 2, quotas: {'$root:globex': 100}}]}");
+    IntStream.range(0, 5).forEach(n -> grant(world, "globex", "l" + n, "", n));
+
+    world.deleteWorkspace("globex");
+    eventually(() -> assertThat(ledger(tenure)).isEmpty());
+
+    grant(world, "acme", "a", "", 5);
+  }
+
+  @OnEachProvider
+  void aFullPoolServesItsOldestWaiter(World world) {
+    world.start(SUBNETS + "subnets: {pools: [{cidr: 10.100.0.0/24, coolDown: 1s}]}");
     grant(world, "acme", "holder", "", 0);
     for (String name : List.of("x", "y")) {
       create(world, "other", name, "");

@@ -9,6 +9,7 @@ import alloc.HostUse;
 import alloc.LeaseKey;
 import alloc.LeaseKind;
 import alloc.Pool;
+import alloc.Shown;
 import alloc.Wish;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -91,7 +92,7 @@ public class AllocatorBench implements Allocator.Events {
   public void fill() {
     Settings settings =
         Settings.parse(
-            "subnets: {pools: [{cidr: 10.0.0.0/%d, prefixLength: 28, quota: 2000000}]}"
+            "subnets: {pools: [{cidr: 10.0.0.0/%d, prefixLength: 28, quota: 2000000, coolDown: 0s}]}"
                 .formatted(28 - bits));
     allocator =
         new Allocator(
@@ -101,6 +102,7 @@ public class AllocatorBench implements Allocator.Events {
             new Random(1)::nextLong,
             this);
     allocator.book().load(List.of());
+    allocator.share(workspace -> true, 0, 1);
     commit();
     for (int n = 0; n < (1L << bits) * percentFull / 100; n++) {
       allocator.ask(ask(n), NOW);
@@ -121,7 +123,7 @@ public class AllocatorBench implements Allocator.Events {
   private void commit() {
     allocator
         .book()
-        .flush(Integer.MAX_VALUE, page -> true)
+        .flush(Integer.MAX_VALUE, page -> true, NOW)
         .forEach(write -> allocator.book().written(write.page().name(), "v"));
     allocator.pagesChanged(NOW);
   }
@@ -134,7 +136,7 @@ public class AllocatorBench implements Allocator.Events {
         Wish.ANY,
         "",
         "",
-        "",
+        Shown.NOTHING,
         false);
   }
 

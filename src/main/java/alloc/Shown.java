@@ -1,0 +1,24 @@
+package alloc;
+
+/**
+ * The grant that a lease's status shows.
+ *
+ * @param value empty if it shows none
+ * @param time its {@code allocatedAt}
+ * @param edited whether the rest of the status belies the value, so that Tenure did not write it
+ */
+public record Shown(String value, String pool, String time, boolean edited) {
+  public static final Shown NOTHING = of("");
+
+  public static Shown of(String value) {
+    return new Shown(value, "", "", false);
+  }
+
+  public boolean isEmpty() {
+    return value.isEmpty();
+  }
+
+  boolean is(Block block) {
+    return !value.isEmpty() && value.equals(block.toString());
+  }
+}

@@ -1,0 +1,143 @@
+package ledger;
+
+import alloc.Book;
+import alloc.LeaseKind;
+import io.fabric8.kubernetes.api.model.ConfigMap;
+import io.fabric8.kubernetes.model.annotation.Version;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.smallrye.mutiny.subscription.Cancellable;
+import io.vertx.core.http.HttpMethod;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import kube.ApiClient;
+import kube.ApiException;
+import kube.Keying;
+import kube.Kind;
+import kube.Kube;
+import kube.Stored;
+import kube.Update;
+import metrics.AllocatorMeters;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/** A kind's pages as ConfigMaps in the home namespace. */
+final class ConfigMapPages implements PageServer {
+  private final Kube kube;
+  private final PageFormat format;
+  private final AllocatorMeters meters;
+  private final String namespace;
+  private final String collection;
+
+  ConfigMapPages(LeaseKind kind, Kube kube, String namespace, AllocatorMeters meters) {
+    this.kube = kube;
+    this.namespace = namespace;
+    this.meters = meters;
+    format = new PageFormat(kind);
+    collection = kube.home(Kind.of(ConfigMap.class));
+  }
+
+  @Override
+  public Cancellable watch(Consumer<List<Version>> changed, Runnable rewound) {
+    return kube.watchUrl(collection + format.selector())
+        .subscribe()
+        .with(
+            updates -> {
+              List<Version> versions = new ArrayList<>();
+              for (Update update : updates) {
+                if (update instanceof Update.Put put) {
+                  versions.add(versionOf(put.object()));
+                } else if (update instanceof Update.Removed removed) {
+                  versions.add(new Version(pageOf(removed.object()), "", null));
+                } else if (update instanceof Update.Rewound) {
+                  rewound.run();
+                }
+              }
+              changed.accept(versions);
+            });
+  }
+
+  /** A page whose label was taken off is labelled again first, or it would look lost. */
+  @Override
+  public Uni<List<Version>> list() {
+    return kube.api()
+        .list(
+            collection + "?labelSelector=" + ApiClient.escape("!" + PageFormat.LABEL),
+            Keying.VERBATIM)
+        .onItem()
+        .transformToMulti(unlabelled -> Multi.createFrom().iterable(unlabelled.items()))
+        .filter(object -> format.isPage(object.key().name()))
+        .onItem()
+        .transformToUniAndConcatenate(this::label)
+        .collect()
+        .last()
+        .chain(() -> kube.api().list(collection + format.selector(), Keying.VERBATIM))
+        .map(all -> all.items().stream().map(this::versionOf).toList());
+  }
+
+  @Override
+  public Uni<Optional<Version>> get(String page) {
+    return kube.api()
+        .get(collection, format.objectName(page), Keying.VERBATIM)
+        .map(found -> found.map(this::versionOf));
+  }
+
+  @Override
+  public Uni<Optional<Version>> write(Book.Write write, @Nullable JsonNode metadata) {
+    String name = format.objectName(write.page().name());
+    boolean exists = write.version() != null;
+    long began = System.nanoTime();
+    return kube.api()
+        .write(
+            exists ? HttpMethod.PUT : HttpMethod.POST,
+            exists ? collection + "/" + name : collection,
+            format.write(write.page(), write.version(), metadata),
+            Keying.VERBATIM)
+        .map(
+            stored -> {
+              meters.committed(write.edits(), System.nanoTime() - began);
+              return Optional.of(versionOf(stored));
+            })
+        .onFailure(
+            failure -> ApiException.hasCode(failure, 409) || ApiException.isGone(failure, name))
+        .recoverWithItem(
+            () -> {
+              meters.conflicted();
+              return Optional.empty();
+            });
+  }
+
+  @Override
+  public String describe(Throwable failure) {
+    kube.reportHome(failure);
+    return kube.adviceAtHome(failure);
+  }
+
+  @Override
+  public String nameOf(String page) {
+    return namespace + "/" + format.objectName(page);
+  }
+
+  private Uni<Stored> label(Stored page) {
+    JsonNode whole = page.tree();
+    whole.withObject("/metadata/labels").put(PageFormat.LABEL, format.family());
+    return kube.api()
+        .write(HttpMethod.PUT, collection + "/" + page.key().name(), whole, Keying.VERBATIM);
+  }
+
+  private Version versionOf(Stored object) {
+    return new Version(
+        pageOf(object),
+        object.version(),
+        () -> {
+          JsonNode tree = object.tree();
+          return new Content(format.read(tree), tree.path("metadata"));
+        });
+  }
+
+  private String pageOf(Stored object) {
+    return format.pageName(object.key().name());
+  }
+}

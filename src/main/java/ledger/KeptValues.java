@@ -1,0 +1,33 @@
+package ledger;
+
+import alloc.Entry;
+import alloc.Page;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Ends the keeping of values for leases that were gone when most were, and that will not return.
+ */
+public final class KeptValues {
+  private KeptValues() {}
+
+  /** Those of a page's kept records that are of a workspace at or below a path. */
+  public static List<Entry> in(Page page, String path, Instant now) {
+    return page.entries().values().stream()
+        .filter(entry -> entry.keptUntil() != null && entry.keptUntil().isAfter(now))
+        .filter(entry -> path.isEmpty() || (entry.key().workspace() + ":").startsWith(path + ":"))
+        .sorted(Comparator.comparing(Entry::value))
+        .toList();
+  }
+
+  /** The page's next version, in which these records cool like any that are freed now. */
+  public static Page freed(Page page, List<Entry> kept, Instant now) {
+    Map<Long, Entry> entries = new HashMap<>(page.entries());
+    kept.forEach(entry -> entries.put(entry.id(), entry.freed(entry.id(), now, null)));
+    return new Page(
+        page.name(), page.serial() + 1, page.ranges(), Map.copyOf(entries), page.seals());
+  }
+}

@@ -1,0 +1,36 @@
+package ledger;
+
+import alloc.HostUse;
+import alloc.LeaseKind;
+import java.time.Instant;
+import java.util.function.LongSupplier;
+import kube.Share;
+import settings.Settings;
+
+/**
+ * All that a {@link Desk} does outside itself, so that a test can take each step by hand.
+ *
+ * @param share the workspaces whose leases this replica serves; for ports, all or none
+ * @param servesObjects whether the kind's controller runs
+ * @param ids random numbers, which must differ between replicas and restarts
+ */
+record Surroundings(
+    LeaseKind kind,
+    Settings settings,
+    Share share,
+    boolean servesObjects,
+    PageServer pages,
+    LeaseServer leases,
+    HostUse host,
+    Timers timers,
+    Outlet outlet,
+    LongSupplier ids) {
+  /** Any replica grants subnets, but ports belong to one host. */
+  boolean mayGrant() {
+    return kind == LeaseKind.SUBNET || share.now().holds("");
+  }
+
+  Instant now() {
+    return timers.now();
+  }
+}

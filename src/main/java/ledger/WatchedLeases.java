@@ -1,0 +1,163 @@
+package ledger;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import alloc.Census;
+import alloc.Entry;
+import alloc.Holder;
+import alloc.LeaseKind;
+import alloc.Shown;
+import api.Exported;
+import api.Resource;
+import io.smallrye.mutiny.Uni;
+import io.smallrye.mutiny.subscription.Cancellable;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.Optional;
+import java.util.Set;
+import kube.ApiException;
+import kube.Availability;
+import kube.Key;
+import kube.Kind;
+import kube.Kube;
+import kube.Stored;
+import kube.UndecodableException;
+import kube.Update;
+import kube.Workspace;
+import org.jspecify.annotations.Nullable;
+
+/** A kind's lease objects, through the watch that their controller shares. */
+final class WatchedLeases implements LeaseServer {
+  private static final String EXPORT = Exported.APPLICATIONS;
+
+  private final LeaseKind kind;
+  private final Kind<? extends Resource> type;
+  private final Kube kube;
+
+  WatchedLeases(LeaseKind kind, Kube kube) {
+    this.kind = kind;
+    this.kube = kube;
+    type = Kind.of(LeaseObject.typeOf(kind));
+  }
+
+  @Override
+  public Cancellable watch(Watcher watcher) {
+    return kube.watch(EXPORT, type, watcher::followsAny)
+        .subscribe()
+        .with(updates -> updates.forEach(update -> tell(watcher, update)));
+  }
+
+  private void tell(Watcher watcher, Update update) {
+    if (update instanceof Update.State state) {
+      kube.report(state.problem());
+      if (state.availability() == Availability.LISTED) {
+        watcher.listed(state.unlisted());
+      }
+    } else if (update instanceof Update.Rewound) {
+      watcher.rewound();
+    } else if (update instanceof Update.Removed removed
+        && watcher.follows(removed.object().uid())) {
+      watcher.shows(removed.object().uid(), Shown.NOTHING);
+    } else if (update instanceof Update.Put put && watcher.follows(put.object().uid())) {
+      decode(put.object()).ifPresent(lease -> watcher.shows(put.object().uid(), lease.shown()));
+    }
+  }
+
+  @Override
+  public Uni<Census> census(boolean complete) {
+    return kube.snapshot(EXPORT, type)
+        .map(
+            objects -> {
+              Census census =
+                  new Census(
+                      new ArrayList<>(),
+                      new ArrayList<>(),
+                      new ArrayList<>(),
+                      new HashSet<>(),
+                      this::isInScope,
+                      complete,
+                      kube.provider().guardsStatus(EXPORT));
+              objects.forEach(object -> count(object, census));
+              return census;
+            });
+  }
+
+  private boolean isInScope(Entry entry) {
+    Holder holder = requireNonNull(entry.holder());
+    return kube.inScope(
+        new Workspace(holder.workspace(), entry.key().workspace(), holder.verified()));
+  }
+
+  private void count(Stored object, Census census) {
+    census.uids().add(object.uid());
+    String id = object.key().workspace();
+    Workspace workspace = kube.provider().workspace(EXPORT, id);
+    boolean served = workspace != null && kube.inScope(workspace);
+    if (workspace != null && workspace.verified() && !served) {
+      return;
+    }
+    LeaseObject lease = decode(object).orElse(null);
+    if (lease == null) {
+      return;
+    } else if (LeaseObject.isReserved(kind, object.key().name())) {
+      if (served && requireNonNull(workspace).verified()) {
+        lease.mirrored(workspace).ifPresent(census.mirrors()::add);
+      }
+    } else if (served && object.isWhole()) {
+      census.leases().add(lease.ask(requireNonNull(workspace), kube.provider()));
+    } else {
+      Workspace known = requireNonNullElse(workspace, new Workspace(id, id, false));
+      census.unplaced().add(lease.ask(known, kube.provider()));
+    }
+  }
+
+  @Override
+  public Uni<Optional<Set<String>>> liveUids() {
+    return kube.liveUids(EXPORT, type);
+  }
+
+  @Override
+  public Uni<Optional<Shown>> read(Holder holder) {
+    return kube.fetch(EXPORT, type, Key.of(holder.workspace(), holder.name()))
+        .map(
+            found ->
+                found
+                    .filter(object -> object.uid().equals(holder.uid()))
+                    .map(object -> decode(object).orElseThrow().shown()));
+  }
+
+  @Override
+  public void distrust(String why) {
+    kube.rewound(why);
+  }
+
+  @Override
+  public @Nullable String shardOf(String workspace) {
+    return kube.provider().shardOf(workspace);
+  }
+
+  @Override
+  public String doubt(Holder holder) {
+    Workspace workspace = kube.provider().workspace(EXPORT, holder.workspace());
+    return workspace == null || workspace.verified()
+        ? "its path was not verified when this was recorded"
+        : workspace.doubt();
+  }
+
+  @Override
+  public void report(Throwable failure) {
+    if (!kube.isFatal(failure)) {
+      kube.report(ApiException.advice(failure));
+    }
+  }
+
+  /** An object whose spec cannot be decoded, or is not cached, still shows its value. */
+  private Optional<LeaseObject> decode(Stored object) {
+    try {
+      return Optional.of(LeaseObject.of(object.summary(type.type())));
+    } catch (UndecodableException reportedByItsController) {
+      return object.isWhole() ? decode(object.summarised()) : Optional.empty();
+    }
+  }
+}
