@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Which exports have a maximal permission policy, which is what keeps tenants from writing status.
- * An export that cannot be read counts as having none.
+ * An export that may not be read counts as having none; a failure that may pass is waited out.
  */
 final class KcpPolicies {
   private final Kube kube;
@@ -51,7 +51,8 @@ final class KcpPolicies {
       }
     } else if (update instanceof Update.Removed removed) {
       guarded.remove(removed.object().key().name());
-    } else if (update instanceof Update.State state && !state.equals(Update.State.LOADING)) {
+    } else if (update instanceof Update.State state
+        && state.availability() != Availability.LOADING) {
       tried = true;
       onTried.run();
     }

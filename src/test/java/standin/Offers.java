@@ -232,7 +232,8 @@ final class Offers {
         .filter(claim -> claim.path("state").asString("").equals("Accepted"))
         .filter(claim -> offered.contains(identify.apply(claim)))
         .filter(
-            claim -> claim.path("identityHash").asString(tenancy.identity).equals(tenancy.identity))
+            claim ->
+                List.of("", tenancy.identity).contains(claim.path("identityHash").asString("")))
         .map(Offer::resourceOf)
         .collect(Collectors.toSet());
   }

@@ -156,7 +156,10 @@ final class RealShards implements Shards, AutoCloseable {
     startShard(0);
     startShard(1);
     awaitShards();
-    start("proxy");
+    start(
+        "proxy",
+        "--service-account-key-file=" + directory.resolve(".kcp/service-account.crt"),
+        "--service-account-lookup=false");
     admin.waitUntil("the proxy", () -> admin.answers(admin.api().server() + Kcp.SHARD.path("")));
   }
 

@@ -220,6 +220,8 @@ class KcpIdentityTest {
     String old = world.shards().shardUrl(1);
 
     world.shards().changeAddress(1);
+    // kcp publishes a shard's new address when one of its bindings changes.
+    world.workspaceOn(1, "later");
     String record = world.home(Kind.of(ConfigMap.class)) + "/tenure-endpoints";
     eventually(
         () ->
@@ -249,6 +251,8 @@ class KcpIdentityTest {
     world.create("other", SubnetLease.class, "a", "");
     assertThat(lease(world, "other").prefix()).isNotEqualTo(block);
     arrive.run();
+    // kcp serves a kind on a shard only once a binding has been made there.
+    world.workspaceOn(1, "neighbour");
     world
         .admin()
         .waitUntil(

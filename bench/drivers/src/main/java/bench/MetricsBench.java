@@ -20,7 +20,6 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.spi.ToolProvider;
 import java.util.stream.IntStream;
@@ -30,6 +29,7 @@ import metrics.RunReport;
 import org.slf4j.LoggerFactory;
 import settings.Settings;
 import util.PrivateFiles;
+import web.Checks;
 import web.Site;
 import web.WebVerticle;
 
@@ -135,7 +135,9 @@ public final class MetricsBench {
         meters.allocator("subnet");
       }
       if (parts > 2) {
-        vertx.deployVerticle(new WebVerticle(settings, meters, bus, Map.of())).await();
+        vertx
+            .deployVerticle(new WebVerticle(settings, meters, bus, new Checks(), new Checks()))
+            .await();
       }
       bus.consume("changes", change -> {});
       bus.consume(
@@ -213,7 +215,11 @@ public final class MetricsBench {
                 asked, asked.body() == LeaseKind.SUBNET ? subnets : new Pools.Reply(List.of())));
     WebVerticle web =
         new WebVerticle(
-            Settings.defaults().with("http.listen", "127.0.0.1:0"), meters, bus, Map.of());
+            Settings.defaults().with("http.listen", "127.0.0.1:0"),
+            meters,
+            bus,
+            new Checks(),
+            new Checks());
     AtomicLong longest = new AtomicLong();
     AtomicLong busiest = new AtomicLong();
     Deployable watched =
