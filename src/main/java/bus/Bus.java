@@ -77,8 +77,7 @@ public final class Bus {
               // A reconcile that has left its Vert.x context must not pass for the host.
               if (out.context().contains(CALLER)) {
                 Supplier<Caller.Reconcile> caller = out.context().get(CALLER);
-                options.setHeaders(MultiMap.caseInsensitiveMultiMap());
-                caller.get().writeTo(options.getHeaders());
+                caller.get().labelling(options);
               }
               long began = System.nanoTime();
               Future<Message<Object>> sent;

@@ -1,5 +1,7 @@
 package bus;
 
+import io.vertx.core.eventbus.DeliveryOptions;
+
 import io.vertx.core.MultiMap;
 import io.vertx.core.eventbus.Message;
 import java.util.Map;
@@ -10,7 +12,7 @@ public sealed interface Caller {
   /** The headers that carry a {@link Reconcile} start with this. */
   String HEADER = "tenure-caller-";
 
-  /** Code that runs outside any reconcile. */
+  /** A sender that named no reconcile. */
   record Host() implements Caller {}
 
   /**
@@ -27,14 +29,15 @@ public sealed interface Caller {
       labels = Map.copyOf(labels);
     }
 
-    public void writeTo(MultiMap headers) {
-      headers
+    /** Gives the options new headers, which name this reconcile, and returns them. */
+public DeliveryOptions labelling(DeliveryOptions options) {
+      MultiMap headers = MultiMap.caseInsensitiveMultiMap()
           .set(HEADER + "group", group)
           .set(HEADER + "kind", kind)
           .set(HEADER + "name", name)
-          .set(HEADER + "workspace", workspace)
-          .remove(HEADER + "label");
+          .set(HEADER + "workspace", workspace);
       labels.forEach((label, value) -> headers.add(HEADER + "label", label + "=" + value));
+return options.setHeaders(headers);
     }
   }
 

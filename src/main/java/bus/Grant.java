@@ -23,15 +23,10 @@ public record Grant(
    */
   public record Owner(String workspace, String name, String uid) {}
 
-  public static Grant of(LeaseKind kind, Entry entry) {
-    Holder holder = entry.holder();
-    Owner owner =
-        holder == null ? null : new Owner(holder.workspace(), holder.name(), holder.uid());
-    return new Grant(
-        kind, entry.key(), entry.value().toString(), entry.pool(), entry.time(), owner);
-  }
+  
 
-  public boolean hostSide() {
+  /** Whether the application holds it through {@link Leases}, and no lease object does. */
+public boolean hostSide() {
     return owner == null;
   }
 

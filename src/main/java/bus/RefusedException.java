@@ -9,12 +9,14 @@ public final class RefusedException extends RuntimeException {
 
   private final Reason reason;
 
-  RefusedException(Refusal refusal) {
-    super(refusal.reason() + ": " + refusal.message(), null, false, false);
-    reason = refusal.reason();
+  /** The message says why in a sentence, and never names another holder. */
+public RefusedException(Reason reason, String message) {
+    super(reason + ": " + message, null, false, false);
+    this.reason = reason;
   }
 
-  public Reason reason() {
+  /** Why, as a lease's condition would say it. */
+public Reason reason() {
     return reason;
   }
 }

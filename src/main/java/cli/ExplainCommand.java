@@ -1,5 +1,7 @@
 package cli;
 
+import util.Urls;
+
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.time.Instant;
@@ -36,7 +38,7 @@ final class ExplainCommand implements Runnable {
     PrintWriter out = command.commandLine().getOut();
     String route =
         "/api/explain?kind=%s&workspace=%s&name=%s"
-            .formatted(ApiClient.escape(kind), ApiClient.escape(workspace), ApiClient.escape(name));
+            .formatted(Urls.escape(kind), Urls.escape(workspace), Urls.escape(name));
     query.print(out, route, Explanation[].class, all -> all.forEach(each -> print(out, each)));
   }
 

@@ -1,5 +1,7 @@
 package cli;
 
+import util.Urls;
+
 import alloc.Entry;
 import alloc.LeaseKind;
 import alloc.LedgerException;
@@ -89,7 +91,7 @@ final class FreeKeptCommand implements Runnable {
 
   private List<Entry> free(
       Admin admin, String pages, PageFormat format, JsonNode first, String path) {
-    String url = pages + "/" + ApiClient.segment(first.at("/metadata/name").asString());
+    String url = pages + "/" + Urls.segment(first.at("/metadata/name").asString());
     for (JsonNode stored = first; ; stored = admin.send(HttpMethod.GET, url, null)) {
       Page page;
       try {

@@ -1,5 +1,7 @@
 package cli;
 
+import kube.Failures;
+
 import static java.util.Objects.requireNonNullElse;
 
 import java.nio.file.Path;
@@ -63,7 +65,7 @@ public final class Main {
         .setExpandAtFiles(false)
         .setExecutionExceptionHandler(
             (failure, command, parsed) -> {
-              command.getErr().println("tenure: " + ApiException.advice(failure));
+              command.getErr().println("tenure: " + Failures.advice(failure));
               LoggerFactory.getLogger(Main.class).debug("In full", failure);
               return failure instanceof IllegalArgumentException ? 2 : 1;
             });

@@ -1,5 +1,7 @@
 package controllers;
 
+import util.Urls;
+
 import api.Cluster;
 import api.Condition;
 import api.Exported;
@@ -54,7 +56,7 @@ public final class HostAbsence {
   /** Marks the objects once each time that the host goes missing, until it is cancelled. */
   public static Cancellable watch(Kube kube, BooleanSupplier missing) {
     HostAbsence absence = new HostAbsence(kube, missing);
-    Retrying marking = kube.retrying("cannot mark the host's objects as unknown", absence::markAll);
+    Retrying marking = kube.problems().retrying("cannot mark the host's objects as unknown", absence::markAll);
     long timer =
         kube.vertx()
             .setPeriodic(
@@ -111,7 +113,7 @@ public final class HostAbsence {
     ObjectNode patch = Json.object().set("status", status);
     patch.putObject("metadata").put("uid", object.uid()).put("resourceVersion", object.version());
     String url =
-        kube.collection(export, kind, key.workspace(), "") + "/" + ApiClient.segment(key.name());
+        kube.collection(export, kind, key.workspace(), "") + "/" + Urls.segment(key.name());
     return Optional.of(new Edit(url + "/status", patch));
   }
 

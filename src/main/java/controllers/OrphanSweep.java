@@ -1,5 +1,7 @@
 package controllers;
 
+import kube.Failures;
+
 import io.smallrye.mutiny.Uni;
 import java.time.Duration;
 import java.util.List;
@@ -45,8 +47,8 @@ public final class OrphanSweep {
             RETRIES::delay,
             sweep,
             (failure, inARow) -> {
-              if (!wiring.kube().isFatal(failure) && inARow > 2) {
-                wiring.kube().report("the " + kind + " sweep: " + ApiException.advice(failure));
+              if (!wiring.kube().problems().isFatal(failure) && inARow > 2) {
+                wiring.kube().problems().report("the " + kind + " sweep: " + Failures.advice(failure));
               }
             });
     wiring.vertx().setPeriodic(1, interval.toMillis(), id -> task.request());

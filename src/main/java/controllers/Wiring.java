@@ -1,51 +1,73 @@
 package controllers;
 
+import java.util.function.BiConsumer;
 import bus.Bus;
-import bus.Leases;
-import io.fabric8.kubernetes.api.model.HasMetadata;
+import bus.BusLeases;
+import runtime.Clock;
+import java.util.function.Consumer;
+import runtime.ControllerBuilder;
 import io.vertx.core.Deployable;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import kube.Kube;
+import kube.Membership;
+import metrics.Meters;
+import runtime.Registration;
+import runtime.RegistrationBuilder;
+import settings.Settings;
+import kube.Share;
+import java.util.function.Supplier;
 import io.vertx.core.ThreadingModel;
 import io.vertx.core.Vertx;
 import io.vertx.core.WorkerExecutor;
-import java.util.function.Supplier;
-import kube.Kube;
-import kube.Share;
-import metrics.Meters;
-import runtime.Clock;
-import runtime.ControllerBuilder;
-import settings.Settings;
 
-/** What a built-in controller is given to set itself up with, on Tenure's own event loop. */
-public interface Wiring {
-  Vertx vertx();
+/**
+ * What a built-in controller is given to set itself up with, on Tenure's own event loop. Unlike an
+ * application's controller, it may reach past its workspaces through {@code kube}.
+ *
+ * @param worker Tenure's named pool, for files and processes
+ * @param readiness takes checks, each of which gives its problem in one line or else nothing
+ * @param controllers takes each controller that is registered
+ * @param services takes verticles that start before the controllers and stop after them
+ */
+public record Wiring(
+    Settings settings,
+    Kube kube,
+    Bus bus,
+    Meters meters,
+    Clock clock,
+    WorkerExecutor worker,
+    Membership membership,
+    BiConsumer<String, Supplier<String>> readiness,
+    Consumer<Registration<?>> controllers,
+    BiConsumer<Deployable, ThreadingModel> services) {
+  public Vertx vertx() {
+    return kube.vertx();
+  }
 
-  Settings settings();
-
-  Kube kube();
-
-  Bus bus();
-
-  Leases leases();
-
-  Meters meters();
-
-  Clock clock();
-
-  /** Tenure's named pool, for files and processes. */
-  WorkerExecutor worker();
+  public BusLeases leases() {
+    return new BusLeases(bus);
+  }
 
   /** Everything while this replica holds the state directory, else nothing. */
-  Share host();
+  public Share host() {
+    return membership.host();
+  }
 
   /** The workspaces that this replica holds for a controller that shards. */
-  Share shareOf(String controller);
+  public Share shareOf(String controller) {
+    return membership.shareOf(controller);
+  }
 
   /** Starts describing a controller, as an embedding application would. */
-  <T extends HasMetadata> ControllerBuilder<T> controller(String name, Class<T> type);
+  public <T extends HasMetadata> ControllerBuilder<T> controller(String name, Class<T> type) {
+    return new RegistrationBuilder<>(name, type, controllers);
+  }
 
-  /** Adds a readiness check, which gives its problem in one line or else nothing. */
-  void check(String name, Supplier<String> problem);
+  public void check(String name, Supplier<String> problem) {
+    readiness.accept(name, problem);
+  }
 
-  /** Adds a verticle that starts before the controllers and stops after them. */
-  void deploy(Deployable verticle, ThreadingModel model);
+  public void deploy(Deployable verticle, ThreadingModel model) {
+    services.accept(verticle, model);
+  }
 }

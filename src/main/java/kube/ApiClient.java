@@ -1,5 +1,8 @@
 package kube;
 
+import util.Urls;
+import util.VertxInternals;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.netty.channel.ChannelHandlerContext;
@@ -43,7 +46,6 @@ public final class ApiClient {
   private static final String METADATA_LIST = METADATA + "List," + JSON;
   private static final int MAX_RETRIES = 4;
   private static final int MAX_WAITING = 20_000;
-  private static final Pattern UNRESERVED = Pattern.compile("[\\w.-]+");
 
   /** Told of each answer, on the caller's context. The code is 0 if none came. */
   @FunctionalInterface
@@ -124,38 +126,12 @@ public final class ApiClient {
   private static void prepare(HttpConnection opened) {
     // A broken connection fails its requests, which is report enough.
     opened.exceptionHandler(broken -> {});
-    // The requests of one turn of the event loop share a TLS record and a system call.
-    ChannelHandlerContext handler = ((HttpClientConnection) opened).channelHandlerContext();
-    handler.pipeline().addBefore(handler.name(), null, new FlushConsolidationHandler(64, true));
+    VertxInternals.consolidateFlushes(opened);
   }
 
   private void useCertificate(Connection fresh) {
     List.of(calls, homeCalls, watches, http1)
         .forEach(client -> client.updateSSLOptions(fresh.tls(), true));
-  }
-
-  /** Whether an object can have this name. No other name is ever put in a URL. */
-  public static boolean isName(String name) {
-    return !name.isEmpty()
-        && !name.equals(".")
-        && !name.equals("..")
-        && name.indexOf('/') < 0
-        && name.indexOf('%') < 0;
-  }
-
-  /** Encodes a name as one segment of a URL's path. */
-  public static String segment(String name) {
-    if (!isName(name)) {
-      throw new IllegalArgumentException("\"" + name + "\" is not the name of an object");
-    }
-    return escape(name);
-  }
-
-  /** Encodes text for a URL's path or query. */
-  public static String escape(String text) {
-    return UNRESERVED.matcher(text).matches()
-        ? text
-        : URLEncoder.encode(text, UTF_8).replace("+", "%20");
   }
 
   /** The server's URL from the kubeconfig. */
@@ -165,10 +141,10 @@ public final class ApiClient {
 
   /** Reads one object. Its absence is a result; a kind or path that is unknown is a failure. */
   public Uni<Optional<Stored>> get(String collection, String name, Keying keying) {
-    if (!isName(name)) {
+    if (!Urls.isName(name)) {
       return Uni.createFrom().item(Optional.empty());
     }
-    return send(HttpMethod.GET, collection + "/" + segment(name), null)
+    return send(HttpMethod.GET, collection + "/" + Urls.segment(name), null)
         .map(body -> Optional.of(StoredReader.object(body, keying)))
         .onFailure(failure -> ApiException.isGone(failure, name))
         .recoverWithItem(Optional.empty());
@@ -227,7 +203,7 @@ public final class ApiClient {
         "watch=true&allowWatchBookmarks=true&timeoutSeconds="
             + duration.toSeconds()
             + "&resourceVersion="
-            + escape(version);
+            + Urls.escape(version);
     String url = withQuery(collection, query);
     Duration limit = duration.plus(duration.dividedBy(4)).plusSeconds(1);
     String accept = metadataOnly ? METADATA + "," + JSON : JSON;

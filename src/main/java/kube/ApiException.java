@@ -11,69 +11,24 @@ import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 
 /** A call failed: the server refused it, or no answer came. It has no stack trace. */
-public final class ApiException extends RuntimeException {
+public class ApiException extends RuntimeException {
   private static final long serialVersionUID = 1;
-  private static final int MAX_DETAIL = 500;
 
   private final int code;
   private final String objectName;
   private final Duration retryAfter;
 
-  private boolean tooMuch;
 
-  private ApiException(String message, int code, String objectName, Duration retryAfter) {
+  /**
+   * Describes a failure.
+   *
+   * @param objectName the object that the answer's Status names, or empty
+   */
+  public ApiException(String message, int code, String objectName, Duration retryAfter) {
     super(message, null, false, false);
     this.code = code;
     this.objectName = objectName;
     this.retryAfter = retryAfter;
-  }
-
-  /** Reads a refusal, whose body is a Status or plain text. */
-  static ApiException refused(int code, byte[] body, @Nullable String retryAfter) {
-    String detail = new String(body, UTF_8).strip();
-    String objectName = "";
-    try {
-      JsonNode status = Json.MAPPER.readTree(body);
-      detail = status.path("message").asString(detail);
-      objectName = status.path("details").path("name").asString("");
-    } catch (JacksonException plainText) {
-      // Proxies and kcp's front answer in plain text.
-    }
-    boolean waits = retryAfter != null && retryAfter.matches("\\d{1,4}");
-    return new ApiException(
-        "the API server answered "
-            + code
-            + ": "
-            + detail.substring(0, Math.min(detail.length(), MAX_DETAIL)),
-        code,
-        objectName,
-        waits ? Duration.ofSeconds(Long.parseLong(retryAfter)) : Duration.ZERO);
-  }
-
-  /** No answer came, so a write may or may not have landed. */
-  static ApiException unanswered(String url, String why) {
-    String server = URI.create(url).getAuthority();
-    return new ApiException(
-        "cannot reach the API server at " + server + " (" + why + ")", 0, "", Duration.ZERO);
-  }
-
-  /** The deadline passed; with {@code connected}, after the server had taken the request. */
-  static ApiException timedOut(String url, Duration deadline, boolean connected) {
-    ApiException failure = unanswered(url, "no answer in " + Durations.format(deadline));
-    failure.tooMuch = connected;
-    return failure;
-  }
-
-  static ApiException tooLarge(int maxBytes) {
-    String message = "the API server's answer is larger than " + (maxBytes >> 20) + " MiB";
-    ApiException failure = new ApiException(message, 413, "", Duration.ZERO);
-    failure.tooMuch = true;
-    return failure;
-  }
-
-  /** Whether asking for less might succeed. */
-  static boolean wasTooMuch(Throwable failure) {
-    return failure instanceof ApiException refused && refused.tooMuch;
   }
 
   /** The HTTP status, or 0 if no answer came. */
@@ -81,17 +36,12 @@ public final class ApiException extends RuntimeException {
     return code;
   }
 
+  /** How long the server asked to wait; zero if it did not. */
   public Duration retryAfter() {
     return retryAfter;
   }
 
-  /** The delay before the next try: our own, or a longer one that the server asked for. */
-  public static Duration delayAfter(Throwable failure, Duration own) {
-    return failure instanceof ApiException refused && refused.retryAfter.compareTo(own) > 0
-        ? refused.retryAfter
-        : own;
-  }
-
+  /** Whether a failure is the server's answer with this HTTP status. */
   public static boolean hasCode(Throwable failure, int code) {
     return failure instanceof ApiException refused && refused.code == code;
   }
@@ -101,20 +51,5 @@ public final class ApiException extends RuntimeException {
     return failure instanceof ApiException refused
         && refused.code == 404
         && refused.objectName.equals(name);
-  }
-
-  /** One line that says what went wrong and what to do. */
-  public static String advice(Throwable failure) {
-    String what = requireNonNullElse(failure.getMessage(), failure.toString());
-    return switch (failure instanceof ApiException refused ? refused.code : -1) {
-      case 0 -> what + "; check that it runs, and the kubeconfig's server and CA";
-      case 401 -> "the API server refused the credentials (401); check the kubeconfig's user";
-      // Quotas and webhooks answer 403 too, and kcp says "access denied" whatever the cause.
-      case 403 ->
-          what.contains(" cannot ") && !what.endsWith("access denied")
-              ? what + "; grant that to the operator (`tenure install` does, for Tenure's kinds)"
-              : what;
-      default -> what;
-    };
   }
 }

@@ -1,5 +1,7 @@
 package kube;
 
+import util.Urls;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
@@ -165,7 +167,7 @@ public final class Connection {
         .forEach(
             (key, values) ->
                 headers.put(
-                    "impersonate-extra-" + ApiClient.escape(key).toLowerCase(Locale.ROOT), values));
+                    "impersonate-extra-" + Urls.escape(key).toLowerCase(Locale.ROOT), values));
   }
 
   private static @Nullable String token(Config config, AuthInfo user) throws IOException {

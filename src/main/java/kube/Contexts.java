@@ -1,5 +1,7 @@
 package kube;
 
+import util.VertxInternals;
+
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
@@ -19,10 +21,7 @@ public final class Contexts {
    * Runs a task on a context: at once if the caller is on its thread, else as soon as it is free.
    */
   public static void run(Context context, Runnable task) {
-    ContextInternal internal = (ContextInternal) context;
-    if (internal.inThread()) {
-      internal.dispatch(task);
-    } else {
+    if (!VertxInternals.runIfOnThread(context, task)) {
       later(context, task);
     }
   }

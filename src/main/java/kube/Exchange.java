@@ -79,7 +79,7 @@ final class Exchange {
             if (good && sink != null) {
               sink.accept(chunk);
             } else if (body.appendBuffer(chunk).length() > message.maxBytes()) {
-              throw ApiException.tooLarge(message.maxBytes());
+              throw Failures.tooLarge(message.maxBytes());
             }
           } catch (RuntimeException | LinkageError | OutOfMemoryError e) {
             // The fault is in the answer or in its reader, so the connection is not blamed.
@@ -93,7 +93,7 @@ final class Exchange {
             result.tryComplete(body.getBytes());
           } else {
             result.tryFail(
-                ApiException.refused(code, body.getBytes(), response.getHeader("Retry-After")));
+                Failures.refused(code, body.getBytes(), response.getHeader("Retry-After")));
           }
         });
   }
@@ -103,13 +103,13 @@ final class Exchange {
       // The connection may be silently dead, and HTTP/2 would keep using it.
       request.connection().shutdown(deadline);
     }
-    end(ApiException.timedOut(message.url(), deadline, request != null));
+    end(Failures.timedOut(message.url(), deadline, request != null));
   }
 
   private void fail(Throwable cause) {
     if (!result.future().isComplete()) {
       String why = requireNonNullElse(cause.getMessage(), cause.getClass().getSimpleName());
-      end(ApiException.unanswered(message.url(), why));
+      end(Failures.unanswered(message.url(), why));
     }
   }
 

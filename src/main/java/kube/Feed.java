@@ -23,7 +23,7 @@ final class Feed implements Reflector.Sink {
   Feed(Kube kube, WatchSpec spec, Multi<Endpoints> endpoints) {
     this.kube = kube;
     this.endpoints = endpoints;
-    reflectors = new Reflectors(kube, spec, this);
+    reflectors = new Reflectors(kube.watches(), spec, this);
     subscribers = new Broadcast<>(kube.context(), this::replay);
   }
 
@@ -72,7 +72,7 @@ final class Feed implements Reflector.Sink {
   }
 
   private List<List<Update>> replay() {
-    if (source == null && !kube.closed()) {
+    if (source == null && !kube.watches().closed()) {
       source = endpoints.subscribe().with(reflectors::follow);
     }
     List<Update> updates = new ArrayList<>();

@@ -12,6 +12,11 @@ public interface Holding {
     return term(workspace) != 0;
   }
 
+  /** Whether the host's own requests, which belong to no workspace, are this replica's to answer. */
+  default boolean includesHost() {
+    return holds("");
+  }
+
   /** This replica's place among those that run the controller, from 0. */
   default int rank() {
     return 0;

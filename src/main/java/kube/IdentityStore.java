@@ -1,5 +1,7 @@
 package kube;
 
+import util.Urls;
+
 import static java.util.Objects.requireNonNull;
 
 import api.Resource;
@@ -48,7 +50,7 @@ final class IdentityStore {
   IdentityStore(Kube kube) {
     this.kube = kube;
     writer =
-        kube.retrying(
+        kube.problems().retrying(
             "cannot record the workspaces' identities",
             () -> Contexts.delay(kube.vertx(), LINGER).chain(this::flush));
   }
@@ -58,7 +60,7 @@ final class IdentityStore {
    */
   Uni<Map<String, KcpIdentity>> load() {
     return kube.api()
-        .list(collection() + "?labelSelector=" + ApiClient.escape(LABEL), Keying.VERBATIM)
+        .list(collection() + "?labelSelector=" + Urls.escape(LABEL), Keying.VERBATIM)
         .map(
             pages -> {
               Map<String, KcpIdentity> all = new HashMap<>();

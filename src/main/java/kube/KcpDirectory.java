@@ -70,7 +70,7 @@ final class KcpDirectory implements KcpClusters.Context, KcpExport.Listener, Kcp
     probe = new KcpProbe(kube, clusters, this, settings.recheck());
     store = new IdentityStore(kube);
     policies = new KcpPolicies(kube, this::changed);
-    recall = kube.retrying("cannot read the workspaces' identities", this::load);
+    recall = kube.problems().retrying("cannot read the workspaces' identities", this::load);
     treeChanges = new Broadcast<>(kube.context(), this::replayTree);
     workspaces =
         new KcpWorkspaces(
@@ -116,7 +116,7 @@ final class KcpDirectory implements KcpClusters.Context, KcpExport.Listener, Kcp
   }
 
   private void follow(String name, KcpExport export) {
-    if (kube.closed()) {
+    if (kube.watches().closed()) {
       return;
     } else if (roundTimer < 0) {
       roundTimer = kube.vertx().setPeriodic(settings.recheck().toMillis(), id -> round());
@@ -173,7 +173,7 @@ final class KcpDirectory implements KcpClusters.Context, KcpExport.Listener, Kcp
   public void changed(boolean states) {
     statesChanged |= states;
     again = true;
-    if (!settling && !kube.closed()) {
+    if (!settling && !kube.watches().closed()) {
       settling = true;
       try {
         while (again) {
@@ -194,7 +194,7 @@ final class KcpDirectory implements KcpClusters.Context, KcpExport.Listener, Kcp
       workspaces.followClaimed(readable);
     }
     problem = endpoints.problem().isEmpty() ? workspaces.rootProblem() : endpoints.problem();
-    kube.report(problem);
+    kube.problems().report(problem);
     if (!deciding && recalled && policies.tried() && !workspaces.loading()) {
       deciding = true;
       clusters.open();
@@ -243,7 +243,7 @@ final class KcpDirectory implements KcpClusters.Context, KcpExport.Listener, Kcp
           : vacated.contains(shard) && !clusters.isAnyAt(shard)) {
         endpoints.forget(root);
       } else if (!bindings.current()) {
-        kube.report(
+        kube.problems().report(
             ("the withdrawn endpoint at %s does not answer, so nothing is swept; if its shard is"
                     + " gone for good, name it in kcp.retiredShards")
                 .formatted(shard));
@@ -350,7 +350,7 @@ final class KcpDirectory implements KcpClusters.Context, KcpExport.Listener, Kcp
       unsentEngagements.computeIfAbsent(export, any -> new ArrayList<>()).add(workspace);
       if (!requireNonNull(workspace).verified()
           && workspace.path().equals(settings.providerWorkspace().path())) {
-        kube.report(
+        kube.problems().report(
             "the cluster %s gives the provider's path as its own, which can keep kcp from finding"
                     .formatted(cluster)
                 + " the exports; nothing is freed because of it");
@@ -365,7 +365,7 @@ final class KcpDirectory implements KcpClusters.Context, KcpExport.Listener, Kcp
 
   @Override
   public void duplicate(String cluster, String ignoredShard) {
-    kube.report(
+    kube.problems().report(
         "a second cluster named %s is at %s, and is not served while the first exists"
             .formatted(cluster, ignoredShard));
   }

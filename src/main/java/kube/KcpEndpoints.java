@@ -42,7 +42,7 @@ final class KcpEndpoints {
   KcpEndpoints(Kube kube, KcpSettings settings) {
     this.kube = kube;
     this.settings = settings;
-    sync = kube.retrying("cannot record kcp's endpoints", this::record);
+    sync = kube.problems().retrying("cannot record kcp's endpoints", this::record);
   }
 
   /** Tells the follower the export's endpoints once they are known, and then after each change. */
@@ -90,7 +90,7 @@ final class KcpEndpoints {
                 ? new Update.State(
                     Availability.LOADING, settings.providerWorkspace() + advice, Set.of())
                 : state;
-        kube.report(slicesState.problem());
+        kube.problems().report(slicesState.problem());
       }
     }
     if (listed != wasListed || !before.equals(slices)) {
@@ -109,7 +109,7 @@ final class KcpEndpoints {
     String name = "the endpoint slice " + slice.key().name();
     for (JsonNode condition : json.at("/status/conditions")) {
       if (condition.path("status").asString("").equals("False")) {
-        kube.report(
+        kube.problems().report(
             "kcp does not keep %s up to date, so new shards may be missed: %s"
                 .formatted(name, condition.path("message").asString("")));
       }
@@ -119,7 +119,7 @@ final class KcpEndpoints {
       if (EndpointRecord.isUrl(endpoint.path("url"))) {
         urls.add(endpoint.path("url").asString());
       } else {
-        kube.report(name + " has an unusable " + endpoint);
+        kube.problems().report(name + " has an unusable " + endpoint);
       }
     }
     return urls;

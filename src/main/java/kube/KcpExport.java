@@ -61,7 +61,7 @@ final class KcpExport implements Reflector.Sink {
     WatchSpec spec = WatchSpec.of(Kcp.BINDING, Kcp.KEYING, digests).strictly();
     // Every export serves its bindings, so a 404 is from a shard that is starting.
     bindings =
-        new Reflectors(kube, spec.withAbsence(any -> Optional.of(Availability.LOADING)), this);
+        new Reflectors(kube.watches(), spec.withAbsence(any -> Optional.of(Availability.LOADING)), this);
     role = new KcpRole(kube, installedName, () -> listener.changed(true));
     endpointChanges = new Broadcast<>(kube.context(), () -> Stream.ofNullable(published).toList());
     engagements = new Broadcast<>(kube.context(), () -> List.of(engaged.get()));
@@ -207,7 +207,7 @@ final class KcpExport implements Reflector.Sink {
         role.check();
       }
       if (reflector.state().availability() == Availability.FORBIDDEN) {
-        kube.report(reflector.state().problem());
+        kube.problems().report(reflector.state().problem());
       }
     }
     listener.changed(true);

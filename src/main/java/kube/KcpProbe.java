@@ -103,7 +103,7 @@ final class KcpProbe {
 
   /** Starts as many queued walks as may run. */
   void pump() {
-    if (pumping || kube.closed()) {
+    if (pumping || kube.watches().closed()) {
       return;
     }
     pumping = true;
@@ -236,7 +236,7 @@ final class KcpProbe {
   /** An error decides nothing: the cluster waits, and is not called unverified. */
   private void failed(Walk walk, Throwable failure) {
     running--;
-    if (failed.isEmpty() && !kube.closed()) {
+    if (failed.isEmpty() && !kube.watches().closed()) {
       retryTimer =
           kube.vertx()
               .setTimer(
@@ -248,7 +248,7 @@ final class KcpProbe {
     }
     failed.add(walk);
     if (failures > 4 && !(failure instanceof NotKnownException)) {
-      kube.report("cannot verify workspace paths: " + ApiException.advice(failure));
+      kube.problems().report("cannot verify workspace paths: " + Failures.advice(failure));
     }
     listener.changed();
   }

@@ -27,7 +27,7 @@ final class KcpRole {
     this.kube = kube;
     this.export = export;
     this.onChange = onChange;
-    review = kube.retrying("cannot check the operator's roles", this::ask);
+    review = kube.problems().retrying("cannot check the operator's roles", this::ask);
   }
 
   /** What is in the way: a missing role, or that the first answer has yet to come. */

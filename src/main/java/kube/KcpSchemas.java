@@ -48,9 +48,9 @@ final class KcpSchemas {
         (kind, schemas) -> {
           Set<String> old = before.get(kind);
           if (old == null) {
-            kube.served(kind);
+            kube.watches().served(kind);
           } else if (!old.equals(schemas)) {
-            kube.forEachReflector(kind, root, Reflector::startOver);
+            kube.watches().forEachReflector(kind, root, Reflector::startOver);
           }
         });
   }
@@ -72,7 +72,7 @@ final class KcpSchemas {
     byKind.forEach(
         (kind, schemas) -> {
           if (schemas.size() > 1) {
-            kube.report(
+            kube.problems().report(
                 "some bindings of %s at %s keep an old schema of %s, so each object is read singly;"
                         .formatted(export, Endpoints.shardOf(root), kind)
                     + " look for APIBindings whose BindingUpToDate is false");

@@ -45,12 +45,11 @@ final class KcpWorkspaces {
             Kcp.WORKSPACE, Kcp.KEYING, Retention.digest((root, it) -> KcpTree.Child.of(it, true)));
     Retention addresses =
         Retention.digest((root, it) -> it.tree().at("/spec/virtualWorkspaceURL").asString(""));
-    inRoot = new Reflectors(kube, workspaces.withAbsence(passing), new Tap(this::takeInRoot));
+    inRoot = new Reflectors(kube.watches(), workspaces.withAbsence(passing), new Tap(this::takeInRoot));
     claimed =
-        new Reflectors(kube, workspaces.withAbsence(claimAbsence), new Tap(this::takeClaimed));
+        new Reflectors(kube.watches(), workspaces.withAbsence(claimAbsence), new Tap(this::takeClaimed));
     shards =
-        new Reflectors(
-            kube,
+        new Reflectors(kube.watches(),
             WatchSpec.of(Kcp.SHARD, Kcp.KEYING, addresses).withAbsence(passing),
             new Tap(this::takeShard));
   }

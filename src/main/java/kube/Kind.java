@@ -1,5 +1,7 @@
 package kube;
 
+import util.Urls;
+
 import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
@@ -57,7 +59,7 @@ public record Kind<T extends HasMetadata>(
   public String path(String namespace) {
     return (group.isEmpty() ? "/api/" : "/apis/")
         + apiVersion()
-        + (namespace.isEmpty() ? "/" : "/namespaces/" + ApiClient.segment(namespace) + "/")
+        + (namespace.isEmpty() ? "/" : "/namespaces/" + Urls.segment(namespace) + "/")
         + plural;
   }
 

@@ -1,5 +1,7 @@
 package kube;
 
+import java.util.function.Function;
+
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
@@ -37,37 +39,33 @@ import util.Retrying;
  * endpoint. Made and closed on one event-loop context, where the watches run; usable from any.
  */
 public final class Kube {
-  private static final Logger LOG = LoggerFactory.getLogger(Kube.class);
-  private static final Duration REPEAT_PROBLEM = Duration.ofMinutes(5);
 
-  private static final Backoff RETRY = new Backoff(Duration.ofMillis(50), Duration.ofSeconds(5));
 
   private final Context context;
   private final Settings settings;
   private final ApiClient api;
-  private final Meters meters;
   private final Provider provider;
   private final Map<String, Feed> feeds = new ConcurrentHashMap<>();
-  private final Map<String, Instant> reported = new ConcurrentHashMap<>();
-  private final List<Reflectors> mirrors = new CopyOnWriteArrayList<>();
   private final CacheBudget budget;
-  private volatile String fatal = "";
-  private volatile boolean closed;
+  private final Problems problems;
+  private final Watches watches;
 
   public Kube(
       Context context,
       Settings settings,
       Connection connection,
       WorkerExecutor worker,
-      Meters meters) {
+      Meters meters,
+ Function<Kube, Provider> providers) {
     this.context = context;
     this.settings = settings;
-    this.meters = meters;
     api =
         new ApiClient(
             context.owner(), connection, worker, settings.timeouts().call(), meters::apiAnswered);
     api.setHome(settings.homeNamespace());
-    provider = Providers.create(this, settings);
+    problems = new Problems(context.owner());
+    watches = new Watches(context, api, problems, meters, settings.timeouts().watch(), listed -> provider().refusalGrace(listed));
+    provider = providers.apply(this);
     budget = new CacheBudget(settings.cacheBytes(), provider::tenantOf);
   }
 
@@ -82,6 +80,14 @@ public final class Kube {
   public Provider provider() {
     return provider;
   }
+
+  public Problems problems() {
+return problems;
+}
+
+public Watches watches() {
+return watches;
+}
 
   /** The URL of a kind in the home namespace. */
   public String home(Kind<?> kind) {
@@ -203,53 +209,6 @@ public final class Kube {
         .last();
   }
 
-  /** Makes every watch list again and trust nothing that it has seen. Call from any thread. */
-  public void rewound(String why) {
-    LOG.warn("The server may have been restored, so everything is read again: {}", why);
-    Contexts.later(context, () -> mirrors.forEach(each -> each.forEach(Reflector::startOver)));
-  }
-
-  /**
-   * Whether a failure is one that no retry can mend, such as a missing class or a full heap. It is
-   * then logged as an error, and {@link #fatal} tells of it from now on.
-   */
-  public boolean isFatal(Throwable failure) {
-    if (!(failure instanceof LinkageError || failure instanceof OutOfMemoryError)) {
-      return false;
-    } else if (fatal.isEmpty()) {
-      fatal = failure.toString();
-      LOG.error("Tenure cannot go on, and must be restarted", failure);
-    }
-    return true;
-  }
-
-  /** Why only a restart will help; empty if that is not so. */
-  public String fatal() {
-    return fatal;
-  }
-
-  /** Logs a problem that is being retried: one line, however many watches and calls meet it. */
-  public void report(String problem) {
-    Instant now = Instant.now();
-    reported.values().removeIf(at -> at.plus(REPEAT_PROBLEM).isBefore(now));
-    if (!problem.isEmpty() && !closed && reported.putIfAbsent(problem, now) == null) {
-      LOG.warn("Retrying: {}", problem);
-    }
-  }
-
-  /** A task for the calling context, whose third failure in a row is reported with these words. */
-  public Retrying retrying(String problem, Supplier<Uni<?>> task) {
-    return new Retrying(
-        vertx(),
-        RETRY::delay,
-        task,
-        (failure, inARow) -> {
-          if (!isFatal(failure) && inARow > 2) {
-            report(problem + ": " + ApiException.advice(failure));
-          }
-        });
-  }
-
   /**
    * Reads a ConfigMap of the home namespace, and replaces it at that version by what an edit makes
    * of it. The edit is given null if there is none, and returns null to write nothing.
@@ -274,38 +233,21 @@ public final class Kube {
 
   /** Reports a write to the home namespace that failed. */
   public void reportHome(Throwable failure) {
-    report(adviceAtHome(failure));
+    problems.report(adviceAtHome(failure));
   }
 
   /** What went wrong with a call in the home namespace, and what to do. */
   public String adviceAtHome(Throwable failure) {
     return ApiException.hasCode(failure, 404)
         ? "the home namespace " + settings.homeNamespace() + " does not exist; run `tenure install`"
-        : ApiException.advice(failure);
+        : Failures.advice(failure);
   }
 
   public Future<Void> close() {
-    closed = true;
+    problems.close();
+    watches.close();
     feeds.values().forEach(Feed::close);
-    mirrors.forEach(each -> each.forEach(Reflector::stop));
     return provider.close().transform(any -> api.close());
-  }
-
-  void register(Reflectors mirror) {
-    mirrors.add(mirror);
-  }
-
-  /** A kind, as {@code plural.group}, may now be served where it was not. */
-  void served(String kind) {
-    mirrorsOf(kind).forEach(each -> each.forEach(Reflector::retryIfMissing));
-  }
-
-  void forEachReflector(String kind, String root, Consumer<Reflector> action) {
-    mirrorsOf(kind).flatMap(each -> Stream.ofNullable(each.byRoot().get(root))).forEach(action);
-  }
-
-  private Stream<Reflectors> mirrorsOf(String kind) {
-    return mirrors.stream().filter(each -> each.kind().equals(kind));
   }
 
   /** The provider has put a workspace on a shard. */
@@ -317,20 +259,8 @@ public final class Kube {
     return context;
   }
 
-  boolean closed() {
-    return closed;
-  }
-
-  Duration watchTime() {
-    return settings.timeouts().watch();
-  }
-
   Meters meters() {
-    return meters;
-  }
-
-  void watchRestarted(String kind, boolean relist) {
-    meters.watchRestarted(kind, relist);
+    return watches.meters();
   }
 
   private Feed feed(String export, Kind<?> kind) {

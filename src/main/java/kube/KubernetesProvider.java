@@ -158,7 +158,7 @@ final class KubernetesProvider implements Provider {
               .transformToIterable(updates -> updates)
               .filter(Update.Put.class::isInstance)
               .subscribe()
-              .with(put -> kube.served(((Update.Put) put).object().key().name()));
+              .with(put -> kube.watches().served(((Update.Put) put).object().key().name()));
     }
     return Optional.empty();
   }
@@ -231,7 +231,7 @@ final class KubernetesProvider implements Provider {
           listed = true;
           changes.add(new TreeUpdate.Listed());
         } else if (state.availability() == Availability.FORBIDDEN) {
-          kube.report(problem);
+          kube.problems().report(problem);
         }
       }
     }

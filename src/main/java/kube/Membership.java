@@ -237,7 +237,7 @@ public final class Membership {
     }
     if (rewound || (own == null && !renewedAt.isEmpty())) {
       renewedAt = "";
-      kube.rewound("this replica's Lease is gone, or older than it was");
+      kube.watches().rewound("this replica's Lease is gone, or older than it was");
     }
     long now = System.nanoTime();
     peers.listed(all.stream().filter(this::isPeer).toList(), now);
@@ -248,7 +248,7 @@ public final class Membership {
     hostlessSince = hostless ? requireNonNullElse(hostlessSince, now) : null;
     meters.hostMissing(hostless);
     for (String unreadable : peers.unreadable()) {
-      kube.report(
+      kube.problems().report(
           "the Lease " + unreadable + " is damaged or from a newer Tenure; waiting for it to go");
     }
     // A seat proves only those dead who had it before: later, it could only be a cloned machine.

@@ -50,7 +50,7 @@ public final class Notices {
   private Uni<?> send(String export, String workspace, ObjectNode event) {
     String namespace = event.path("metadata").path("namespace").asString();
     String url = kube.provider().collection(export, EVENT, workspace, namespace);
-    return url == null || kube.closed()
+    return url == null || kube.watches().closed()
         ? Uni.createFrom().voidItem()
         : kube.api().send(HttpMethod.POST, url, Json.bytes(event));
   }

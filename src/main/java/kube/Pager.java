@@ -1,5 +1,7 @@
 package kube;
 
+import util.Urls;
+
 import io.smallrye.mutiny.Uni;
 import java.util.function.Consumer;
 
@@ -43,11 +45,11 @@ final class Pager {
   }
 
   private Uni<StoredReader.ListPage> page() {
-    String token = last.next().isEmpty() ? "" : "continue=" + ApiClient.escape(last.next()) + "&";
+    String token = last.next().isEmpty() ? "" : "continue=" + Urls.escape(last.next()) + "&";
     return source
         .get(token + "limit=" + limit, limit == 1 ? Exchange.MAX_BODY : MAX_BYTES)
         .map(this::take)
-        .onFailure(failure -> limit > 1 && ApiException.wasTooMuch(failure))
+        .onFailure(failure -> limit > 1 && Failures.wasTooMuch(failure))
         .recoverWithUni(
             () -> {
               limit = Math.max(1, limit / 16);

@@ -1,15 +1,21 @@
 package kube;
 
+import io.vertx.core.Context;
+import metrics.Meters;
 import settings.Settings;
+import io.vertx.core.WorkerExecutor;
 
-/** Picks the provider that the settings name. */
-final class Providers {
+/** Connects to the API server through the provider that the settings name. */
+public final class Providers {
   private Providers() {}
 
-  static Provider create(Kube kube, Settings settings) {
-    return switch (settings.provider()) {
-      case KUBERNETES -> new KubernetesProvider(kube, settings.homeNamespace());
-      case KCP -> new KcpProvider(kube, settings.kcp());
-    };
+  /** Call it on the event-loop context that the watches are to run on. */
+  public static Kube connect(
+      Context context, Settings settings, Connection connection, WorkerExecutor worker, Meters meters) {
+    return new Kube(context, settings, connection, worker, meters, kube ->
+        switch (settings.provider()) {
+          case KUBERNETES -> new KubernetesProvider(kube, settings.homeNamespace());
+          case KCP -> new KcpProvider(kube, settings.kcp());
+        });
   }
 }

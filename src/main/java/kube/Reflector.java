@@ -25,7 +25,7 @@ import tools.jackson.databind.JsonNode;
 /**
  * Mirrors one collection at one endpoint: list, watch, resume, and list again when the version has
  * expired. Only a complete, positive answer changes the objects, so no failure looks like a
- * deletion. Confined to {@link Kube}'s context.
+ * deletion. Confined to the context of {@link Watches}.
  */
 final class Reflector {
   private static final Logger LOG = LoggerFactory.getLogger(Reflector.class);
@@ -45,7 +45,7 @@ final class Reflector {
     void stateChanged();
   }
 
-  private final Kube kube;
+  private final Watches watches;
   private final WatchSpec spec;
   private final String root;
   private final String url;
@@ -73,8 +73,8 @@ final class Reflector {
   private int failures;
 
   /** Reads nothing before {@link #resume}. */
-  Reflector(Kube kube, WatchSpec spec, String root, Sink sink) {
-    this.kube = kube;
+  Reflector(Watches watches, WatchSpec spec, String root, Sink sink) {
+    this.watches = watches;
     this.spec = spec;
     this.root = root;
     this.sink = sink;
@@ -170,7 +170,7 @@ final class Reflector {
       list();
     } else if (suspect) {
       // A server accepts a watch from a version that it has never reached, and stays silent.
-      step = kube.api().version(url).subscribe().with(this::compared, this::failed);
+      step = watches.api().version(url).subscribe().with(this::compared, this::failed);
     } else {
       watch();
     }
@@ -186,7 +186,7 @@ final class Reflector {
   private void list() {
     Map<String, Map<Key, Stored>> listed = new HashMap<>();
     step =
-        kube.api()
+        watches.api()
             .list(url, spec.keying(), spec.metadataOnly(), item -> file(listed, keepListed(item)))
             .onTermination()
             .invoke(
@@ -267,12 +267,12 @@ final class Reflector {
         };
     String from = version;
     long opened = System.nanoTime();
-    long steady = kube.vertx().setTimer(STEADY.toMillis(), id -> healed());
+    long steady = watches.vertx().setTimer(STEADY.toMillis(), id -> healed());
     step =
-        kube.api()
-            .watch(url, from, spec.metadataOnly(), kube.watchTime(), receiver)
+        watches.api()
+            .watch(url, from, spec.metadataOnly(), watches.watchTime(), receiver)
             .onTermination()
-            .invoke(() -> kube.vertx().cancelTimer(steady))
+            .invoke(() -> watches.vertx().cancelTimer(steady))
             .subscribe()
             .with(end -> ended(from, opened), this::failed);
   }
@@ -301,7 +301,7 @@ final class Reflector {
       }
       case "ERROR" -> {
         JsonNode status = object.tree();
-        throw ApiException.refused(status.path("code").asInt(500), Json.bytes(status), null);
+        throw Failures.refused(status.path("code").asInt(500), Json.bytes(status), null);
       }
       default -> {
         // A bookmark only moves the version.
@@ -325,14 +325,14 @@ final class Reflector {
     if (from.equals(version) && System.nanoTime() - opened < STEADY.toNanos()) {
       failed(new IllegalStateException("the server at " + shard() + " ends each watch at once"));
     } else {
-      kube.watchRestarted(spec.kind(), false);
+      watches.meters().watchRestarted(spec.kind(), false);
       pause(Duration.ZERO);
       healed();
     }
   }
 
   private void failed(Throwable failure) {
-    if (kube.isFatal(failure)) {
+    if (watches.problems().isFatal(failure)) {
       return;
     }
     int code = failure instanceof ApiException refused ? refused.code() : 0;
@@ -340,20 +340,20 @@ final class Reflector {
     resumable &= !spec.strict() && code != 403 && code != 404 && code != 410 && code != 504;
     suspect |= code != 429;
     missing = code == 404;
-    kube.watchRestarted(spec.kind(), !resumable);
+    watches.meters().watchRestarted(spec.kind(), !resumable);
     failures++;
     Optional<Availability> absence = missing ? spec.absence().apply(root) : Optional.empty();
     boolean lasting = missing && !absence.equals(Optional.of(Availability.LOADING));
-    pause(ApiException.delayAfter(failure, (lasting ? ABSENT : RETRY).delay(failures)));
+    pause(Failures.delayAfter(failure, (lasting ? ABSENT : RETRY).delay(failures)));
     if (lasting) {
       notServed(absence);
     } else if (code == 403) {
-      refused(ApiException.advice(failure));
+      refused(Failures.advice(failure));
     } else if (code != 410 && (failures > 1 || spec.strict())) {
-      String problem = ApiException.advice(failure);
+      String problem = Failures.advice(failure);
       become(state.availability(), problem);
       if (failures > 3) {
-        kube.report(problem);
+        watches.problems().report(problem);
       }
     }
     if (failures == 4) {
@@ -380,7 +380,7 @@ final class Reflector {
   private void refused(String problem) {
     long now = System.nanoTime();
     refusedSince = requireNonNullElse(refusedSince, now);
-    boolean lasting = now - refusedSince >= kube.provider().refusalGrace(known).toNanos();
+    boolean lasting = now - refusedSince >= watches.refusalGrace(known).toNanos();
     become(lasting ? Availability.FORBIDDEN : state.availability(), problem);
   }
 
@@ -393,7 +393,7 @@ final class Reflector {
   }
 
   private void pause(Duration delay) {
-    step = Contexts.delay(kube.vertx(), delay).subscribe().with(ignored -> next());
+    step = Contexts.delay(watches.vertx(), delay).subscribe().with(ignored -> next());
   }
 
   private String shard() {

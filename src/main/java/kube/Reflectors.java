@@ -13,9 +13,9 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One collection at each of some endpoints. Confined to {@link Kube}'s context. */
+/** One collection at each of some endpoints. Confined to the context of {@link Watches}. */
 final class Reflectors {
-  private final Kube kube;
+  private final Watches watches;
   private final WatchSpec spec;
   private final Reflector.Sink sink;
   private final Map<String, Reflector> byRoot = new HashMap<>();
@@ -23,11 +23,11 @@ final class Reflectors {
   private boolean opened;
 
   /** Follows nothing yet. */
-  Reflectors(Kube kube, WatchSpec spec, Reflector.Sink sink) {
-    this.kube = kube;
+  Reflectors(Watches watches, WatchSpec spec, Reflector.Sink sink) {
+    this.watches = watches;
     this.spec = spec;
     this.sink = sink;
-    kube.register(this);
+    watches.register(this);
   }
 
   String kind() {
@@ -51,8 +51,8 @@ final class Reflectors {
   /** A withdrawn endpoint proves no deletion, so it is mirrored until it is forgotten. */
   void follow(Endpoints now) {
     endpoints = now;
-    for (String root : kube.closed() ? List.<String>of() : now.all()) {
-      Reflector reflector = byRoot.computeIfAbsent(root, at -> new Reflector(kube, spec, at, sink));
+    for (String root : watches.closed() ? List.<String>of() : now.all()) {
+      Reflector reflector = byRoot.computeIfAbsent(root, at -> new Reflector(watches, spec, at, sink));
       Update.State awaited = now.waiting().get(root);
       if (awaited == null) {
         reflector.resume();

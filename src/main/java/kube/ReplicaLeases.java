@@ -1,5 +1,7 @@
 package kube;
 
+import util.Urls;
+
 import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
@@ -85,7 +87,7 @@ final class ReplicaLeases {
                 limit.toMillis(),
                 id ->
                     result.tryFail(
-                        ApiException.unanswered(
+                        Failures.unanswered(
                             kube.home(KIND), "no answer in " + Durations.format(limit))));
     work.andThen(done -> kube.vertx().cancelTimer(timer))
         .onComplete(result::tryComplete, result::tryFail);
@@ -111,10 +113,10 @@ final class ReplicaLeases {
   }
 
   private String selection() {
-    return kube.home(KIND) + "?labelSelector=" + ApiClient.escape(LABEL);
+    return kube.home(KIND) + "?labelSelector=" + Urls.escape(LABEL);
   }
 
   private String url(String name) {
-    return kube.home(KIND) + "/" + ApiClient.segment(name);
+    return kube.home(KIND) + "/" + Urls.segment(name);
   }
 }

@@ -158,7 +158,7 @@ final class ShardMerge {
   }
 
   private void confirm(Stored object, int attempt, Runnable next) {
-    if (kube.closed() || !object.equals(leaving.get(object.key()))) {
+    if (kube.watches().closed() || !object.equals(leaving.get(object.key()))) {
       next.run();
       return;
     }
@@ -173,7 +173,7 @@ final class ShardMerge {
             gone -> {
               if (gone && leaving.remove(object.key(), object)) {
                 out.accept(List.of(new Update.Removed(object, false)));
-              } else if (!kube.closed()) {
+              } else if (!kube.watches().closed()) {
                 kube.vertx()
                     .setTimer(
                         RETRY.delay(attempt).toMillis(),

@@ -7,13 +7,12 @@ import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 
 /**
- * One version of an object as the server sent it, less its managed fields. It is immutable and
- * compact, so all caches share it; each reader decodes a copy of its own.
+ * A {@link RawObject} as compact JSON, which all caches share; each reader decodes its own copy.
  *
  * <p>An object that did not fit the cache budget is kept as a summary, and is read from the server
  * when it is wanted. A controller is only ever given whole ones.
  */
-public final class Stored {
+public final class Stored implements RawObject {
   private static final byte[] NOTHING = {};
 
   private final Key key;
@@ -52,32 +51,28 @@ public final class Stored {
     size = of.size;
   }
 
-  public Key key() {
+  @Override public Key key() {
     return key;
   }
 
-  public String uid() {
+  @Override public String uid() {
     return uid;
   }
 
-  /** The resourceVersion. It is opaque: only equality means anything. */
+  @Override
   public String version() {
     return version;
   }
 
-  public long generation() {
+  @Override public long generation() {
     return generation;
   }
 
-  public boolean deleting() {
+  @Override public boolean deleting() {
     return deleting;
   }
 
-  /**
-   * Decodes a fresh copy.
-   *
-   * @throws UndecodableException naming the object and the field
-   */
+  @Override
   public <T> T as(Class<T> type) {
     if (!whole) {
       throw new IllegalStateException(key + " is not in the cache; read it from the server");
@@ -85,14 +80,7 @@ public final class Stored {
     return summary(type);
   }
 
-  /**
-   * The object as a JSON tree, which holds whatever the schema let through.
-   *
-   * @throws UndecodableException if it nests too deeply
-   */
-  public JsonNode tree() {
-    return as(JsonNode.class);
-  }
+  
 
   /** Whether the content is here, and not only a summary. */
   public boolean isWhole() {

@@ -93,7 +93,7 @@ final class StoredReader {
     // Nothing without a version may pass for an empty list. Newer kcp means 404 by one.
     if (version.isEmpty()) {
       throw count == 0
-          ? ApiException.refused(404, "the kind is not served".getBytes(UTF_8), null)
+          ? Failures.refused(404, "the kind is not served".getBytes(UTF_8), null)
           : JsonCursor.malformed();
     }
     return new ListPage(Math.max(0, count), version, next);

@@ -1,5 +1,7 @@
 package ledger;
 
+import bus.BusLeases;
+
 import static java.util.Objects.requireNonNull;
 
 import alloc.Answer;
@@ -33,7 +35,7 @@ final class Announcer {
 
   /** A grant began or ceased to count. */
   void changed(Entry grant, boolean freed) {
-    outlet.publish(new Change(Grant.of(kind, grant), freed));
+    outlet.publish(new Change(BusLeases.grantOf(kind, grant), freed));
     if (grant.holder() != null) {
       wake(grant.holder());
     }

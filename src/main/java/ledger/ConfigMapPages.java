@@ -1,5 +1,7 @@
 package ledger;
 
+import util.Urls;
+
 import alloc.Book;
 import alloc.LeaseKind;
 import io.fabric8.kubernetes.api.model.ConfigMap;
@@ -64,7 +66,7 @@ final class ConfigMapPages implements PageServer {
   public Uni<List<Version>> list() {
     return kube.api()
         .list(
-            collection + "?labelSelector=" + ApiClient.escape("!" + PageFormat.LABEL),
+            collection + "?labelSelector=" + Urls.escape("!" + PageFormat.LABEL),
             Keying.VERBATIM)
         .onItem()
         .transformToMulti(unlabelled -> Multi.createFrom().iterable(unlabelled.items()))

@@ -1,5 +1,7 @@
 package ledger;
 
+import bus.BusLeases;
+
 import static java.util.Objects.requireNonNull;
 
 import alloc.Allocator;
@@ -226,7 +228,7 @@ public final class Desk {
           session.allocator.grants().stream()
               .filter(entry -> entry.holder() == null || !list.hostSideOnly())
               .sorted(Comparator.comparing(Entry::value))
-              .map(entry -> Grant.of(around.kind(), entry))
+              .map(entry -> BusLeases.grantOf(around.kind(), entry))
               .toList();
       call.reply().accept(new HostRequest.Reply(grants, null));
     } else if (!around.mayGrant()) {

@@ -1,5 +1,7 @@
 package ledger;
 
+import bus.BusLeases;
+
 import static java.util.Objects.requireNonNull;
 
 import alloc.Allocator;
@@ -127,7 +129,7 @@ final class HostCounter {
     boolean isNew =
         requireNonNull(lines.get(key)).element().request() instanceof HostRequest.Acquire
             && !allocator.holds(key);
-    if (holding.replicas() == 1 && holding.holds("") && (isNew || kind == LeaseKind.PORT)) {
+    if (holding.replicas() == 1 && holding.includesHost() && (isNew || kind == LeaseKind.PORT)) {
       decide(key);
     } else {
       unread.computeIfAbsent(Book.sealPageOf(key), page -> new ArrayList<>()).add(key);
@@ -179,7 +181,7 @@ final class HostCounter {
 
   private HostRequest.Reply replyTo(Answer answer) {
     return answer instanceof Answer.Granted granted
-        ? new HostRequest.Reply(List.of(Grant.of(kind, granted.grant())), null)
+        ? new HostRequest.Reply(List.of(BusLeases.grantOf(kind, granted.grant())), null)
         : new HostRequest.Reply(List.of(), ((Answer.Refused) answer).refusal());
   }
 }

@@ -1,5 +1,7 @@
 package ledger;
 
+import bus.BusLeases;
+
 import alloc.LeaseKind;
 import bus.Bus;
 import bus.Change;
@@ -22,7 +24,7 @@ interface Outlet {
     return new Outlet() {
       @Override
       public void publish(Change change) {
-        bus.publish(Leases.changesOf(kind), change);
+        bus.publish(BusLeases.changesOf(kind), change);
       }
 
       @Override

@@ -1,5 +1,7 @@
 package ledger;
 
+import util.Urls;
+
 import alloc.Block;
 import alloc.Book;
 import alloc.Entry;
@@ -48,7 +50,7 @@ public final class PageFormat {
 
   /** The query that selects this kind's pages. */
   public String selector() {
-    return "?labelSelector=" + ApiClient.escape(LABEL + "=" + family());
+    return "?labelSelector=" + Urls.escape(LABEL + "=" + family());
   }
 
   boolean isPage(String objectName) {

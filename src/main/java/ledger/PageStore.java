@@ -1,5 +1,7 @@
 package ledger;
 
+import kube.Failures;
+
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -369,7 +371,7 @@ final class PageStore {
     }
     listener.writeFailed();
     timers.after(
-        ApiException.delayAfter(failure, RETRY.delay(trouble.count())),
+        Failures.delayAfter(failure, RETRY.delay(trouble.count())),
         () -> guarded(() -> resume(page)));
   }
 

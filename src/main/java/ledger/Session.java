@@ -1,5 +1,7 @@
 package ledger;
 
+import bus.BusLeases;
+
 import alloc.Allocator;
 import alloc.Answer;
 import alloc.Ask;
@@ -256,7 +258,7 @@ final class Session implements Allocator.Events, PageStore.Listener, Sweeper.Lis
 
   private Map<Grant, Entry> asGrants(List<Entry> entries) {
     Map<Grant, Entry> grants = new LinkedHashMap<>();
-    entries.forEach(entry -> grants.put(Grant.of(around.kind(), entry), entry));
+    entries.forEach(entry -> grants.put(BusLeases.grantOf(around.kind(), entry), entry));
     return grants;
   }
 

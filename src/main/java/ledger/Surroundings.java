@@ -27,7 +27,7 @@ record Surroundings(
     LongSupplier ids) {
   /** Any replica grants subnets, but ports belong to one host. */
   boolean mayGrant() {
-    return kind == LeaseKind.SUBNET || share.now().holds("");
+    return kind == LeaseKind.SUBNET || share.now().includesHost();
   }
 
   Instant now() {

@@ -1,5 +1,7 @@
 package ledger;
 
+import kube.Failures;
+
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -50,7 +52,7 @@ final class WatchedLeases implements LeaseServer {
 
   private void tell(Watcher watcher, Update update) {
     if (update instanceof Update.State state) {
-      kube.report(state.problem());
+      kube.problems().report(state.problem());
       if (state.availability() == Availability.LISTED) {
         watcher.listed(state.unlisted());
       }
@@ -129,7 +131,7 @@ final class WatchedLeases implements LeaseServer {
 
   @Override
   public void distrust(String why) {
-    kube.rewound(why);
+    kube.watches().rewound(why);
   }
 
   @Override
@@ -147,8 +149,8 @@ final class WatchedLeases implements LeaseServer {
 
   @Override
   public void report(Throwable failure) {
-    if (!kube.isFatal(failure)) {
-      kube.report(ApiException.advice(failure));
+    if (!kube.problems().isFatal(failure)) {
+      kube.problems().report(Failures.advice(failure));
     }
   }
 

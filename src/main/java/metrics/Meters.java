@@ -1,5 +1,7 @@
 package metrics;
 
+import util.VertxInternals;
+
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
@@ -43,8 +45,9 @@ public final class Meters {
   public Meters(Vertx vertx, String name) {
     this.vertx = vertx;
     Tags common = Tags.empty();
-    if (((MetricsProvider) vertx).getMetrics() instanceof MicrometerMetrics host) {
-      registry = host.registry();
+    Optional<MeterRegistry> hosts = VertxInternals.registryOf(vertx);
+if (hosts.isPresent()) {
+registry = hosts.get();
       common = name.equals(USUAL_NAME) ? common : Tags.of("operator", name);
     } else {
       // An empty composite discards what it is told.

@@ -1,5 +1,9 @@
 package metrics;
 
+import io.vertx.core.Vertx;
+import util.VertxInternals;
+import static java.util.Objects.requireNonNull;
+
 import io.vertx.core.Context;
 import io.vertx.core.internal.ContextInternal;
 import io.vertx.core.internal.deployment.DeploymentContext;
@@ -17,16 +21,12 @@ final class VerticleNames {
 
   /** Identifies the caller. There are as many answers as controllers and verticle classes. */
   static String current() {
-    ContextInternal context = ContextInternal.current();
-    DeploymentContext deployed = context == null ? null : context.deployment();
-    if (context == null || deployed == null) {
-      return "application";
-    }
-    String controller = context.get(CONTROLLER);
-    return controller == null ? deployed.deployment().identifier() : controller;
+    Context context = Vertx.currentContext();
+    String controller = context == null ? "application" : context.get(CONTROLLER);
+    return controller != null ? controller : VertxInternals.verticleOf(requireNonNull(context)).orElse("application");
   }
 
-  /** Shortens {@code java:ledger.AllocatorVerticle} to {@code Allocator}. */
+  /** Shortens {@code java:verticles.AllocatorVerticle} to {@code Allocator}. */
   static String label(String identifier) {
     return identifier.startsWith("java:")
         ? identifier.replaceAll("^java:([\\w.]*\\.)?|\\$.*|(?<=\\w)Verticle$", "")

@@ -1,5 +1,8 @@
 package runtime;
 
+import io.vertx.core.eventbus.DeliveryOptions;
+import util.Urls;
+
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -33,7 +36,7 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** A run's {@link Request}. Every write carries a precondition, and its answer joins the cache. */
 final class Calls implements Request {
-  private final Controller<?> controller;
+  private final Registration<?> controller;
   private final Environment environment;
   private final Sources sources;
   private final Run<?> run;
@@ -48,7 +51,7 @@ final class Calls implements Request {
   private boolean replaced;
 
   Calls(
-      Controller<?> controller,
+      Registration<?> controller,
       Environment environment,
       Sources sources,
       Run<?> run,
@@ -88,6 +91,11 @@ final class Calls implements Request {
   }
 
   @Override
+  public DeliveryOptions deliveryOptions() {
+    return run.caller().labelling(new DeliveryOptions());
+  }
+
+  @Override
   public void note(String reason, String message) {
     run.execute(() -> run.note(reason, message));
   }
@@ -102,7 +110,7 @@ final class Calls implements Request {
 
   @Override
   public View cache() {
-    return new View(sources, provider, run.reads(), export -> workspace.id());
+    return new CacheView(sources, provider, run.reads(), export -> workspace.id());
   }
 
   @Override
@@ -115,7 +123,7 @@ final class Calls implements Request {
       throw new IllegalArgumentException(
           path + " is not below the verified path " + workspace.path());
     }
-    return new View(
+    return new CacheView(
         sources,
         provider,
         run.reads(),
@@ -146,12 +154,12 @@ final class Calls implements Request {
           Kind<R> kind = Kind.of(type);
           Source source = sources.find(kind);
           if (source == null) {
-            return listFromServer(kind).map(all -> View.decode(all, type));
+            return listFromServer(kind).map(all -> CacheView.decode(all, type));
           }
           source.requireListed(workspace.id());
           return run.reads()
               .load(source, List.copyOf(source.cache().in(workspace.id())))
-              .map(all -> View.decode(all, type));
+              .map(all -> CacheView.decode(all, type));
         });
   }
 
@@ -321,7 +329,7 @@ final class Calls implements Request {
   }
 
   private Uni<Stored> write(Kind<?> kind, Key key, HttpMethod method, String url, ObjectNode body) {
-    String managed = url + "?fieldManager=" + ApiClient.escape(controller.options.fieldManager);
+    String managed = url + "?fieldManager=" + Urls.escape(controller.options.fieldManager);
     Uni<Stored> call = api.write(method, managed, body, (cluster, namespace, name) -> key);
     Source source = sources.find(kind);
     if (source == null) {
@@ -393,7 +401,7 @@ final class Calls implements Request {
   }
 
   private String url(Kind<?> kind, Key key) {
-    return collection(kind, key.namespace()) + "/" + ApiClient.segment(key.name());
+    return collection(kind, key.namespace()) + "/" + Urls.segment(key.name());
   }
 
   private String collection(Kind<?> kind, String namespace) {

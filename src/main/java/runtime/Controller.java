@@ -9,42 +9,9 @@ import kube.Key;
 import kube.Kind;
 
 /** A controller that a {@link ControllerBuilder} has registered. */
-public final class Controller<T extends HasMetadata> {
-  final String name;
-  final Kind<T> kind;
-  final Reconciler<T> reconciler;
-  final ControllerOptions<T> options;
-  final Signals signals;
-
-  Controller(String name, Kind<T> kind, Reconciler<T> reconciler, ControllerOptions<T> options) {
-    this.name = name;
-    this.kind = kind;
-    this.reconciler = reconciler;
-    this.options = options;
-    signals = new Signals(name, options.forwards);
-  }
-
-  /** The export that a kind is reached through: that of an {@link Exported} type, else our own. */
-  String exportOf(Kind<?> other) {
-    Exported exported = other.type().getAnnotation(Exported.class);
-    return exported == null || other.equals(kind) ? options.export : exported.value();
-  }
-
-  String exportOf(Watch<?> watch) {
-    return requireNonNullElse(watch.export, exportOf(watch.kind.get()));
-  }
-
-  public String name() {
-    return name;
-  }
-
-  /** Whether it runs only on the replica that holds the state directory. */
-  public boolean hostBound() {
-    return options.hostBound;
-  }
+public interface Controller<T extends HasMetadata> {
+  String name();
 
   /** Queues a key, from any thread and even before the controller has started. */
-  public void enqueue(Key key) {
-    signals.add("enqueued by the application", () -> List.of(key));
-  }
+  void enqueue(Key key);
 }

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 final class ControllerOptions<T> {
   static final int DEFAULT_WORKERS = 16;
 
-  final List<Watch<?>> watches = new ArrayList<>();
+  final List<WatchOptions<?>> watches = new ArrayList<>();
   final List<Signals.Forward> forwards = new ArrayList<>();
   final List<Function<Loop, Uni<?>>> starts = new ArrayList<>();
   final Set<String> sharedStatus = new HashSet<>();

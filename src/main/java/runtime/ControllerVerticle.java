@@ -1,5 +1,7 @@
 package runtime;
 
+import kube.Failures;
+
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -35,7 +37,7 @@ import org.jspecify.annotations.Nullable;
 public final class ControllerVerticle<T extends HasMetadata> extends VerticleBase
     implements Sources.Owner {
 
-  private final Controller<T> controller;
+  private final Registration<T> controller;
   private final Environment environment;
   private final Share share;
   private final Kube kube;
@@ -56,7 +58,7 @@ public final class ControllerVerticle<T extends HasMetadata> extends VerticleBas
   private boolean ready;
   private volatile String problem = "it is starting";
 
-  public ControllerVerticle(Controller<T> controller, Environment environment, Share share) {
+  public ControllerVerticle(Registration<T> controller, Environment environment, Share share) {
     this.controller = controller;
     this.environment = environment;
     this.share = share;
@@ -125,11 +127,11 @@ public final class ControllerVerticle<T extends HasMetadata> extends VerticleBas
                   openIfReady(true);
                 },
                 failure -> {
-                  kube.report(
+                  kube.problems().report(
                       "controller "
                           + controller.name
                           + " waits to start: "
-                          + ApiException.advice(failure));
+                          + Failures.advice(failure));
                   Duration delay = Backoff.DEFAULT.delay(Math.min(attempt, 5));
                   keep(environment.clock().after(context, delay, () -> begin(start, attempt + 1)));
                 }));
@@ -310,7 +312,7 @@ public final class ControllerVerticle<T extends HasMetadata> extends VerticleBas
 
   @Override
   public View view(String workspace) {
-    return new View(sources, kube.provider(), sources.newReads(), export -> workspace);
+    return new CacheView(sources, kube.provider(), sources.newReads(), export -> workspace);
   }
 
   @Override

@@ -33,7 +33,7 @@ final class Mapping {
   private final Source source;
   private final Sources all;
   private final String cause;
-  private final List<Watch<?>> watches = new ArrayList<>();
+  private final List<WatchOptions<?>> watches = new ArrayList<>();
 
   /** The changes in workspaces whose path does not resolve yet. */
   private final Map<String, Map<Key, Change>> pathless = new HashMap<>();
@@ -52,7 +52,7 @@ final class Mapping {
     cause = "watch of " + source.kind().name();
   }
 
-  void add(Watch<?> watch) {
+  void add(WatchOptions<?> watch) {
     if (watch.observer != null || watch.mapper != null) {
       watches.add(watch);
     }
@@ -111,7 +111,7 @@ final class Mapping {
     }
     unread.put(key, change);
     if (reader == null) {
-      reader = all.kube().retrying("cannot read " + source.kind() + " past the cache", this::read);
+      reader = all.kube().problems().retrying("cannot read " + source.kind() + " past the cache", this::read);
     }
     reader.request();
   }
@@ -147,7 +147,7 @@ final class Mapping {
     }
     Change known = new Change(before, after);
     List<Key> woken = new ArrayList<>();
-    for (Watch<?> watch : watches) {
+    for (WatchOptions<?> watch : watches) {
       Callbacks.run(
           () -> woken.addAll(keys(watch, known, workspace)),
           summary && after == null ? expected -> {} : this::log);
@@ -159,7 +159,7 @@ final class Mapping {
     return woken;
   }
 
-  private <R> Collection<Key> keys(Watch<R> watch, Change change, Workspace workspace) {
+  private <R> Collection<Key> keys(WatchOptions<R> watch, Change change, Workspace workspace) {
     R before = decode(watch, change.before());
     R after = decode(watch, change.after());
     if (before == null && after == null) {
@@ -177,7 +177,7 @@ final class Mapping {
   }
 
   /** To a typed watch, a version that cannot be decoded does not exist. */
-  private <R> @Nullable R decode(Watch<R> watch, @Nullable Stored object) {
+  private <R> @Nullable R decode(WatchOptions<R> watch, @Nullable Stored object) {
     try {
       return object == null ? null : watch.decoder.apply(object);
     } catch (UndecodableException e) {

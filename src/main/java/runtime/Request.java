@@ -1,5 +1,7 @@
 package runtime;
 
+import io.vertx.core.eventbus.DeliveryOptions;
+
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.smallrye.mutiny.Uni;
 import java.time.Instant;
@@ -28,6 +30,9 @@ public interface Request {
    * another thread, such as a {@code CompletionStage}, come back with {@code emitOn(executor())}.
    */
   Executor executor();
+
+  /** New options for an event-bus message, whose headers name this run to {@link bus.Caller#of}. */
+  DeliveryOptions deliveryOptions();
 
   /** Reads an object: from the cache if the controller watches its kind, else from the server. */
   default <R extends HasMetadata> Uni<Optional<R>> get(Class<R> type, String name) {

@@ -1,5 +1,8 @@
 package runtime;
 
+import kube.Failures;
+import util.VertxInternals;
+
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -37,16 +40,16 @@ import settings.Durations;
 /**
  * One run of one key: resolve the path, check scope, report what is gone, check Only, add the
  * finalizer, reconcile, remove the finalizer. It has a context of its own on the controller's event
- * loop, which carries its caller labels across asynchronous steps and into no other run.
+ * loop, so that what a library keeps in a context's locals reaches no other run.
  */
 final class Run<T extends HasMetadata> {
-  private final Controller<T> controller;
+  private final Registration<T> controller;
   private final Environment environment;
   private final Sources sources;
   private final Share share;
   private final Slot slot;
   private final Context home;
-  private final ContextInternal context;
+  private final Context context;
   private final RunReads reads;
   private @Nullable Consumer<Verdict> onEnd;
   private @Nullable Cancellable work;
@@ -59,7 +62,7 @@ final class Run<T extends HasMetadata> {
   private String detail = "";
 
   Run(
-      Controller<T> controller,
+      Registration<T> controller,
       Environment environment,
       Sources sources,
       Share share,
@@ -71,16 +74,15 @@ final class Run<T extends HasMetadata> {
     this.share = share;
     this.slot = slot;
     this.home = home;
-    context = ((ContextInternal) home).duplicate();
+    context = VertxInternals.duplicate(home);
     reads = sources.newReads();
   }
 
   void start(Consumer<Verdict> ended) {
     onEnd = ended;
     Supplier<Caller.Reconcile> caller = this::caller;
-    // The Vert.x context labels any message. The Mutiny one follows a chain onto other threads.
-    CallerLabels.attach(context, caller);
-    context.dispatch(
+    // Mutiny's context follows the reconciler's chain onto other threads, and labels calls of Leases.
+Contexts.run(context,
         () ->
             work =
                 Uni.createFrom()
@@ -247,7 +249,7 @@ final class Run<T extends HasMetadata> {
               thrown = fault;
               return Uni.createFrom().failure(fault);
             })
-        .onFailure(NotCachedException.class)
+        .onFailure(RunReads.Missing.class)
         .recoverWithUni(
             missed -> {
               thrown = null;
@@ -271,7 +273,7 @@ final class Run<T extends HasMetadata> {
       succeed(End.NOT_KNOWN);
       return;
     } else if (failure instanceof OutOfMemoryError) {
-      environment.kube().isFatal(failure);
+      environment.kube().problems().isFatal(failure);
     }
     Result result = failure.equals(thrown) ? Result.PANIC : Result.ERROR;
     boolean mistake =
@@ -293,7 +295,7 @@ final class Run<T extends HasMetadata> {
     }
     end(
         () -> {
-          detail = ApiException.advice(failure);
+          detail = Failures.advice(failure);
           return Verdict.of(result, failure, slot, controller.options.backoff);
         });
   }
@@ -318,7 +320,7 @@ final class Run<T extends HasMetadata> {
     }
   }
 
-  private Caller.Reconcile caller() {
+  Caller.Reconcile caller() {
     return new Caller.Reconcile(
         controller.kind.group(), controller.kind.name(), slot.key.name(), path(), labels);
   }

@@ -19,6 +19,19 @@ import kube.Stored;
  * optimisation: an object that did not fit is never absent. Confined to the run's event loop.
  */
 final class RunReads {
+  /** Says which objects to fetch before the reconciler is called again. */
+  static final class Missing extends NotCachedException {
+    private static final long serialVersionUID = 1;
+
+    final transient Source source;
+    final transient List<Stored> summaries;
+
+    Missing(Source source, List<Stored> summaries) {
+      super(source.kind().name() + " " + summaries.get(0).key() + " did not fit the cache budget");
+      this.source = source;
+      this.summaries = summaries;
+    }
+  }
   private static final int AT_ONCE = 8;
 
   private final Kube kube;
@@ -42,7 +55,7 @@ final class RunReads {
   List<Stored> whole(Source source, Collection<Stored> cached) {
     List<Stored> missing = missing(cached);
     if (!missing.isEmpty()) {
-      throw new NotCachedException(source, missing);
+      throw new Missing(source, missing);
     }
     return cached.stream()
         .flatMap(

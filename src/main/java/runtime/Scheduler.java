@@ -33,7 +33,7 @@ final class Scheduler {
   /** Runs that may start in one turn of the event loop, if all complete without waiting. */
   private static final int BURST = 64;
 
-  private final Controller<?> controller;
+  private final Registration<?> controller;
   private final Environment environment;
   private final Context context;
   private final Share share;
@@ -52,7 +52,7 @@ final class Scheduler {
   private boolean pumping;
 
   Scheduler(
-      Controller<?> controller,
+      Registration<?> controller,
       Environment environment,
       Context context,
       Share share,

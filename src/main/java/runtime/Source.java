@@ -31,7 +31,7 @@ final class Source {
   private final Sources all;
   private final Cache cache = new Cache();
   private final Mapping mapping;
-  private final List<Watch<?>> watches = new ArrayList<>();
+  private final List<WatchOptions<?>> watches = new ArrayList<>();
   private @Nullable Trigger trigger;
   private Availability availability = Availability.LOADING;
   private Set<String> unlisted = Set.of();
@@ -49,7 +49,7 @@ final class Source {
     mapping = new Mapping(this, all);
   }
 
-  void add(Watch<?> watch) {
+  void add(WatchOptions<?> watch) {
     watches.add(watch);
     mapping.add(watch);
     cache.addIndexes(watch.indexes);
@@ -134,7 +134,7 @@ final class Source {
     if (listed) {
       cache.unlisted().forEach(this::confirm);
     } else if (required && state.availability() != Availability.LOADING) {
-      all.kube().report(problem);
+      all.kube().problems().report(problem);
     }
     if (!unlisted.equals(state.unlisted())) {
       unlisted = state.unlisted();
@@ -142,7 +142,7 @@ final class Source {
     }
     if (availability != state.availability()) {
       availability = state.availability();
-      for (Watch<?> watch : watches) {
+      for (WatchOptions<?> watch : watches) {
         Callbacks.run(
             () -> watch.onAvailability.accept(availability, all.loop()),
             fault -> LOG.warn("Controller {}: a listener failed", all.controller(), fault));

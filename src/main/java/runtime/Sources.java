@@ -24,7 +24,7 @@ final class Sources {
     Absences absences();
   }
 
-  private final Controller<?> controller;
+  private final Registration<?> controller;
   private final Kube kube;
   private final Owner loop;
   private final Map<String, Source> byKind = new LinkedHashMap<>();
@@ -34,7 +34,7 @@ final class Sources {
   /** Outlives a workspace's binding for as long as its objects need a path to be gone under. */
   private final Map<String, Workspace> lastKnown = new HashMap<>();
 
-  Sources(Controller<?> controller, Kube kube, Owner loop) {
+  Sources(Registration<?> controller, Kube kube, Owner loop) {
     this.controller = controller;
     this.kube = kube;
     this.loop = loop;
@@ -42,7 +42,7 @@ final class Sources {
     String export = controller.options.export;
     own = new Source(controller.kind, export, this);
     byKind.put(nameOf(controller.kind), own);
-    for (Watch<?> watch : controller.options.watches) {
+    for (WatchOptions<?> watch : controller.options.watches) {
       Kind<?> kind = watch.kind.get();
       byKind
           .computeIfAbsent(nameOf(kind), name -> new Source(kind, controller.exportOf(watch), this))

@@ -1,5 +1,7 @@
 package runtime;
 
+import kube.Failures;
+
 import java.time.Duration;
 import kube.ApiException;
 import kube.Backoff;
@@ -69,7 +71,7 @@ record Verdict(Result result, @Nullable Duration delay, String cause) {
     }
 
     return new Verdict(
-        result, ApiException.delayAfter(failure, backoff.delay(++slot.failures)), "retry");
+        result, Failures.delayAfter(failure, backoff.delay(++slot.failures)), "retry");
   }
 
   private static Verdict backOff(Duration cap, Slot slot, Backoff backoff) {

@@ -1,5 +1,7 @@
 package runtime;
 
+import kube.RawObject;
+
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -23,92 +25,25 @@ import org.slf4j.LoggerFactory;
  * the workspace's shard has not been listed, and {@link NotCachedException} for objects that did
  * not fit the cache. Let either end the run, which is then repeated.
  */
-public final class View {
-  private static final Logger LOG = LoggerFactory.getLogger(View.class);
-
-  private final Sources sources;
-  private final Provider provider;
-  private final RunReads reads;
-  private final Function<String, @Nullable String> workspaceIn;
-
-  /** The function gives the workspace's identity in an export, if it has one. */
-  View(
-      Sources sources,
-      Provider provider,
-      RunReads reads,
-      Function<String, @Nullable String> workspaceIn) {
-    this.sources = sources;
-    this.provider = provider;
-    this.reads = reads;
-    this.workspaceIn = workspaceIn;
-  }
-
+public interface View {
   /** Returns the named object. It throws {@link kube.UndecodableException} if that is malformed. */
-  public <R extends HasMetadata> Optional<R> get(Class<R> type, String name) {
-    return get(type, "", name);
-  }
+  <R extends HasMetadata> Optional<R> get(Class<R> type, String name);
 
   /** The same in a given namespace of a kcp workspace. */
-  public <R extends HasMetadata> Optional<R> get(Class<R> type, String namespace, String name) {
-    return stored(Kind.of(type), namespace, name).map(stored -> stored.as(type));
-  }
+  <R extends HasMetadata> Optional<R> get(Class<R> type, String namespace, String name);
 
   /** Returns all objects of a kind by name, leaving out any that cannot be decoded. */
-  public <R extends HasMetadata> List<R> list(Class<R> type) {
-    return decode(stored(Kind.of(type)), type);
-  }
+  <R extends HasMetadata> List<R> list(Class<R> type);
 
   /** Returns those for which {@link Watch#index} gave this value. */
-  public <R extends HasMetadata> List<R> byIndex(Class<R> type, String index, String value) {
-    Source source = sources.require(Kind.of(type));
-    String id = workspaceOf(source);
-    return id == null
-        ? List.of()
-        : decode(source.cache().byIndex(index, id, value, some -> reads.whole(source, some)), type);
-  }
+  <R extends HasMetadata> List<R> byIndex(Class<R> type, String index, String value);
 
   /** Returns all objects of a kind undecoded and unordered, malformed ones too. */
-  public List<Stored> stored(Kind<?> kind) {
-    Source source = sources.require(kind);
-    String id = workspaceOf(source);
-    return id == null ? List.of() : reads.whole(source, source.cache().in(id));
-  }
+  List<RawObject> raw(Kind<?> kind);
 
   /** Returns the named object undecoded. */
-  public Optional<Stored> stored(Kind<?> kind, String name) {
-    return stored(kind, "", name);
-  }
-
-  private Optional<Stored> stored(Kind<?> kind, String namespace, String name) {
-    Source source = sources.require(kind);
-    return Optional.ofNullable(workspaceOf(source))
-        .map(id -> source.cache().get(provider.place(kind, id, namespace, name)))
-        .flatMap(cached -> reads.whole(source, List.of(cached)).stream().findAny());
-  }
+  Optional<RawObject> raw(Kind<?> kind, String name);
 
   /** Whether a watched kind can be listed at present. */
-  public Availability availability(Kind<?> kind) {
-    return sources.require(kind).availability();
-  }
-
-  private @Nullable String workspaceOf(Source source) {
-    String id = workspaceIn.apply(source.export());
-    if (id != null) {
-      source.requireListed(id);
-    }
-    return id;
-  }
-
-  static <R> List<R> decode(List<Stored> objects, Class<R> type) {
-    List<R> decoded = new ArrayList<>();
-    for (Stored object :
-        objects.stream().sorted(Comparator.comparing(o -> o.key().name())).toList()) {
-      try {
-        decoded.add(object.as(type));
-      } catch (UndecodableException e) {
-        LOG.debug("Left out of a list: {}", e.getMessage());
-      }
-    }
-    return decoded;
-  }
+  Availability availability(Kind<?> kind);
 }

@@ -1,5 +1,7 @@
 package runtime;
 
+import kube.RawObject;
+
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import java.util.Collection;
 import java.util.HashMap;
@@ -21,110 +23,61 @@ import org.jspecify.annotations.Nullable;
  * A kind that a controller caches, and which keys its changes wake. Callbacks run on the
  * controller's event loop; one that throws is logged and the watch goes on.
  */
-public final class Watch<R> {
+public interface Watch<R> {
   /** Turns an object in a workspace into keys. */
   @FunctionalInterface
-  public interface Mapper<R> {
+  interface Mapper<R> {
     Collection<Key> keys(R object, Workspace workspace);
   }
 
   /** Turns a change into keys. Before a create and after a delete there is no object. */
   @FunctionalInterface
-  public interface ChangeMapper<R> {
+  interface ChangeMapper<R> {
     Collection<Key> keys(@Nullable R before, @Nullable R after, Workspace workspace);
   }
 
   /** Sees every create, update and delete before it is mapped. */
   @FunctionalInterface
-  public interface Observer<R> {
+  interface Observer<R> {
     void observe(R object, Workspace workspace, boolean gone);
   }
 
-  final Supplier<Kind<?>> kind;
-  final Function<Stored, R> decoder;
-  final Map<String, Function<Stored, Collection<String>>> indexes = new HashMap<>();
-  @Nullable String export;
-  boolean optional;
-  boolean silent;
-  @Nullable Observer<R> observer;
-  BiPredicate<R, R> changed = (before, after) -> true;
-  @Nullable ChangeMapper<R> mapper;
-  BiConsumer<Availability, Loop> onAvailability = (availability, loop) -> {};
-
-  private Watch(Supplier<Kind<?>> kind, Function<Stored, R> decoder) {
-    this.kind = kind;
-    this.decoder = decoder;
-  }
-
-  public static <R extends HasMetadata> Watch<R> of(Class<R> type) {
-    return new Watch<>(() -> Kind.of(type), stored -> stored.as(type));
+  /** Watches a kind that has a Java type. An object that cannot be decoded wakes nothing. */
+  static <R extends HasMetadata> Watch<R> of(Class<R> type) {
+    return new WatchOptions<>(() -> Kind.of(type), object -> object.as(type));
   }
 
   /** Watches a kind undecoded, so that malformed objects are seen too. */
-  public static Watch<Stored> raw(Kind<?> kind) {
-    return new Watch<>(() -> kind, stored -> stored);
+  static Watch<RawObject> raw(Kind<?> kind) {
+    return new WatchOptions<>(() -> kind, object -> object);
   }
 
   /**
    * Takes the objects from this APIExport. Default: an {@code Exported} type's, else the
    * controller's.
    */
-  public Watch<R> in(String otherExport) {
-    export = otherExport.strip();
-    return this;
-  }
+  Watch<R> in(String otherExport);
 
   /** Lets runs start although the kind is not installed or may not be listed. */
-  public Watch<R> optional() {
-    optional = true;
-    return this;
-  }
+  Watch<R> optional();
 
   /** The same, and calls back whenever the kind's availability changes. */
-  public Watch<R> optional(BiConsumer<Availability, Loop> listener) {
-    onAvailability = listener;
-    return optional();
-  }
+  Watch<R> optional(BiConsumer<Availability, Loop> listener);
 
-  public Watch<R> observe(Observer<R> first) {
-    observer = first;
-    return this;
-  }
+  Watch<R> observe(Observer<R> first);
 
   /** Maps an update only if the test, given the old and the new object, passes. */
-  public Watch<R> changed(BiPredicate<R, R> test) {
-    changed = test;
-    return this;
-  }
+  Watch<R> changed(BiPredicate<R, R> test);
 
   /** Files each object under values that {@link View#byIndex} looks up in constant time. */
-  public Watch<R> index(String name, Function<R, Collection<String>> values) {
-    indexes.put(name, stored -> values.apply(decoder.apply(stored)));
-    return this;
-  }
+  Watch<R> index(String name, Function<R, Collection<String>> values);
 
   /** Wakes the keys of the old and of the new object. */
-  public Watch<R> map(Mapper<R> keysOf) {
-    mapper =
-        keysOf == null
-            ? null
-            : (before, after, workspace) ->
-                Stream.of(before, after)
-                    .filter(Objects::nonNull)
-                    .flatMap(object -> keysOf.keys(object, workspace).stream())
-                    .toList();
-    return this;
-  }
+  Watch<R> map(Mapper<R> keysOf);
 
   /** Wakes the keys that a comparison of old and new gives. */
-  public Watch<R> mapChange(ChangeMapper<R> keysOf) {
-    mapper = keysOf;
-    return this;
-  }
+  Watch<R> mapChange(ChangeMapper<R> keysOf);
 
   /** Only keeps the kind cached, indexed and observed; its changes wake nothing. */
-  public Watch<R> wakeNothing() {
-    silent = true;
-    return this;
-  }
+  Watch<R> wakeNothing();
 }

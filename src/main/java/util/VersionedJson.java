@@ -1,5 +1,6 @@
 package util;
 
+import kube.Json;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import java.io.IOException;
 import java.lang.reflect.RecordComponent;
@@ -20,13 +21,6 @@ import tools.jackson.databind.node.ObjectNode;
  * @param unmarked the version of a document that names none, or 0 if it must name one
  */
 public record VersionedJson<T extends Record>(Class<T> type, int version, int unmarked) {
-  private static final JsonMapper JSON =
-      JsonMapper.builder()
-          .disable(DeserializationFeature.FAIL_ON_NULL_FOR_PRIMITIVES)
-          .changeDefaultPropertyInclusion(
-              all -> all.withValueInclusion(JsonInclude.Include.NON_NULL))
-          .build();
-
   /** Says what is wrong as a predicate, such as "is not valid JSON". It quotes no stored value. */
   public static final class FormatException extends IOException {
     private static final long serialVersionUID = 1;
@@ -53,7 +47,7 @@ public record VersionedJson<T extends Record>(Class<T> type, int version, int un
   public T parse(byte[] document) throws FormatException {
     JsonNode json;
     try {
-      json = JSON.readTree(document);
+      json = Json.MAPPER.readTree(document);
     } catch (JacksonException quotesTheDocument) {
       throw new FormatException("is not valid JSON");
     }
@@ -62,7 +56,7 @@ public record VersionedJson<T extends Record>(Class<T> type, int version, int un
       throw new FormatException("is not of version " + version + ", which this Tenure reads");
     }
     try {
-      T content = JSON.treeToValue(json, type);
+      T content = Json.MAPPER.treeToValue(json, type);
       requireComponents(content);
       return content;
     } catch (JacksonException | ReflectiveOperationException quotesTheDocument) {
@@ -71,8 +65,8 @@ public record VersionedJson<T extends Record>(Class<T> type, int version, int un
   }
 
   public byte[] bytes(T content) {
-    ObjectNode fields = JSON.valueToTree(content);
-    return JSON.writeValueAsBytes(JSON.createObjectNode().put("version", version).setAll(fields));
+    ObjectNode fields = Json.MAPPER.valueToTree(content);
+    return Json.MAPPER.writeValueAsBytes(Json.MAPPER.createObjectNode().put("version", version).setAll(fields));
   }
 
   private static void requireComponents(Record content)

@@ -1,5 +1,7 @@
 package verticles;
 
+import bus.BusLeases;
+
 import static java.util.Objects.requireNonNull;
 
 import alloc.LeaseKind;
@@ -54,7 +56,7 @@ final class AllocatorVerticle extends VerticleBase {
       vertx.setPeriodic(1000, timer -> tick(desk, kindMeters));
     }
     bus.consume(ObjectLeases.REQUESTS, this::serveObject);
-    bus.consume(Leases.REQUESTS, this::serveHost);
+    bus.consume(BusLeases.REQUESTS, this::serveHost);
     bus.consume(Pools.REQUESTS, this::report);
 
     return Future.succeededFuture();

@@ -1,5 +1,9 @@
 package verticles;
 
+import bus.BusLeases;
+import runtime.Registration;
+import runtime.RegistrationBuilder;
+
 import static java.util.Objects.requireNonNull;
 
 import bus.Bus;
@@ -40,7 +44,7 @@ public final class Tenure extends VerticleBase {
   private final String name;
   private final Bus bus;
   private final Leases leases;
-  private final Map<String, Controller<?>> controllers = new LinkedHashMap<>();
+  private final Map<String, Registration<?>> controllers = new LinkedHashMap<>();
   private @Nullable Path kubeconfig;
   private Clock clock = Clock.SYSTEM;
   private volatile @Nullable Operator operator;
@@ -56,7 +60,7 @@ public final class Tenure extends VerticleBase {
     this.settings = requireNonNull(settings, "Tenure needs settings");
     this.name = name;
     bus = new Bus(vertx, name, settings.timeouts().run());
-    leases = new Leases(bus);
+    leases = new BusLeases(bus);
   }
 
   /** Uses this file instead of {@code KUBECONFIG}, {@code ~/.kube/config} or the pod's account. */
@@ -74,7 +78,7 @@ public final class Tenure extends VerticleBase {
   /** Starts describing a controller of a kind; its {@code reconcile} method registers it. */
   public <T extends HasMetadata> ControllerBuilder<T> controller(
       String controllerName, Class<T> type) {
-    return new ControllerBuilder<>(controllerName, type, this::register);
+    return new RegistrationBuilder<>(controllerName, type, this::register);
   }
 
   /** The client for host-side subnets and ports. It works while Tenure is deployed. */
@@ -127,7 +131,7 @@ public final class Tenure extends VerticleBase {
         .andThen(stopped -> bus.close());
   }
 
-  private void register(Controller<?> controller) {
+  private void register(Registration<?> controller) {
     boolean builtIn =
         settings.controllers().stream()
             .anyMatch(own -> own.controllerName().equals(controller.name()));

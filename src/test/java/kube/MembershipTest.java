@@ -216,7 +216,7 @@ class MembershipTest {
             world, world.settings(SLOW + "controllers: [cluster]"), world.operatorKubeconfig());
     killed.awaitReady(() -> world.admin().find(leases() + "/tenure-host").isPresent());
     Replica successor = join("replicas: {leaseDuration: 1h, renewInterval: 100ms}", "host");
-    assertThat(firstHolding(successor, "host").holds("")).isFalse();
+    assertThat(firstHolding(successor, "host").includesHost()).isFalse();
 
     killed.kill();
 

@@ -28,7 +28,7 @@ class PagerTest {
               "{\"metadata\":{\"resourceVersion\":\"1\",\"continue\":\"%s\"},\"items\":[%s]}"
                   .formatted(to == count ? "" : to, "{},".repeat(to - from));
           return size > most
-              ? Uni.createFrom().failure(ApiException.tooLarge(most))
+              ? Uni.createFrom().failure(Failures.tooLarge(most))
               : Uni.createFrom().item(Arrays.copyOf(page.getBytes(UTF_8), (int) size));
         };
     AtomicInteger read = new AtomicInteger();

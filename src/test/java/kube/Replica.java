@@ -44,14 +44,14 @@ final class Replica extends VerticleBase implements AutoCloseable {
   }
 
   boolean hosts() {
-    return share("host").now().holds("");
+    return share("host").now().includesHost();
   }
 
   @Override
   public Future<?> start() {
     WorkerExecutor worker = vertx.createSharedWorkerExecutor("replica", 2);
     meters = new Meters(vertx);
-    kube = new Kube(context, settings, connection, worker, meters);
+    kube = Providers.connect(context, settings, connection, worker, meters);
     membership = new Membership(kube, settings, worker, meters);
     controllers.forEach(controller -> share(controller).serving(true));
     membership.join();

@@ -1,5 +1,7 @@
 package ledger;
 
+import bus.BusLeases;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import alloc.Holder;
@@ -453,7 +455,7 @@ final class Storm {
     judge.checkRest();
     List<Grant> grants =
         SimulatedServer.records(server.pages, true).stream()
-            .map(entry -> Grant.of(kind, entry))
+            .map(entry -> BusLeases.grantOf(kind, entry))
             .toList();
     for (SimulatedReplica replica : replicas) {
       assertThat(replica.desk.problem()).isEmpty();

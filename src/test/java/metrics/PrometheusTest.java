@@ -1,5 +1,7 @@
 package metrics;
 
+import util.Urls;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static testkit.World.eventually;
 
@@ -69,7 +71,7 @@ class PrometheusTest {
             // Rates need work between two scrapes.
             int number = leases.incrementAndGet();
             world.create("w" + number / 8, SubnetLease.class, "l" + number, "");
-            JsonNode answer = prometheus.json("/api/v1/query?query=" + ApiClient.escape(filled));
+            JsonNode answer = prometheus.json("/api/v1/query?query=" + Urls.escape(filled));
             assertThat(answer.at("/data/result/0/value/1").asString("NaN"))
                 .as(query)
                 .isNotEqualTo("NaN");

@@ -47,7 +47,7 @@ class TriggersTest {
     probe.start(
         (lease, request) ->
             Contexts.delay(world.vertx(), Duration.ofMillis(1))
-                .chain(() -> Contexts.uni(() -> events.request("who", "")))
+                .chain(() -> Contexts.uni(() -> events.request("who", "", request.deliveryOptions())))
                 .chain(
                     who ->
                         request

@@ -217,28 +217,21 @@ class WritesTest {
 
   @Test
   @ExtendWith(TenureExtension.class)
-  void callerLabelsStayOutOfOptionsThatSendersShare(World world) {
+  void onlyARunsOwnOptionsCarryItsLabels(World world) {
     world.create("acme", PortLease.class, "a", "");
-    DeliveryOptions shared = new DeliveryOptions().addHeader("own", "header");
     List<String> heard = new CopyOnWriteArrayList<>();
     EventBus bus = world.vertx().eventBus();
-    bus.localConsumer(
-        "shared",
-        message ->
-            heard.add(
-                Caller.of(message).getClass().getSimpleName()
-                    + " "
-                    + message.headers().get("own")));
+    bus.localConsumer("who", message -> heard.add(Caller.of(message).getClass().getSimpleName()));
+
     new Probe(world)
         .start(
             (lease, request) -> {
-              bus.send("shared", "", shared);
+              bus.send("who", "", request.deliveryOptions());
+              bus.send("who", "");
               return Probe.DONE;
             });
-    eventually(() -> assertThat(heard).containsExactly("Reconcile header"));
 
-    bus.send("shared", "", shared);
-    eventually(() -> assertThat(heard).containsExactly("Reconcile header", "Host header"));
+    eventually(() -> assertThat(heard).containsExactly("Reconcile", "Host"));
   }
 
   @Test

@@ -1,5 +1,9 @@
 package verticles;
 
+import runtime.RegistrationBuilder;
+
+import bus.BusLeases;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static testkit.World.eventually;
@@ -57,7 +61,7 @@ class GuestTest {
     Tenure tenure = world.tenure("controllers: [subnetlease]");
     tenure.controller("taken", PortLease.class).reconcile((lease, request) -> DONE);
     Map.<String, ControllerBuilder<?>>of(
-            "\"c\": it has no runtime", new ControllerBuilder<>("c", PortLease.class, null),
+            "\"c\": it has no runtime", new RegistrationBuilder<>("c", PortLease.class, null),
             "\"\": its name is blank", tenure.controller(" ", PortLease.class),
             "\"taken\": its name is taken", tenure.controller(" taken ", PortLease.class),
             "\"subnetlease\": its name is taken", tenure.controller("subnetlease", PortLease.class),
@@ -134,7 +138,7 @@ class GuestTest {
       eventually(() -> assertThat(threads()).noneMatch(name -> name.startsWith("guest-")));
       eventually(() -> assertThat(proxy.openWatches("")).isZero());
       assertThatThrownBy(
-              () -> world.vertx().eventBus().request("guest." + Leases.REQUESTS, "").await())
+              () -> world.vertx().eventBus().request("guest." + BusLeases.REQUESTS, "").await())
           .hasMessageContaining("No handlers");
       assertThatThrownBy(
               () ->

@@ -1,5 +1,7 @@
 package cli.install;
 
+import util.Urls;
+
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
 import io.vertx.core.WorkerExecutor;
@@ -126,7 +128,7 @@ public final class Admin implements AutoCloseable {
     String namespace = manifest.path("metadata").path("namespace").asString("default");
     boolean namespaced = served.path("namespaced").asBoolean();
     return group
-        + (namespaced ? "/namespaces/" + ApiClient.segment(namespace) : "")
+        + (namespaced ? "/namespaces/" + Urls.segment(namespace) : "")
         + "/"
         + served.path("name").asString();
   }

@@ -1,5 +1,7 @@
 package cli.install;
 
+import util.Urls;
+
 import io.vertx.core.http.HttpMethod;
 import java.util.List;
 import java.util.Locale;
@@ -31,7 +33,7 @@ final class Applier {
     return root
         + (apiVersion.contains("/") ? "/apis/" : "/api/")
         + apiVersion
-        + (namespace.isEmpty() ? "/" : "/namespaces/" + ApiClient.segment(namespace) + "/")
+        + (namespace.isEmpty() ? "/" : "/namespaces/" + Urls.segment(namespace) + "/")
         + manifest.path("kind").asString().toLowerCase(Locale.ROOT)
         + "s";
   }
@@ -41,7 +43,7 @@ final class Applier {
   }
 
   static String url(String root, JsonNode manifest) {
-    return collection(root, manifest) + "/" + ApiClient.segment(name(manifest));
+    return collection(root, manifest) + "/" + Urls.segment(name(manifest));
   }
 
   /** Creates the object, or leaves alone the one that exists. */

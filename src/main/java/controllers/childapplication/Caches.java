@@ -16,7 +16,7 @@ import java.util.Optional;
 import kube.Key;
 import kube.Kind;
 import kube.Provider;
-import kube.Stored;
+import kube.RawObject;
 import kube.TreeUpdate.Node;
 import kube.UndecodableException;
 import kube.Workspace;
@@ -56,8 +56,8 @@ final class Caches {
     }
   }
 
-  List<Watch<Stored>> watches() {
-    List<Watch<Stored>> watches = new ArrayList<>();
+  List<Watch<RawObject>> watches() {
+    List<Watch<RawObject>> watches = new ArrayList<>();
     watches.add(
         Watch.raw(Kind.of(ChildApplication.class))
             .observe(
@@ -161,7 +161,7 @@ final class Caches {
   }
 
   private List<Key> networkChanged(
-      @Nullable Stored before, @Nullable Stored after, Workspace workspace) {
+      @Nullable RawObject before, @Nullable RawObject after, Workspace workspace) {
     String name = requireNonNull(after == null ? before : after).key().name();
     Topic.Network reference = new Topic.Network(workspace.id(), name);
     List<Key> readers = interests.in(reference);

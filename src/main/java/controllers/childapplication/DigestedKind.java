@@ -9,7 +9,7 @@ import java.util.stream.Stream;
 import kube.Availability;
 import kube.Key;
 import kube.Kind;
-import kube.Stored;
+import kube.RawObject;
 import kube.Workspace;
 import runtime.Loop;
 import runtime.View;
@@ -26,7 +26,7 @@ final class DigestedKind<D> {
   private final Function<JsonNode, D> digest;
 
   /** Keyed by identity; an entry goes when the caches drop that version. */
-  private final Map<Stored, D> digests = new WeakHashMap<>();
+  private final Map<RawObject, D> digests = new WeakHashMap<>();
 
   private Availability availability = Availability.LOADING;
 
@@ -36,12 +36,12 @@ final class DigestedKind<D> {
   }
 
   /** A watch that tolerates the kind's absence. What it wakes is the caller's to add. */
-  Watch<Stored> watch() {
+  Watch<RawObject> watch() {
     return Watch.raw(kind).optional(this::availabilityChanged);
   }
 
   /** A watch that wakes the readers of a workspace when an object's digest changes there. */
-  Watch<Stored> watch(Function<Workspace, List<Key>> readersOf) {
+  Watch<RawObject> watch(Function<Workspace, List<Key>> readersOf) {
     return watch()
         .mapChange(
             (before, after, workspace) -> {
@@ -53,20 +53,20 @@ final class DigestedKind<D> {
             });
   }
 
-  D of(Stored object) {
+  D of(RawObject object) {
     return digests.computeIfAbsent(object, version -> digest.apply(version.tree()));
   }
 
   Stream<D> all(View view) {
     return availability == Availability.ABSENT
         ? Stream.empty()
-        : view.stored(kind).stream().map(this::of);
+        : view.raw(kind).stream().map(this::of);
   }
 
   Optional<D> named(View view, String name) {
     return availability == Availability.ABSENT
         ? Optional.empty()
-        : view.stored(kind, name).map(this::of);
+        : view.raw(kind, name).map(this::of);
   }
 
   boolean isForbidden() {

@@ -1,5 +1,7 @@
 package controllers.lease;
 
+import bus.BusLeases;
+
 import static java.util.Objects.requireNonNull;
 
 import alloc.Answer;
@@ -109,7 +111,7 @@ public final class LeaseController {
       Entry grant = granted.grant();
       // After a move, the next ask tells the allocator that the old value is no longer shown.
       return request
-          .applyStatus(LeaseStatus.granted(lease, grant.value(), Grant.of(kind, grant), request))
+          .applyStatus(LeaseStatus.granted(lease, grant.value(), BusLeases.grantOf(kind, grant), request))
           .replaceWith(granted.moved() ? new Outcome.Backoff(Duration.ofMillis(1)) : Outcome.DONE);
     } else if (served.answer() instanceof Answer.Refused refused) {
       tell(lease, refused.refusal(), request);
@@ -152,7 +154,7 @@ public final class LeaseController {
     return uid.isPresent() ? answers.gone(uid.get()) : Uni.createFrom().voidItem();
   }
 
-  private Uni<Void> follow(Loop started, Leases leases) {
+  private Uni<Void> follow(Loop started, BusLeases leases) {
     loop = started;
     return leases.followFromHostSide(
         kind,

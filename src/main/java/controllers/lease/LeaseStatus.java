@@ -1,5 +1,7 @@
 package controllers.lease;
 
+import bus.BusLeases;
+
 import alloc.Answer;
 import alloc.Block;
 import alloc.Entry;
@@ -49,7 +51,7 @@ final class LeaseStatus {
     Entry kept = refused.kept();
     return kept == null
         ? of(lease, refused.contested(), null, ready, request)
-        : of(lease, kept.value(), Grant.of(lease.kind(), kept), ready, request);
+        : of(lease, kept.value(), BusLeases.grantOf(lease.kind(), kept), ready, request);
   }
 
   private static Record of(

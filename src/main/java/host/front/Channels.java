@@ -1,5 +1,7 @@
 package host.front;
 
+import util.VertxInternals;
+
 import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
@@ -18,26 +20,19 @@ import org.jspecify.annotations.Nullable;
  * not do for the front: it closes at the peer's end of input, and copies each buffer to the heap.
  */
 final class Channels {
-  private final ContextInternal context;
+  private final Context context;
 
   Channels(Context context) {
-    this.context = (ContextInternal) context;
+    this.context = context;
   }
 
   Bootstrap dialler() {
-    return new Bootstrap()
-        .group(context.nettyEventLoop())
-        .channelFactory(context.owner().transport().channelFactory(false))
-        .resolver(context.owner().nameResolver().nettyAddressResolverGroup());
+    return VertxInternals.dialler(context);
   }
 
   /** Listens on a resolved address, and hands over each connection before it is first read. */
   Future<Channel> listen(SocketAddress address, Consumer<Channel> accepted) {
-    var transport = context.owner().transport();
-    ChannelFuture binding =
-        new ServerBootstrap()
-            .group(context.nettyEventLoop())
-            .channelFactory(transport.serverChannelFactory(address.isDomainSocket()))
+    ChannelFuture binding = VertxInternals.listener(context, address)
             .childHandler(
                 new ChannelInitializer<Channel>() {
                   @Override
@@ -45,8 +40,8 @@ final class Channels {
                     accepted.accept(channel);
                   }
                 })
-            .bind(transport.convert(address));
-    return future(binding)
+            .bind();
+return VertxInternals.outcome(context, binding)
         .map(binding.channel())
         .recover(
             e ->
@@ -55,12 +50,5 @@ final class Channels {
   }
 
   Future<Void> close(@Nullable Channel channel) {
-    return channel == null ? Future.succeededFuture() : future(channel.close());
-  }
-
-  private Future<Void> future(ChannelFuture operation) {
-    var promise = context.<Void>promise();
-    operation.addListener(promise);
-    return promise.future();
-  }
+    return channel == null ? Future.succeededFuture() : VertxInternals.outcome(context, channel.close()); }
 }

@@ -1,5 +1,7 @@
 package host.front;
 
+import kube.Failures;
+
 import static java.util.Objects.requireNonNull;
 
 import host.front.Protocol.ControlAnswer;
@@ -143,12 +145,12 @@ public final class Front extends VerticleBase {
   private Future<ControlAnswer> answer(byte[] line) {
     try {
       return carryOut(ControlRequest.parse(line))
-          .otherwise(e -> ControlAnswer.refusal(ApiException.advice(e), links.status(state)));
+          .otherwise(e -> ControlAnswer.refusal(Failures.advice(e), links.status(state)));
     } catch (JacksonException e) {
       return Future.succeededFuture(
           ControlAnswer.refusal("bad JSON: " + e.getOriginalMessage(), null));
     } catch (IllegalArgumentException e) {
-      return Future.succeededFuture(ControlAnswer.refusal(ApiException.advice(e), null));
+      return Future.succeededFuture(ControlAnswer.refusal(Failures.advice(e), null));
     }
   }
 

@@ -1,5 +1,7 @@
 package host.front;
 
+import kube.Failures;
+
 import host.front.Protocol.ControlAnswer;
 import host.front.Protocol.ControlRequest;
 import host.front.Protocol.Status;
@@ -104,7 +106,7 @@ public final class FrontClient {
     Promise<Buffer> line = Promise.promise();
     RecordParser.newDelimited("\n", connection)
         .maxRecordSize(MAX_ANSWER_BYTES)
-        .exceptionHandler(e -> line.tryFail(badAnswer(ApiException.advice(e))))
+        .exceptionHandler(e -> line.tryFail(badAnswer(Failures.advice(e))))
         .endHandler(end -> line.tryFail(badAnswer("it closed the connection")))
         .handler(line::tryComplete);
     connection.write(Buffer.buffer(Json.bytes(request)).appendString("\n"));

@@ -1,5 +1,7 @@
 package bench;
 
+import kube.Providers;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import api.SubnetLease;
@@ -149,7 +151,7 @@ final class Stage implements AutoCloseable {
 
   Grants watch(String path, String pointer) {
     Kube kube =
-        new Kube(
+        Providers.connect(
             vertx.getOrCreateContext(),
             Settings.defaults(),
             Connection.load(kubeconfig()),

@@ -1,5 +1,7 @@
 package bench;
 
+import kube.Providers;
+
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Context;
@@ -57,7 +59,7 @@ final class Trial implements AutoCloseable {
     this.world = world;
     IntStream.range(0, WORKSPACES).forEach(n -> world.workspace(workspace(n)));
     outside =
-        new Kube(
+        Providers.connect(
             OUTSIDE,
             Settings.defaults(),
             Connection.load(world.adminKubeconfig()),

@@ -1,0 +1,102 @@
+package util;
+
+import io.vertx.core.Context;
+import io.vertx.core.Deployable;
+import io.vertx.core.DeploymentOptions;
+import io.vertx.core.Future;
+import io.vertx.core.http.HttpConnection;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.util.Optional;
+import io.vertx.core.Promise;
+import io.vertx.core.Vertx;
+
+import io.netty.bootstrap.Bootstrap;
+import io.netty.bootstrap.ServerBootstrap;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.handler.flush.FlushConsolidationHandler;
+import io.vertx.core.http.impl.HttpClientConnection;
+import io.vertx.core.internal.ContextInternal;
+import io.vertx.core.spi.metrics.MetricsProvider;
+import io.vertx.micrometer.impl.MicrometerMetrics;
+import io.vertx.core.net.SocketAddress;
+import io.netty.channel.ChannelFuture;
+
+/** All that Tenure takes from outside the API of Vert.x, whose version an application chooses. */
+public final class VertxInternals {
+  private VertxInternals() {}
+
+  /** Runs a task at once, and says so, if the caller is on the context's thread. It saves a hop. */
+  public static boolean runIfOnThread(Context context, Runnable task) {
+    ContextInternal internal = (ContextInternal) context;
+    boolean onThread = internal.inThread();
+    if (onThread) {
+      internal.dispatch(task);
+    }
+    return onThread;
+  }
+
+  /** A context on the same thread with locals of its own, as each HTTP request has. */
+  public static Context duplicate(Context context) {
+    return ((ContextInternal) context).duplicate();
+  }
+
+  /**
+   * Deploys a verticle that is no child of the caller's. Vert.x stops a verticle's children all at
+   * once and before it, which would leave Tenure no way to stop its parts in order.
+   */
+  public static Future<String> deployApart(Context caller, Deployable verticle, DeploymentOptions options) {
+    ContextInternal own = (ContextInternal) caller;
+    Promise<String> id = own.promise();
+    own.owner()
+        .contextBuilder()
+        .withEventLoop(own.nettyEventLoop())
+        .withClassLoader(own.classLoader())
+        .build()
+        .runOnContext(parentless -> own.owner().deployVerticle(verticle, options).onComplete(id));
+    return id.future();
+  }
+
+  /** What the context's verticle was deployed as, such as {@code java:app.Main}, if it has one. */
+  public static Optional<String> verticleOf(Context context) {
+    return Optional.ofNullable(((ContextInternal) context).deployment())
+        .map(deployed -> deployed.deployment().identifier());
+  }
+
+  /** The Micrometer registry that a Vert.x instance reports into, which its API does not tell. */
+  public static Optional<MeterRegistry> registryOf(Vertx vertx) {
+    return ((MetricsProvider) vertx).getMetrics() instanceof MicrometerMetrics host
+        ? Optional.of(host.registry())
+        : Optional.empty();
+  }
+
+  /** Makes the requests of one turn of the event loop share a TLS record and a system call. */
+  public static void consolidateFlushes(HttpConnection connection) {
+    ChannelHandlerContext handler = ((HttpClientConnection) connection).channelHandlerContext();
+    handler.pipeline().addBefore(handler.name(), null, new FlushConsolidationHandler(64, true));
+  }
+
+  /** Netty's client on a context's event loop, transport and resolver. The front needs half-close. */
+  public static Bootstrap dialler(Context context) {
+    ContextInternal own = (ContextInternal) context;
+    return new Bootstrap()
+        .group(own.nettyEventLoop())
+        .channelFactory(own.owner().transport().channelFactory(false))
+        .resolver(own.owner().nameResolver().nettyAddressResolverGroup());
+  }
+
+  /** Netty's server for a resolved address, on a context's event loop and transport. */
+  public static ServerBootstrap listener(Context context, SocketAddress address) {
+    ContextInternal own = (ContextInternal) context;
+    return new ServerBootstrap()
+        .group(own.nettyEventLoop())
+        .channelFactory(own.owner().transport().serverChannelFactory(address.isDomainSocket()))
+        .localAddress(own.owner().transport().convert(address));
+  }
+
+  /** A Netty operation's outcome, told on the context. */
+  public static Future<Void> outcome(Context context, ChannelFuture operation) {
+    var promise = ((ContextInternal) context).<Void>promise();
+    operation.addListener(promise);
+    return promise.future();
+  }
+}
