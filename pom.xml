@@ -392,6 +392,18 @@
             <version>3.11.3</version>
             <configuration>
               <doclint>all,-missing</doclint>
+              <sourceFileIncludes>
+                <include>alloc/*.java</include>
+                <include>api/*.java</include>
+                <include>bus/*.java</include>
+                <include>kube/*.java</include>
+                <include>runtime/*.java</include>
+                <include>settings/*.java</include>
+                <include>verticles/Tenure.java</include>
+                <include>host/front/Front.java</include>
+                <include>host/front/FrontClient.java</include>
+                <include>host/front/FrontStatus.java</include>
+              </sourceFileIncludes>
               <quiet>true</quiet>
             </configuration>
             <executions>

@@ -1,6 +1,6 @@
 /**
- * Who gets which subnet or port: pools, quota, cool-down, the waiting list and the ledger's pages.
- * Plain single-threaded logic with no I/O and no clock of its own. Start at {@code Allocator}.
+ * API: what a lease asks for, and why it may be refused. All types are immutable. The subpackages
+ * are internal.
  */
 @NullMarked
 package alloc;

@@ -1,8 +1,7 @@
 package bus;
 
-import io.vertx.core.eventbus.DeliveryOptions;
-
 import io.vertx.core.MultiMap;
+import io.vertx.core.eventbus.DeliveryOptions;
 import io.vertx.core.eventbus.Message;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -30,14 +29,15 @@ public sealed interface Caller {
     }
 
     /** Gives the options new headers, which name this reconcile, and returns them. */
-public DeliveryOptions labelling(DeliveryOptions options) {
-      MultiMap headers = MultiMap.caseInsensitiveMultiMap()
-          .set(HEADER + "group", group)
-          .set(HEADER + "kind", kind)
-          .set(HEADER + "name", name)
-          .set(HEADER + "workspace", workspace);
+    public DeliveryOptions labelling(DeliveryOptions options) {
+      MultiMap headers =
+          MultiMap.caseInsensitiveMultiMap()
+              .set(HEADER + "group", group)
+              .set(HEADER + "kind", kind)
+              .set(HEADER + "name", name)
+              .set(HEADER + "workspace", workspace);
       labels.forEach((label, value) -> headers.add(HEADER + "label", label + "=" + value));
-return options.setHeaders(headers);
+      return options.setHeaders(headers);
     }
   }
 

@@ -1,7 +1,5 @@
 package bus;
 
-import alloc.Entry;
-import alloc.Holder;
 import alloc.LeaseKey;
 import alloc.LeaseKind;
 import java.time.Instant;
@@ -23,10 +21,8 @@ public record Grant(
    */
   public record Owner(String workspace, String name, String uid) {}
 
-  
-
   /** Whether the application holds it through {@link Leases}, and no lease object does. */
-public boolean hostSide() {
+  public boolean hostSide() {
     return owner == null;
   }
 

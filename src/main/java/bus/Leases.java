@@ -5,12 +5,8 @@ import alloc.LeaseKind;
 import alloc.Wish;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
-import io.smallrye.mutiny.subscription.Cancellable;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Host-side subnets and ports. They count against no quota, survive restarts and end only by

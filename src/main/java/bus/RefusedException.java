@@ -1,7 +1,6 @@
 package bus;
 
 import alloc.Reason;
-import alloc.Refusal;
 
 /** The allocator would not grant a host-side lease. Nothing was queued. */
 public final class RefusedException extends RuntimeException {
@@ -10,13 +9,13 @@ public final class RefusedException extends RuntimeException {
   private final Reason reason;
 
   /** The message says why in a sentence, and never names another holder. */
-public RefusedException(Reason reason, String message) {
+  public RefusedException(Reason reason, String message) {
     super(reason + ": " + message, null, false, false);
     this.reason = reason;
   }
 
   /** Why, as a lease's condition would say it. */
-public Reason reason() {
+  public Reason reason() {
     return reason;
   }
 }

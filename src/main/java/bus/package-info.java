@@ -1,6 +1,6 @@
 /**
- * What passes between verticles: immutable messages on local event-bus addresses, and typed clients
- * for them. A client may be called from any thread and answers on the caller's context.
+ * API: host-side leases, and what Tenure publishes on the event bus. Messages are immutable. A
+ * client may be called from any thread and answers on the caller's context.
  */
 @NullMarked
 package bus;

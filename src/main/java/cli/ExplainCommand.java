@@ -1,21 +1,19 @@
 package cli;
 
-import util.Urls;
-
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Locale;
-import kube.ApiClient;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
-import settings.Durations;
+import settings.text.Durations;
+import util.Urls;
 import web.Explanation;
 
 /** {@code tenure explain}. */

@@ -1,12 +1,9 @@
 package cli;
 
-import util.Urls;
-
-import alloc.Entry;
 import alloc.LeaseKind;
-import alloc.LedgerException;
-import alloc.Page;
-import cli.install.Admin;
+import alloc.pages.LeaseRecord;
+import alloc.pages.LedgerException;
+import alloc.pages.Page;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.vertx.core.http.HttpMethod;
 import java.io.PrintWriter;
@@ -15,10 +12,9 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
-import kube.ApiClient;
 import kube.ApiException;
-import kube.Kcp;
 import kube.Kind;
+import kube.kcp.Kcp;
 import ledger.KeptValues;
 import ledger.PageFormat;
 import org.jspecify.annotations.Nullable;
@@ -27,9 +23,11 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
+import plane.Admin;
 import settings.PathPattern;
 import settings.Settings;
 import tools.jackson.databind.JsonNode;
+import util.Urls;
 
 /**
  * {@code tenure free-kept}. It edits the ledger as a replica would, so none needs to run or stop.
@@ -64,7 +62,7 @@ final class FreeKeptCommand implements Runnable {
       throw new IllegalArgumentException("--workspace already means its subtree; drop :*");
     }
     String path = subtree == null ? "" : subtree.path();
-    List<Entry> freed = new ArrayList<>();
+    List<LeaseRecord> freed = new ArrayList<>();
     try (Admin admin = new Admin(kubeconfig)) {
       String server = admin.api().server();
       String root =
@@ -89,7 +87,7 @@ final class FreeKeptCommand implements Runnable {
     print(freed);
   }
 
-  private List<Entry> free(
+  private List<LeaseRecord> free(
       Admin admin, String pages, PageFormat format, JsonNode first, String path) {
     String url = pages + "/" + Urls.segment(first.at("/metadata/name").asString());
     for (JsonNode stored = first; ; stored = admin.send(HttpMethod.GET, url, null)) {
@@ -105,7 +103,7 @@ final class FreeKeptCommand implements Runnable {
             e);
       }
       Instant now = Instant.now().truncatedTo(ChronoUnit.MILLIS);
-      List<Entry> kept = KeptValues.in(page, path, now);
+      List<LeaseRecord> kept = KeptValues.in(page, path, now);
       JsonNode metadata = stored.path("metadata");
       try {
         if (!kept.isEmpty() && !dryRun) {
@@ -124,7 +122,7 @@ final class FreeKeptCommand implements Runnable {
     }
   }
 
-  private void print(List<Entry> freed) {
+  private void print(List<LeaseRecord> freed) {
     PrintWriter out = command.commandLine().getOut();
     if (!freed.isEmpty()) {
       Terminal.table(

@@ -5,14 +5,13 @@ import static java.util.Objects.requireNonNullElse;
 
 import host.front.Front;
 import host.front.FrontClient;
-import host.front.Protocol;
+import host.front.FrontStatus;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.function.Function;
-import kube.Json;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
@@ -24,6 +23,7 @@ import picocli.CommandLine.Parameters;
 import picocli.CommandLine.ScopeType;
 import picocli.CommandLine.Spec;
 import settings.Address;
+import util.Json;
 
 /** {@code tenure front}, and the subcommands that talk to a running one. */
 @Command(
@@ -71,7 +71,7 @@ final class FrontCommand implements Runnable {
 
   @Command(description = "Show the address, backend, connections and holds.")
   void status(@Option(names = "--json", description = "Print it as JSON.") boolean json) {
-    Protocol.Status status = ask(FrontClient::status);
+    FrontStatus status = ask(FrontClient::status);
     if (json) {
       out().println(Json.MAPPER.writeValueAsString(status));
       return;
@@ -90,7 +90,7 @@ final class FrontCommand implements Runnable {
 
   @Command(description = "Send new connections to a backend. Open ones stay where they are.")
   void set(@Parameters(paramLabel = "HOST:PORT", description = "The new backend.") String backend) {
-    Protocol.Status status = ask(front -> front.set(backend));
+    FrontStatus status = ask(front -> front.set(backend));
     out().println("Backend " + status.backend() + ", generation " + status.generation());
   }
 

@@ -1,6 +1,5 @@
 package cli;
 
-import cli.install.Admin;
 import cli.install.Installer;
 import java.io.PrintWriter;
 import java.nio.file.Path;
@@ -13,6 +12,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
+import plane.Admin;
 import settings.Settings;
 import tools.jackson.dataformat.yaml.YAMLMapper;
 

@@ -10,9 +10,9 @@ import ch.qos.logback.core.encoder.EncoderBase;
 import java.time.Instant;
 import java.util.List;
 import java.util.stream.Collectors;
-import kube.Json;
 import org.slf4j.event.KeyValuePair;
 import tools.jackson.databind.node.ObjectNode;
+import util.Json;
 
 /** Writes log entries in which a tenant's text can neither forge a line nor drive a terminal. */
 final class LogEncoder extends EncoderBase<ILoggingEvent> {

@@ -1,12 +1,10 @@
 package cli;
 
-import kube.Failures;
-
 import static java.util.Objects.requireNonNullElse;
 
 import java.nio.file.Path;
 import java.util.List;
-import kube.ApiException;
+import kube.client.Failures;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;

@@ -1,6 +1,6 @@
 package cli;
 
-import alloc.PoolReport;
+import alloc.policy.PoolReport;
 import java.io.PrintWriter;
 import java.math.BigDecimal;
 import java.math.RoundingMode;

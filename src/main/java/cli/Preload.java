@@ -3,7 +3,7 @@ package cli;
 import api.SubnetLease;
 import io.fabric8.kubernetes.client.internal.KubeConfigUtils;
 import io.vertx.core.net.OpenSSLEngineOptions;
-import kube.Json;
+import util.Json;
 
 /** Start-up is one chain of steps, so a second core initialises the slow libraries ahead of it. */
 final class Preload {

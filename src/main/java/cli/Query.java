@@ -11,11 +11,11 @@ import java.net.URI;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
-import kube.Json;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import settings.Address;
+import util.Json;
 
 /** The options of the commands that ask a running operator, and the asking. */
 final class Query {

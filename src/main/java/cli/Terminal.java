@@ -5,9 +5,9 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import kube.Json;
 import tools.jackson.core.json.JsonWriteFeature;
 import tools.jackson.databind.ObjectWriter;
+import util.Json;
 
 /** Writes text that may be a tenant's so that a terminal shows it and does not obey it. */
 final class Terminal {

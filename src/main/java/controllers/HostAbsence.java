@@ -1,7 +1,5 @@
 package controllers;
 
-import util.Urls;
-
 import api.Cluster;
 import api.Condition;
 import api.Exported;
@@ -20,17 +18,17 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
-import kube.ApiClient;
-import kube.Json;
 import kube.Key;
 import kube.Kind;
-import kube.Kube;
-import kube.Stored;
 import kube.UndecodableException;
 import kube.Workspace;
+import kube.client.ObjectVersion;
+import kube.workspaces.Kube;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
+import util.Json;
 import util.Retrying;
+import util.Urls;
 
 /**
  * Keeps the objects of the host-bound controllers from saying Ready while no replica runs those.
@@ -56,7 +54,8 @@ public final class HostAbsence {
   /** Marks the objects once each time that the host goes missing, until it is cancelled. */
   public static Cancellable watch(Kube kube, BooleanSupplier missing) {
     HostAbsence absence = new HostAbsence(kube, missing);
-    Retrying marking = kube.problems().retrying("cannot mark the host's objects as unknown", absence::markAll);
+    Retrying marking =
+        kube.problems().retrying("cannot mark the host's objects as unknown", absence::markAll);
     long timer =
         kube.vertx()
             .setPeriodic(
@@ -98,7 +97,7 @@ public final class HostAbsence {
         .transformToMulti(done -> Multi.createFrom().iterable(edits));
   }
 
-  private Optional<Edit> editOf(String export, Kind<?> kind, Stored object) {
+  private Optional<Edit> editOf(String export, Kind<?> kind, ObjectVersion object) {
     Key key = object.key();
     Workspace workspace = kube.provider().workspace(export, key.workspace());
     ObjectNode status;

@@ -1,14 +1,12 @@
 package controllers;
 
-import kube.Failures;
-
 import io.smallrye.mutiny.Uni;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Supplier;
-import kube.ApiException;
-import kube.Backoff;
+import kube.client.Failures;
 import runtime.Loop;
+import util.ExponentialBackoff;
 import util.Retrying;
 import util.Unis;
 
@@ -17,7 +15,8 @@ import util.Unis;
  * proves a deletion, so while any shard is down nothing is ended. It runs on the controller's loop.
  */
 public final class OrphanSweep {
-  private static final Backoff RETRIES = new Backoff(Duration.ofSeconds(1), Duration.ofMinutes(1));
+  private static final ExponentialBackoff RETRIES =
+      new ExponentialBackoff(Duration.ofSeconds(1), Duration.ofMinutes(1));
 
   /** Something that is kept for the object with this uid, and how to end it. */
   public record Kept(String uid, Uni<?> end) {}
@@ -48,7 +47,10 @@ public final class OrphanSweep {
             sweep,
             (failure, inARow) -> {
               if (!wiring.kube().problems().isFatal(failure) && inARow > 2) {
-                wiring.kube().problems().report("the " + kind + " sweep: " + Failures.advice(failure));
+                wiring
+                    .kube()
+                    .problems()
+                    .report("the " + kind + " sweep: " + Failures.advice(failure));
               }
             });
     wiring.vertx().setPeriodic(1, interval.toMillis(), id -> task.request());

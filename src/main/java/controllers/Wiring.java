@@ -1,24 +1,24 @@
 package controllers;
 
-import java.util.function.BiConsumer;
-import bus.Bus;
-import bus.BusLeases;
-import runtime.Clock;
-import java.util.function.Consumer;
-import runtime.ControllerBuilder;
-import io.vertx.core.Deployable;
+import bus.transport.Bus;
+import bus.transport.BusLeases;
 import io.fabric8.kubernetes.api.model.HasMetadata;
-import kube.Kube;
-import kube.Membership;
-import metrics.Meters;
-import runtime.Registration;
-import runtime.RegistrationBuilder;
-import settings.Settings;
-import kube.Share;
-import java.util.function.Supplier;
+import io.vertx.core.Deployable;
 import io.vertx.core.ThreadingModel;
 import io.vertx.core.Vertx;
 import io.vertx.core.WorkerExecutor;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import kube.workspaces.Kube;
+import metrics.Meters;
+import replicas.Membership;
+import replicas.Ownership;
+import runtime.Clock;
+import runtime.ControllerBuilder;
+import runtime.engine.Registration;
+import runtime.engine.RegistrationBuilder;
+import settings.Settings;
 
 /**
  * What a built-in controller is given to set itself up with, on Tenure's own event loop. Unlike an
@@ -49,13 +49,13 @@ public record Wiring(
   }
 
   /** Everything while this replica holds the state directory, else nothing. */
-  public Share host() {
+  public Ownership host() {
     return membership.host();
   }
 
   /** The workspaces that this replica holds for a controller that shards. */
-  public Share shareOf(String controller) {
-    return membership.shareOf(controller);
+  public Ownership ownershipOf(String controller) {
+    return membership.ownershipOf(controller);
   }
 
   /** Starts describing a controller, as an embedding application would. */

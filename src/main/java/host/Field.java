@@ -4,9 +4,9 @@ import java.time.Duration;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
-import kube.Json;
-import settings.Durations;
+import settings.text.Durations;
 import tools.jackson.databind.JsonNode;
+import util.Json;
 
 /**
  * One value of a spec, with its place in it. A failed check throws a {@link StatusException} that

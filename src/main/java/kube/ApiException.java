@@ -1,14 +1,6 @@
 package kube;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNullElse;
-
-import java.net.URI;
 import java.time.Duration;
-import org.jspecify.annotations.Nullable;
-import settings.Durations;
-import tools.jackson.core.JacksonException;
-import tools.jackson.databind.JsonNode;
 
 /** A call failed: the server refused it, or no answer came. It has no stack trace. */
 public class ApiException extends RuntimeException {
@@ -17,7 +9,6 @@ public class ApiException extends RuntimeException {
   private final int code;
   private final String objectName;
   private final Duration retryAfter;
-
 
   /**
    * Describes a failure.

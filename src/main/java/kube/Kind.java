@@ -1,12 +1,11 @@
 package kube;
 
-import util.Urls;
-
 import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Namespaced;
+import util.Urls;
 
 /** A resource kind and the Java type that its objects are decoded into. */
 public record Kind<T extends HasMetadata>(

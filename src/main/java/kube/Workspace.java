@@ -1,6 +1,6 @@
 package kube;
 
-import api.Advice;
+import controllers.Advice;
 import java.util.List;
 import settings.PathPattern;
 

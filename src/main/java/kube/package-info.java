@@ -1,7 +1,6 @@
 /**
- * The one API client, shared lists and watches, and the providers that say what a workspace is.
- * Watches run on one event loop and hand immutable objects to each subscriber on its own context. A
- * call may be made from any context and answers on it.
+ * API: how objects, kinds and workspaces are named, and how a call of the API server fails. All
+ * types are immutable and safe from any thread. The subpackages are internal.
  */
 @NullMarked
 package kube;

@@ -1,9 +1,7 @@
 package ledger;
 
-import util.Urls;
-
-import alloc.Book;
 import alloc.LeaseKind;
+import alloc.pages.PageSet;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.model.annotation.Version;
 import io.smallrye.mutiny.Multi;
@@ -14,16 +12,16 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
-import kube.ApiClient;
 import kube.ApiException;
-import kube.Keying;
 import kube.Kind;
-import kube.Kube;
-import kube.Stored;
-import kube.Update;
+import kube.client.Keying;
+import kube.client.ObjectVersion;
+import kube.watch.Update;
+import kube.workspaces.Kube;
 import metrics.AllocatorMeters;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
+import util.Urls;
 
 /** A kind's pages as ConfigMaps in the home namespace. */
 final class ConfigMapPages implements PageServer {
@@ -65,9 +63,7 @@ final class ConfigMapPages implements PageServer {
   @Override
   public Uni<List<Version>> list() {
     return kube.api()
-        .list(
-            collection + "?labelSelector=" + Urls.escape("!" + PageFormat.LABEL),
-            Keying.VERBATIM)
+        .list(collection + "?labelSelector=" + Urls.escape("!" + PageFormat.LABEL), Keying.VERBATIM)
         .onItem()
         .transformToMulti(unlabelled -> Multi.createFrom().iterable(unlabelled.items()))
         .filter(object -> format.isPage(object.key().name()))
@@ -87,7 +83,7 @@ final class ConfigMapPages implements PageServer {
   }
 
   @Override
-  public Uni<Optional<Version>> write(Book.Write write, @Nullable JsonNode metadata) {
+  public Uni<Optional<Version>> write(PageSet.Write write, @Nullable JsonNode metadata) {
     String name = format.objectName(write.page().name());
     boolean exists = write.version() != null;
     long began = System.nanoTime();
@@ -122,14 +118,14 @@ final class ConfigMapPages implements PageServer {
     return namespace + "/" + format.objectName(page);
   }
 
-  private Uni<Stored> label(Stored page) {
+  private Uni<ObjectVersion> label(ObjectVersion page) {
     JsonNode whole = page.tree();
     whole.withObject("/metadata/labels").put(PageFormat.LABEL, format.family());
     return kube.api()
         .write(HttpMethod.PUT, collection + "/" + page.key().name(), whole, Keying.VERBATIM);
   }
 
-  private Version versionOf(Stored object) {
+  private Version versionOf(ObjectVersion object) {
     return new Version(
         pageOf(object),
         object.version(),
@@ -139,7 +135,7 @@ final class ConfigMapPages implements PageServer {
         });
   }
 
-  private String pageOf(Stored object) {
+  private String pageOf(ObjectVersion object) {
     return format.pageName(object.key().name());
   }
 }

@@ -1,8 +1,8 @@
 package ledger;
 
-import alloc.Block;
-import alloc.HostUse;
-import alloc.Pool;
+import alloc.policy.HostUse;
+import alloc.policy.Pool;
+import alloc.values.Block;
 import inet.ipaddr.IPAddressNetwork.IPAddressGenerator;
 import java.io.IOException;
 import java.net.InetSocketAddress;

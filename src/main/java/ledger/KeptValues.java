@@ -1,7 +1,7 @@
 package ledger;
 
-import alloc.Entry;
-import alloc.Page;
+import alloc.pages.LeaseRecord;
+import alloc.pages.Page;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -15,17 +15,17 @@ public final class KeptValues {
   private KeptValues() {}
 
   /** Those of a page's kept records that are of a workspace at or below a path. */
-  public static List<Entry> in(Page page, String path, Instant now) {
+  public static List<LeaseRecord> in(Page page, String path, Instant now) {
     return page.entries().values().stream()
         .filter(entry -> entry.keptUntil() != null && entry.keptUntil().isAfter(now))
         .filter(entry -> path.isEmpty() || (entry.key().workspace() + ":").startsWith(path + ":"))
-        .sorted(Comparator.comparing(Entry::value))
+        .sorted(Comparator.comparing(LeaseRecord::value))
         .toList();
   }
 
   /** The page's next version, in which these records cool like any that are freed now. */
-  public static Page freed(Page page, List<Entry> kept, Instant now) {
-    Map<Long, Entry> entries = new HashMap<>(page.entries());
+  public static Page freed(Page page, List<LeaseRecord> kept, Instant now) {
+    Map<Long, LeaseRecord> entries = new HashMap<>(page.entries());
     kept.forEach(entry -> entries.put(entry.id(), entry.freed(entry.id(), now, null)));
     return new Page(
         page.name(), page.serial() + 1, page.ranges(), Map.copyOf(entries), page.seals());

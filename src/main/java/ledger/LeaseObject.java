@@ -2,12 +2,12 @@ package ledger;
 
 import static java.util.Objects.requireNonNullElse;
 
-import alloc.Ask;
-import alloc.Holder;
 import alloc.LeaseKey;
 import alloc.LeaseKind;
-import alloc.Shown;
 import alloc.Wish;
+import alloc.pages.Holder;
+import alloc.policy.LeaseRequest;
+import alloc.policy.ShownGrant;
 import api.ClusterRef;
 import api.Condition;
 import api.PortLease;
@@ -17,8 +17,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
-import kube.Provider;
 import kube.Workspace;
+import kube.workspaces.Provider;
 import org.jspecify.annotations.Nullable;
 import util.Digests;
 
@@ -33,7 +33,7 @@ public record LeaseObject(
     @Nullable ClusterRef ref,
     String purpose,
     Wish wish,
-    Shown shown,
+    ShownGrant shown,
     String holderRef,
     List<Condition> conditions) {
 
@@ -60,7 +60,7 @@ public record LeaseObject(
           text(spec.purpose()),
           wish,
           status == null
-              ? Shown.NOTHING
+              ? ShownGrant.NOTHING
               : shown(
                   text(status.prefix()), status.pool(), status.allocatedAt(), status.conditions()),
           status == null ? "" : text(status.holderRef()),
@@ -77,7 +77,7 @@ public record LeaseObject(
         text(spec.purpose()),
         new Wish(text(spec.pool()), 0, number(spec.port())),
         status == null
-            ? Shown.NOTHING
+            ? ShownGrant.NOTHING
             : shown(
                 number(status.port()), status.pool(), status.allocatedAt(), status.conditions()),
         status == null ? "" : text(status.holderRef()),
@@ -89,7 +89,7 @@ public record LeaseObject(
     return "the ledger holds " + value + " for this lease";
   }
 
-  private static Shown shown(
+  private static ShownGrant shown(
       String value,
       @Nullable String pool,
       @Nullable String time,
@@ -98,17 +98,19 @@ public record LeaseObject(
         Condition.find(conditions, Condition.READY)
             .map(ready -> ready.holds() && !grantMessage(value).equals(ready.message()))
             .orElse(true);
-    return value.isEmpty() ? Shown.NOTHING : new Shown(value, text(pool), text(time), edited);
+    return value.isEmpty()
+        ? ShownGrant.NOTHING
+        : new ShownGrant(value, text(pool), text(time), edited);
   }
 
   /** The ask of the host-side lease that this mirrors, if its name and status agree on one. */
-  Optional<Ask> mirrored(Workspace workspace) {
+  Optional<LeaseRequest> mirrored(Workspace workspace) {
     String[] parts = holderRef.split("/", -1);
     return Optional.of(parts)
         .filter(all -> all.length == 3)
         .map(all -> new LeaseKey(workspace.path(), all[1], all[2]))
         .filter(key -> mirrorName(kind, key).equals(resource.name()))
-        .map(key -> new Ask(key, null, Wish.ANY, "", "", shown, false));
+        .map(key -> new LeaseRequest(key, null, Wish.ANY, "", "", shown, false));
   }
 
   /** The name of the mirror of a host-side lease. */
@@ -136,7 +138,7 @@ public record LeaseObject(
   }
 
   /** The ask of this object in its workspace. */
-  public Ask ask(Workspace workspace, Provider provider) {
+  public LeaseRequest ask(Workspace workspace, Provider provider) {
     String named = ref == null ? "" : text(ref.workspace());
     boolean reserved = isReserved(kind, resource.name());
     String fault = "";
@@ -155,13 +157,13 @@ public record LeaseObject(
                 ? ""
                 : requireNonNullElse(provider.incarnation(workspace.id()), ""));
     String created = resource.metadata().getCreationTimestamp();
-    return new Ask(
+    return new LeaseRequest(
         key(workspace),
         holder,
         wish,
         fault,
         created,
-        reserved ? Shown.NOTHING : shown,
+        reserved ? ShownGrant.NOTHING : shown,
         resource.deleting());
   }
 

@@ -1,8 +1,8 @@
 package ledger;
 
-import alloc.Census;
-import alloc.Holder;
-import alloc.Shown;
+import alloc.pages.Holder;
+import alloc.policy.LiveLeases;
+import alloc.policy.ShownGrant;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.Cancellable;
 import java.util.Optional;
@@ -19,7 +19,7 @@ interface LeaseServer {
     boolean follows(String uid);
 
     /** A lease that is followed has changed. One that is gone shows nothing. */
-    void shows(String uid, Shown shown);
+    void shows(String uid, ShownGrant shown);
 
     /** What was seen so far may be from a history that has been replaced. A list follows. */
     void rewound();
@@ -31,7 +31,7 @@ interface LeaseServer {
   Cancellable watch(Watcher watcher);
 
   /** What the watch has seen. No deletion that it lacks is reported before the answer. */
-  Uni<Census> census(boolean complete);
+  Uni<LiveLeases> census(boolean complete);
 
   /**
    * The uids in a consistent list that is sent now to every shard; empty if there is none to ask.
@@ -39,7 +39,7 @@ interface LeaseServer {
   Uni<Optional<Set<String>>> liveUids();
 
   /** What a lease shows, read now; empty if it is gone. */
-  Uni<Optional<Shown>> read(Holder holder);
+  Uni<Optional<ShownGrant>> read(Holder holder);
 
   /** Makes every watch list again. */
   void distrust(String why);

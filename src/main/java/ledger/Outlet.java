@@ -1,12 +1,10 @@
 package ledger;
 
-import bus.BusLeases;
-
 import alloc.LeaseKind;
-import bus.Bus;
 import bus.Change;
-import bus.Leases;
-import bus.ObjectLeases;
+import bus.transport.Bus;
+import bus.transport.BusLeases;
+import bus.transport.ObjectLeases;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.slf4j.event.Level;
@@ -20,7 +18,7 @@ interface Outlet {
   void log(Level level, String message);
 
   static Outlet of(LeaseKind kind, Bus bus) {
-    Logger log = LoggerFactory.getLogger(Desk.class);
+    Logger log = LoggerFactory.getLogger(LeaseService.class);
     return new Outlet() {
       @Override
       public void publish(Change change) {

@@ -1,16 +1,14 @@
 package ledger;
 
-import util.Urls;
-
-import alloc.Block;
-import alloc.Book;
-import alloc.Entry;
-import alloc.Family;
-import alloc.Holder;
 import alloc.LeaseKey;
 import alloc.LeaseKind;
-import alloc.LedgerException;
-import alloc.Page;
+import alloc.pages.Holder;
+import alloc.pages.LeaseRecord;
+import alloc.pages.LedgerException;
+import alloc.pages.Page;
+import alloc.pages.PageSet;
+import alloc.values.Block;
+import alloc.values.Family;
 import api.Resource;
 import java.io.StringWriter;
 import java.math.BigInteger;
@@ -23,13 +21,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
-import kube.ApiClient;
-import kube.Json;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonGenerator;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
+import util.Json;
+import util.Urls;
 
 /** A ledger page as a ConfigMap, in format version 1. {@code docs/leases.md} describes it. */
 public final class PageFormat {
@@ -91,7 +89,9 @@ public final class PageFormat {
     data.put(
         "records",
         lines(
-            page.entries().values().stream().sorted(Comparator.comparing(Entry::value)).toList(),
+            page.entries().values().stream()
+                .sorted(Comparator.comparing(LeaseRecord::value))
+                .toList(),
             PageFormat::writeRecord));
     StringBuilder seals = new StringBuilder();
     page.seals()
@@ -125,9 +125,9 @@ public final class PageFormat {
         int pageLength = (int) number(range, "pageLength", block.length(), block.family().bits());
         ranges.put((int) number(range, "number", 0, 999_999), new Page.Range(block, pageLength));
       }
-      Map<Long, Entry> entries = new HashMap<>();
+      Map<Long, LeaseRecord> entries = new HashMap<>();
       for (JsonNode json : objects(data.required("records"))) {
-        Entry entry = readRecord(json);
+        LeaseRecord entry = readRecord(json);
         require(
             entries.put(entry.id(), entry) == null, "two records have the id of " + entry.value());
       }
@@ -188,7 +188,7 @@ public final class PageFormat {
         : block(range.required("block"));
   }
 
-  private static void writeRecord(Entry entry, JsonGenerator json) {
+  private static void writeRecord(LeaseRecord entry, JsonGenerator json) {
     json.writeStringProperty("value", entry.value().toString());
     json.writeStringProperty("pool", entry.pool());
     json.writeStringProperty("key", entry.key().toString());
@@ -206,7 +206,7 @@ public final class PageFormat {
         json.writeStringProperty("incarnation", holder.incarnation());
       }
     }
-    if (entry.seal() != Entry.UNSEALED) {
+    if (entry.seal() != LeaseRecord.UNSEALED) {
       json.writeNumberProperty("seal", entry.seal());
     }
     if (entry.freedAt() != null) {
@@ -217,7 +217,7 @@ public final class PageFormat {
     }
   }
 
-  private Entry readRecord(JsonNode json) {
+  private LeaseRecord readRecord(JsonNode json) {
     // Neither cluster nor purpose has a slash, but a forged path may.
     String key = json.required("key").stringValue();
     int purpose = key.lastIndexOf('/');
@@ -234,7 +234,7 @@ public final class PageFormat {
     boolean cooling = json.has("freedAt");
     require(
         cooling ? !json.has("seal") : !json.has("keptUntil"), "a record is both held and freed");
-    return new Entry(
+    return new LeaseRecord(
         Long.parseUnsignedLong(json.required("id").stringValue(), 16),
         block(json.required("value")),
         json.required("pool").stringValue().intern(),
@@ -244,7 +244,9 @@ public final class PageFormat {
             key.substring(purpose + 1)),
         time(json, "time"),
         holder,
-        json.has("seal") ? (int) number(json, "seal", 0, Book.SEAL_PAGES - 1) : Entry.UNSEALED,
+        json.has("seal")
+            ? (int) number(json, "seal", 0, PageSet.SEAL_PAGES - 1)
+            : LeaseRecord.UNSEALED,
         cooling ? time(json, "freedAt") : null,
         json.has("keptUntil") ? time(json, "keptUntil") : null);
   }

@@ -1,7 +1,7 @@
 package ledger;
 
-import alloc.Book;
-import alloc.Page;
+import alloc.pages.Page;
+import alloc.pages.PageSet;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.Cancellable;
 import java.util.List;
@@ -28,7 +28,7 @@ interface PageServer {
   Uni<Optional<Version>> get(String page);
 
   /** Returns the new version; empty if the page is not at the version that the write names. */
-  Uni<Optional<Version>> write(Book.Write write, @Nullable JsonNode metadata);
+  Uni<Optional<Version>> write(PageSet.Write write, @Nullable JsonNode metadata);
 
   /** Says what is wrong and what to do, and logs that unless it has been logged lately. */
   String describe(Throwable failure);

@@ -1,13 +1,11 @@
 package ledger;
 
-import kube.Failures;
-
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import alloc.Book;
-import alloc.LedgerException;
-import alloc.Page;
+import alloc.pages.LedgerException;
+import alloc.pages.Page;
+import alloc.pages.PageSet;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.Cancellable;
 import io.smallrye.mutiny.subscription.UniEmitter;
@@ -24,18 +22,20 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
 import kube.ApiException;
-import kube.Backoff;
+import kube.client.Failures;
 import ledger.PageServer.Content;
 import ledger.PageServer.Version;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
+import util.ExponentialBackoff;
 
 /**
  * Keeps one allocator's book and the stored pages in step: read, watch, and compare-and-swap. It
  * also notices when the store has lost something, and tells of that before the book takes it.
  */
 final class PageStore {
-  private static final Backoff RETRY = new Backoff(Duration.ofMillis(100), Duration.ofSeconds(5));
+  private static final ExponentialBackoff RETRY =
+      new ExponentialBackoff(Duration.ofMillis(100), Duration.ofSeconds(5));
   private static final int MAX_WRITES = 16;
 
   /** How long calls must fail before that counts against readiness. */
@@ -66,7 +66,7 @@ final class PageStore {
 
   private final PageServer server;
   private final Timers timers;
-  private final Book book;
+  private final PageSet pageSet;
   private final Listener listener;
 
   /** Pages with a write out, or resting after a failed one. */
@@ -95,10 +95,10 @@ final class PageStore {
   private boolean loaded;
   private boolean closed;
 
-  PageStore(Surroundings around, Book book, Listener listener) {
+  PageStore(Surroundings around, PageSet pageSet, Listener listener) {
     server = around.pages();
     timers = around.timers();
-    this.book = book;
+    this.pageSet = pageSet;
     this.listener = listener;
     watch =
         server.watch(
@@ -117,7 +117,7 @@ final class PageStore {
         .deferred(
             () -> {
               Map<String, Long> floors = new HashMap<>();
-              versions.keySet().forEach(page -> floors.put(page, book.stored(page).serial()));
+              versions.keySet().forEach(page -> floors.put(page, pageSet.stored(page).serial()));
               return reading(server.list())
                   .chain(all -> Uni.createFrom().<Void>emitter(done -> takeAll(all, floors, done)));
             });
@@ -128,7 +128,7 @@ final class PageStore {
     return Uni.createFrom()
         .deferred(
             () -> {
-              long floor = book.stored(page).serial();
+              long floor = pageSet.stored(page).serial();
               return reading(server.get(page))
                   .invoke(
                       found ->
@@ -142,7 +142,7 @@ final class PageStore {
   }
 
   boolean isFailing(String page) {
-    return book.isFailing(page);
+    return pageSet.isFailing(page);
   }
 
   /** Why pages cannot be read or, if that is asked, written; empty if they can. */
@@ -164,10 +164,10 @@ final class PageStore {
     if (loaded && !closed && nextProbe != null && !nextProbe.isAfter(timers.now())) {
       nextProbe = null;
       // A seal that names no known record holds grants up, whether the watch lags or it is lost.
-      Set<Long> unseen = book.unseenSeals();
+      Set<Long> unseen = pageSet.unseenSeals();
       boolean lasting = !Collections.disjoint(unseen, unseenSeals);
       unseenSeals = unseen;
-      (lasting ? readAll().invoke(() -> book.dropSeals(unseen::contains)) : read(Book.ROOT))
+      (lasting ? readAll().invoke(() -> pageSet.dropSeals(unseen::contains)) : read(PageSet.ROOT))
           .subscribe()
           .with(done -> nextProbe = timers.now().plus(PROBE), failure -> nextProbe = Instant.MIN);
     }
@@ -175,9 +175,9 @@ final class PageStore {
 
   /** Writes the pages that have changed, and says whether there were any. */
   boolean flush() {
-    List<Book.Write> due =
+    List<PageSet.Write> due =
         loaded && !closed
-            ? book.flush(MAX_WRITES - writes, page -> !busy.contains(page), timers.now())
+            ? pageSet.flush(MAX_WRITES - writes, page -> !busy.contains(page), timers.now())
             : List.of();
     due.forEach(this::write);
     return !due.isEmpty();
@@ -205,7 +205,7 @@ final class PageStore {
     guarded(
         () -> {
           if (!loaded) {
-            book.load(all.stream().map(each -> versioned(each, contentOf(each))).toList());
+            pageSet.load(all.stream().map(each -> versioned(each, contentOf(each))).toList());
             loaded = true;
             List.copyOf(postponed.keySet()).forEach(this::resume);
             done.complete(null);
@@ -260,15 +260,15 @@ final class PageStore {
     Long known = echoes.remove(event.version());
     if (event.content() == null) {
       watched.remove(page);
-      isLoss(page, null, book.stored(page).serial());
+      isLoss(page, null, pageSet.stored(page).serial());
     } else if (known != null || event.version().equals(versions.get(page))) {
-      watched.put(page, known != null ? known : book.stored(page).serial());
+      watched.put(page, known != null ? known : pageSet.stored(page).serial());
     } else {
       Content content = contentOf(event);
       Long before = watched.put(page, content.page().serial());
       if (isLoss(page, content, requireNonNullElse(before, 0L))) {
         return;
-      } else if (content.page().serial() < book.stored(page).serial()) {
+      } else if (content.page().serial() < pageSet.stored(page).serial()) {
         read(page).subscribe().with(done -> {}, reportedAlready -> {});
       } else {
         adopt(event, content);
@@ -279,7 +279,7 @@ final class PageStore {
   /** Reports a page that is gone, has gone back, or has changed without being counted. */
   private boolean isLoss(String name, @Nullable Content content, long floor) {
     Page page = content == null ? null : content.page();
-    Page stored = book.stored(name);
+    Page stored = pageSet.stored(name);
     String what = "";
     if (page == null) {
       what = floor > 0 ? " is gone" : "";
@@ -295,12 +295,12 @@ final class PageStore {
   }
 
   private void adopt(Version version, Content content) {
-    if (content.page().serial() >= book.stored(version.page()).serial()) {
-      book.read(versioned(version, content).page(), version.version());
+    if (content.page().serial() >= pageSet.stored(version.page()).serial()) {
+      pageSet.read(versioned(version, content).page(), version.version());
     }
   }
 
-  private void write(Book.Write write) {
+  private void write(PageSet.Write write) {
     String page = write.page().name();
     busy.add(page);
     writes++;
@@ -323,7 +323,7 @@ final class PageStore {
                       // Admission may have added to it.
                       metadata.put(page, contentOf(written.get()).metadata());
                     }
-                    book.written(page, version);
+                    pageSet.written(page, version);
                   });
             },
             failure -> fail(page, failure));
@@ -339,8 +339,8 @@ final class PageStore {
                     page,
                     () -> {
                       Content content = found.map(PageStore::contentOf).orElse(null);
-                      if (!isLoss(page, content, book.stored(page).serial())) {
-                        book.conflicted(
+                      if (!isLoss(page, content, pageSet.stored(page).serial())) {
+                        pageSet.conflicted(
                             page, content == null ? null : versioned(found.orElseThrow(), content));
                       }
                     }),
@@ -365,9 +365,9 @@ final class PageStore {
     Trouble trouble = after(writeTroubles.get(page), "written", failure);
     writeTroubles.put(page, trouble);
     if (ApiException.hasCode(failure, 403)) {
-      book.forbidden(page);
+      pageSet.forbidden(page);
     } else {
-      book.failed(page);
+      pageSet.failed(page);
     }
     listener.writeFailed();
     timers.after(
@@ -381,10 +381,10 @@ final class PageStore {
         .forEach(step -> when(page, step));
   }
 
-  private Book.Versioned versioned(Version version, Content content) {
+  private PageSet.Versioned versioned(Version version, Content content) {
     versions.put(version.page(), version.version());
     metadata.put(version.page(), content.metadata());
-    return new Book.Versioned(content.page(), version.version());
+    return new PageSet.Versioned(content.page(), version.version());
   }
 
   private static Content contentOf(Version version) {

@@ -1,14 +1,14 @@
 package ledger;
 
-import alloc.HostUse;
 import alloc.LeaseKind;
+import alloc.policy.HostUse;
 import java.time.Instant;
 import java.util.function.LongSupplier;
-import kube.Share;
+import replicas.Ownership;
 import settings.Settings;
 
 /**
- * All that a {@link Desk} does outside itself, so that a test can take each step by hand.
+ * All that a {@link LeaseService} does outside itself, so that a test can take each step by hand.
  *
  * @param share the workspaces whose leases this replica serves; for ports, all or none
  * @param servesObjects whether the kind's controller runs
@@ -17,7 +17,7 @@ import settings.Settings;
 record Surroundings(
     LeaseKind kind,
     Settings settings,
-    Share share,
+    Ownership ownership,
     boolean servesObjects,
     PageServer pages,
     LeaseServer leases,
@@ -27,7 +27,7 @@ record Surroundings(
     LongSupplier ids) {
   /** Any replica grants subnets, but ports belong to one host. */
   boolean mayGrant() {
-    return kind == LeaseKind.SUBNET || share.now().includesHost();
+    return kind == LeaseKind.SUBNET || ownership.now().includesHost();
   }
 
   Instant now() {

@@ -3,11 +3,11 @@ package ledger;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import alloc.Allocator;
-import alloc.Census;
-import alloc.Hearing;
-import alloc.Holder;
-import alloc.Shown;
+import alloc.pages.Holder;
+import alloc.policy.Allocator;
+import alloc.policy.LiveLeases;
+import alloc.policy.ShownGrant;
+import alloc.policy.StatusCheck;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.Cancellable;
@@ -19,9 +19,9 @@ import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
-import kube.Backoff;
-import kube.Holding;
 import org.jspecify.annotations.Nullable;
+import replicas.OwnedWorkspaces;
+import util.ExponentialBackoff;
 import util.Retrying;
 import util.Unis;
 
@@ -34,7 +34,8 @@ import util.Unis;
  * serving, for as long as it takes; and the usual start, with no suspect, needs none.
  */
 final class Sweeper implements LeaseServer.Watcher {
-  private static final Backoff RETRY = new Backoff(Duration.ofMillis(100), Duration.ofSeconds(10));
+  private static final ExponentialBackoff RETRY =
+      new ExponentialBackoff(Duration.ofMillis(100), Duration.ofSeconds(10));
 
   /** How long a census waits for the list that follows a loss, which a shard may never send. */
   private static final Duration RELIST_PATIENCE = Duration.ofSeconds(5);
@@ -63,12 +64,12 @@ final class Sweeper implements LeaseServer.Watcher {
   private final Retrying hearing;
 
   /** This replica's share; null until it is known. */
-  private @Nullable Holding holding;
+  private @Nullable OwnedWorkspaces owned;
 
-  private @Nullable Holding ledgerReadFor;
+  private @Nullable OwnedWorkspaces ledgerReadFor;
 
   /** The share that the last census was taken for; null before the first, and after a rewind. */
-  private @Nullable Holding settled;
+  private @Nullable OwnedWorkspaces settled;
 
   /** The shards that have not been listed; null while the leases are being listed. */
   private @Nullable Set<String> unlisted;
@@ -114,7 +115,11 @@ final class Sweeper implements LeaseServer.Watcher {
     awaitingRelistUntil = relisting ? around.now().plus(RELIST_PATIENCE) : null;
     subscriptions.add(leases.watch(this));
     subscriptions.add(
-        around.share().changes().subscribe().with(any -> followShare(around.share().now())));
+        around
+            .ownership()
+            .changes()
+            .subscribe()
+            .with(any -> followShare(around.ownership().now())));
   }
 
   boolean awaitsRelist() {
@@ -134,8 +139,8 @@ final class Sweeper implements LeaseServer.Watcher {
 
   /** Call before acting: a share can lapse at any instant, and the news of that comes later. */
   void checkShare() {
-    if (holding != null) {
-      followShare(around.share().now());
+    if (owned != null) {
+      followShare(around.ownership().now());
     }
     claimsPossible = counting || allocator.hasClaims();
   }
@@ -168,7 +173,7 @@ final class Sweeper implements LeaseServer.Watcher {
   }
 
   @Override
-  public void shows(String uid, Shown shown) {
+  public void shows(String uid, ShownGrant shown) {
     allocator.shows(uid, shown, around.now());
     listener.changed();
   }
@@ -198,9 +203,9 @@ final class Sweeper implements LeaseServer.Watcher {
         around.timers()::schedule, RETRY::delay, task, (failure, inARow) -> leases.report(failure));
   }
 
-  private void followShare(Holding now) {
-    if (!closed && !now.equals(holding)) {
-      holding = now;
+  private void followShare(OwnedWorkspaces now) {
+    if (!closed && !now.equals(owned)) {
+      owned = now;
       share();
       census.request();
     }
@@ -208,8 +213,8 @@ final class Sweeper implements LeaseServer.Watcher {
 
   /** A workspace is answered for from its census until its term ends. */
   private void share() {
-    Holding before = requireNonNullElse(settled, Holding.NONE);
-    Holding now = requireNonNullElse(holding, Holding.NONE);
+    OwnedWorkspaces before = requireNonNullElse(settled, OwnedWorkspaces.NONE);
+    OwnedWorkspaces now = requireNonNullElse(owned, OwnedWorkspaces.NONE);
     answersFor = workspace -> now.holds(workspace) && before.term(workspace) == now.term(workspace);
     allocator.share(
         around.servesObjects() ? answersFor : workspace -> false, now.rank(), now.replicas());
@@ -219,7 +224,7 @@ final class Sweeper implements LeaseServer.Watcher {
   }
 
   private Uni<?> census() {
-    Holding share = holding;
+    OwnedWorkspaces share = owned;
     Set<String> shards = unlisted;
     int began = rewinds;
     if (share != null && !share.equals(ledgerReadFor)) {
@@ -244,7 +249,7 @@ final class Sweeper implements LeaseServer.Watcher {
             });
   }
 
-  private void settle(Census found, Holding share, Set<String> shards) {
+  private void settle(LiveLeases found, OwnedWorkspaces share, Set<String> shards) {
     checkShare();
     claimsPossible = true;
     Predicate<String> wasOpen = answersFor;
@@ -297,7 +302,7 @@ final class Sweeper implements LeaseServer.Watcher {
   }
 
   private Uni<?> hear() {
-    Hearing question = settled == null ? null : allocator.hearing();
+    StatusCheck question = settled == null ? null : allocator.hearing();
     if (question == null) {
       return Unis.done();
     }

@@ -5,7 +5,7 @@ import io.vertx.core.Context;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.atomic.AtomicBoolean;
-import kube.Contexts;
+import util.Contexts;
 
 /** Time, as the allocator's thread has it. */
 interface Timers {

@@ -1,15 +1,13 @@
 package ledger;
 
-import kube.Failures;
-
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import alloc.Census;
-import alloc.Entry;
-import alloc.Holder;
 import alloc.LeaseKind;
-import alloc.Shown;
+import alloc.pages.Holder;
+import alloc.pages.LeaseRecord;
+import alloc.policy.LiveLeases;
+import alloc.policy.ShownGrant;
 import api.Exported;
 import api.Resource;
 import io.smallrye.mutiny.Uni;
@@ -18,15 +16,15 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.Optional;
 import java.util.Set;
-import kube.ApiException;
 import kube.Availability;
 import kube.Key;
 import kube.Kind;
-import kube.Kube;
-import kube.Stored;
 import kube.UndecodableException;
-import kube.Update;
 import kube.Workspace;
+import kube.client.Failures;
+import kube.client.ObjectVersion;
+import kube.watch.Update;
+import kube.workspaces.Kube;
 import org.jspecify.annotations.Nullable;
 
 /** A kind's lease objects, through the watch that their controller shares. */
@@ -60,19 +58,19 @@ final class WatchedLeases implements LeaseServer {
       watcher.rewound();
     } else if (update instanceof Update.Removed removed
         && watcher.follows(removed.object().uid())) {
-      watcher.shows(removed.object().uid(), Shown.NOTHING);
+      watcher.shows(removed.object().uid(), ShownGrant.NOTHING);
     } else if (update instanceof Update.Put put && watcher.follows(put.object().uid())) {
       decode(put.object()).ifPresent(lease -> watcher.shows(put.object().uid(), lease.shown()));
     }
   }
 
   @Override
-  public Uni<Census> census(boolean complete) {
+  public Uni<LiveLeases> census(boolean complete) {
     return kube.snapshot(EXPORT, type)
         .map(
             objects -> {
-              Census census =
-                  new Census(
+              LiveLeases census =
+                  new LiveLeases(
                       new ArrayList<>(),
                       new ArrayList<>(),
                       new ArrayList<>(),
@@ -85,13 +83,13 @@ final class WatchedLeases implements LeaseServer {
             });
   }
 
-  private boolean isInScope(Entry entry) {
+  private boolean isInScope(LeaseRecord entry) {
     Holder holder = requireNonNull(entry.holder());
     return kube.inScope(
         new Workspace(holder.workspace(), entry.key().workspace(), holder.verified()));
   }
 
-  private void count(Stored object, Census census) {
+  private void count(ObjectVersion object, LiveLeases census) {
     census.uids().add(object.uid());
     String id = object.key().workspace();
     Workspace workspace = kube.provider().workspace(EXPORT, id);
@@ -120,7 +118,7 @@ final class WatchedLeases implements LeaseServer {
   }
 
   @Override
-  public Uni<Optional<Shown>> read(Holder holder) {
+  public Uni<Optional<ShownGrant>> read(Holder holder) {
     return kube.fetch(EXPORT, type, Key.of(holder.workspace(), holder.name()))
         .map(
             found ->
@@ -155,7 +153,7 @@ final class WatchedLeases implements LeaseServer {
   }
 
   /** An object whose spec cannot be decoded, or is not cached, still shows its value. */
-  private Optional<LeaseObject> decode(Stored object) {
+  private Optional<LeaseObject> decode(ObjectVersion object) {
     try {
       return Optional.of(LeaseObject.of(object.summary(type.type())));
     } catch (UndecodableException reportedByItsController) {

@@ -10,7 +10,11 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
-import metrics.RunReport.Result;
+import metrics.history.History;
+import metrics.history.PastRun;
+import metrics.history.RunReport;
+import metrics.history.RunReport.Result;
+import metrics.history.Trend;
 
 /**
  * What one controller reports, always from its own event loop, under the names that

@@ -1,14 +1,10 @@
 package metrics;
 
-import util.VertxInternals;
-
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import io.vertx.core.Context;
 import io.vertx.core.Vertx;
-import io.vertx.core.spi.metrics.MetricsProvider;
-import io.vertx.micrometer.impl.MicrometerMetrics;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -17,6 +13,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import util.VertxInternals;
 
 /** Where one Tenure reports what it does. Safe from any thread. */
 public final class Meters {
@@ -46,8 +43,8 @@ public final class Meters {
     this.vertx = vertx;
     Tags common = Tags.empty();
     Optional<MeterRegistry> hosts = VertxInternals.registryOf(vertx);
-if (hosts.isPresent()) {
-registry = hosts.get();
+    if (hosts.isPresent()) {
+      registry = hosts.get();
       common = name.equals(USUAL_NAME) ? common : Tags.of("operator", name);
     } else {
       // An empty composite discards what it is told.

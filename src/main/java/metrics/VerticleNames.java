@@ -1,12 +1,10 @@
 package metrics;
 
-import io.vertx.core.Vertx;
-import util.VertxInternals;
 import static java.util.Objects.requireNonNull;
 
 import io.vertx.core.Context;
-import io.vertx.core.internal.ContextInternal;
-import io.vertx.core.internal.deployment.DeploymentContext;
+import io.vertx.core.Vertx;
+import util.VertxInternals;
 
 /** Names the verticle that a context belongs to, for the picture of the event bus. */
 final class VerticleNames {
@@ -23,7 +21,9 @@ final class VerticleNames {
   static String current() {
     Context context = Vertx.currentContext();
     String controller = context == null ? "application" : context.get(CONTROLLER);
-    return controller != null ? controller : VertxInternals.verticleOf(requireNonNull(context)).orElse("application");
+    return controller != null
+        ? controller
+        : VertxInternals.verticleOf(requireNonNull(context)).orElse("application");
   }
 
   /** Shortens {@code java:verticles.AllocatorVerticle} to {@code Allocator}. */

@@ -1,6 +1,6 @@
 /**
- * The meters, and the history of runs. Any verticle writes; scrapes and the web routes read from
- * other threads, so this package alone has locks, each held for no more than a copy.
+ * The meters. Any verticle writes them, and scrapes and the web routes read from other threads,
+ * each under a lock that is held for no more than a copy.
  */
 @NullMarked
 package metrics;

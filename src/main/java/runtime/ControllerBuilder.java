@@ -1,23 +1,16 @@
 package runtime;
 
 import api.Exported;
-import api.Resource;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import java.time.Duration;
 import java.util.Collection;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiFunction;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
-import kube.Backoff;
 import kube.Key;
-import kube.Kind;
 import kube.Workspace;
 
 /**
@@ -92,8 +85,7 @@ public interface ControllerBuilder<T extends HasMetadata> {
   ControllerBuilder<T> owns(Class<? extends HasMetadata> childType);
 
   /** Wakes the keys that the mapper gives for each create, update and delete of a kind. */
-  <R extends HasMetadata> ControllerBuilder<T> watches(
-      Class<R> other, Watch.Mapper<R> mapper);
+  <R extends HasMetadata> ControllerBuilder<T> watches(Class<R> other, Watch.Mapper<R> mapper);
 
   /** The general form, with another export, filters, indexes or an optional kind. */
   ControllerBuilder<T> watches(Watch<?> watch);

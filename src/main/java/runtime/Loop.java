@@ -30,6 +30,6 @@ public interface Loop {
   /** Each workspace as it appears, binds the controller's export or changes. */
   Multi<Workspace> engagements();
 
-  /** The uids of the controller's kind, as {@link kube.Kube#liveUids} proves them. */
+  /** The uids of the controller's kind, as {@link kube.workspaces.Kube#liveUids} proves them. */
   Uni<Optional<Set<String>>> liveUids();
 }

@@ -1,9 +1,8 @@
 package runtime;
 
-import io.vertx.core.eventbus.DeliveryOptions;
-
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.smallrye.mutiny.Uni;
+import io.vertx.core.eventbus.DeliveryOptions;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;

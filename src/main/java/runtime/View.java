@@ -1,21 +1,11 @@
 package runtime;
 
-import kube.RawObject;
-
 import io.fabric8.kubernetes.api.model.HasMetadata;
-import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Function;
 import kube.Availability;
 import kube.Kind;
-import kube.Provider;
-import kube.Stored;
-import kube.UndecodableException;
-import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import kube.RawObject;
 
 /**
  * The cached objects of one workspace. Results are copies. Use it only on the controller's event

@@ -1,23 +1,17 @@
 package runtime;
 
-import kube.RawObject;
-
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import java.util.Collection;
-import java.util.HashMap;
-import java.util.Map;
-import java.util.Objects;
 import java.util.function.BiConsumer;
 import java.util.function.BiPredicate;
 import java.util.function.Function;
-import java.util.function.Supplier;
-import java.util.stream.Stream;
 import kube.Availability;
 import kube.Key;
 import kube.Kind;
-import kube.Stored;
+import kube.RawObject;
 import kube.Workspace;
 import org.jspecify.annotations.Nullable;
+import runtime.engine.WatchOptions;
 
 /**
  * A kind that a controller caches, and which keys its changes wake. Callbacks run on the

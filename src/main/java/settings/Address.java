@@ -1,9 +1,12 @@
 package settings;
 
 import io.vertx.core.net.HostAndPort;
+import tools.jackson.databind.annotation.JsonSerialize;
+import tools.jackson.databind.ser.std.ToStringSerializer;
 
 /** A host and port to listen on. Port 0 lets the system choose. */
-public record Address(String host, int port) implements Scalar {
+@JsonSerialize(using = ToStringSerializer.class)
+public record Address(String host, int port) {
   public static Address parse(String text) {
     String authority = text.startsWith(":") ? "0.0.0.0" + text : text;
     HostAndPort parsed = HostAndPort.parseAuthority(authority, -1);

@@ -5,9 +5,12 @@ import inet.ipaddr.IPAddressString;
 import inet.ipaddr.IPAddressStringParameters;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import tools.jackson.databind.annotation.JsonSerialize;
+import tools.jackson.databind.ser.std.ToStringSerializer;
 
 /** An IPv4 or IPv6 block, with its host bits cleared. */
-public record Cidr(IPAddress block) implements Scalar {
+@JsonSerialize(using = ToStringSerializer.class)
+public record Cidr(IPAddress block) {
   /** The library also reads wildcards, ranges and octal, which would surprise here. */
   private static final Pattern SHAPE =
       Pattern.compile(

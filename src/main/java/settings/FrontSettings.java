@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import settings.text.Default;
 
 /**
  * The {@code front} section: the API server front that Clusters report on.

@@ -5,6 +5,7 @@ import static settings.SettingsException.check;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
+import settings.text.Default;
 
 /**
  * The {@code hostProcess} section.

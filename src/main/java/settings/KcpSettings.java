@@ -4,6 +4,7 @@ import static settings.SettingsException.check;
 
 import java.time.Duration;
 import java.util.List;
+import settings.text.Default;
 
 /**
  * The {@code kcp} section.

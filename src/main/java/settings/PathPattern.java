@@ -2,9 +2,13 @@ package settings;
 
 import java.util.List;
 import java.util.Locale;
+import settings.text.Names;
+import tools.jackson.databind.annotation.JsonSerialize;
+import tools.jackson.databind.ser.std.ToStringSerializer;
 
 /** A workspace path, or with a final {@code :*} every path below it. */
-public record PathPattern(String path, boolean below) implements Scalar {
+@JsonSerialize(using = ToStringSerializer.class)
+public record PathPattern(String path, boolean below) {
   public static PathPattern parse(String text) {
     String pattern = text.strip().toLowerCase(Locale.ROOT);
     boolean below = pattern.endsWith(":*");

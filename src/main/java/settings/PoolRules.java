@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
+import settings.text.Names;
 
 /** What subnet pools and port pools have in common. */
 public interface PoolRules {

@@ -4,9 +4,12 @@ import static java.util.Objects.requireNonNullElse;
 
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import tools.jackson.databind.annotation.JsonSerialize;
+import tools.jackson.databind.ser.std.ToStringSerializer;
 
 /** One port, or an inclusive range such as {@code 20100-20199}. */
-public record PortRange(int first, int last) implements Scalar {
+@JsonSerialize(using = ToStringSerializer.class)
+public record PortRange(int first, int last) {
   private static final Pattern SHAPE = Pattern.compile("(\\d{1,5})(?:\\s*-\\s*(\\d{1,5}))?");
 
   public PortRange {

@@ -8,6 +8,8 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import settings.text.Binder;
+import settings.text.Default;
 
 /** The {@code ports} section. */
 public record PortSettings(List<PortPool> pools) {

@@ -3,6 +3,7 @@ package settings;
 import static settings.SettingsException.check;
 
 import java.time.Duration;
+import settings.text.Default;
 
 /**
  * The {@code replicas} section.

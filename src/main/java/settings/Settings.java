@@ -11,6 +11,10 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
+import settings.text.Binder;
+import settings.text.Default;
+import settings.text.Names;
+import settings.text.Printer;
 import util.UserDirs;
 
 /**

@@ -8,23 +8,23 @@ public final class SettingsException extends IllegalArgumentException {
   private final String problem;
 
   /** Reports a key by its dotted path from the record that checks it. */
-  SettingsException(String key, String problem) {
+  public SettingsException(String key, String problem) {
     super((key.isEmpty() ? problem : key + ": " + problem).replaceAll("\\R", "\\\\n"));
     this.key = key;
     this.problem = problem;
   }
 
-  static void check(boolean holds, String key, String problem) {
+  public static void check(boolean holds, String key, String problem) {
     if (!holds) {
       throw new SettingsException(key, problem);
     }
   }
 
-  String key() {
+  public String key() {
     return key;
   }
 
-  String problem() {
+  public String problem() {
     return problem;
   }
 }

@@ -6,6 +6,8 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import settings.text.Binder;
+import settings.text.Default;
 
 /** The {@code subnets} section. */
 public record SubnetSettings(List<SubnetPool> pools) {

@@ -1,8 +1,9 @@
 package util;
 
-import java.util.regex.Pattern;
-import java.net.URLEncoder;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.net.URLEncoder;
+import java.util.regex.Pattern;
 
 /** Keeps text that goes into a URL from changing its meaning. */
 public final class Urls {
@@ -33,5 +34,4 @@ public final class Urls {
         ? text
         : URLEncoder.encode(text, UTF_8).replace("+", "%20");
   }
-
 }

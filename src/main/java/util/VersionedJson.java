@@ -1,7 +1,5 @@
 package util;
 
-import kube.Json;
-import com.fasterxml.jackson.annotation.JsonInclude;
 import java.io.IOException;
 import java.lang.reflect.RecordComponent;
 import java.nio.file.Files;
@@ -9,9 +7,7 @@ import java.nio.file.Path;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
-import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
@@ -66,7 +62,8 @@ public record VersionedJson<T extends Record>(Class<T> type, int version, int un
 
   public byte[] bytes(T content) {
     ObjectNode fields = Json.MAPPER.valueToTree(content);
-    return Json.MAPPER.writeValueAsBytes(Json.MAPPER.createObjectNode().put("version", version).setAll(fields));
+    return Json.MAPPER.writeValueAsBytes(
+        Json.MAPPER.createObjectNode().put("version", version).setAll(fields));
   }
 
   private static void requireComponents(Record content)

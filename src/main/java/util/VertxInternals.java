@@ -1,25 +1,24 @@
 package util;
 
+import io.micrometer.core.instrument.MeterRegistry;
+import io.netty.bootstrap.Bootstrap;
+import io.netty.bootstrap.ServerBootstrap;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.handler.flush.FlushConsolidationHandler;
 import io.vertx.core.Context;
 import io.vertx.core.Deployable;
 import io.vertx.core.DeploymentOptions;
 import io.vertx.core.Future;
-import io.vertx.core.http.HttpConnection;
-import io.micrometer.core.instrument.MeterRegistry;
-import java.util.Optional;
 import io.vertx.core.Promise;
 import io.vertx.core.Vertx;
-
-import io.netty.bootstrap.Bootstrap;
-import io.netty.bootstrap.ServerBootstrap;
-import io.netty.channel.ChannelHandlerContext;
-import io.netty.handler.flush.FlushConsolidationHandler;
+import io.vertx.core.http.HttpConnection;
 import io.vertx.core.http.impl.HttpClientConnection;
 import io.vertx.core.internal.ContextInternal;
+import io.vertx.core.net.SocketAddress;
 import io.vertx.core.spi.metrics.MetricsProvider;
 import io.vertx.micrometer.impl.MicrometerMetrics;
-import io.vertx.core.net.SocketAddress;
-import io.netty.channel.ChannelFuture;
+import java.util.Optional;
 
 /** All that Tenure takes from outside the API of Vert.x, whose version an application chooses. */
 public final class VertxInternals {
@@ -44,7 +43,8 @@ public final class VertxInternals {
    * Deploys a verticle that is no child of the caller's. Vert.x stops a verticle's children all at
    * once and before it, which would leave Tenure no way to stop its parts in order.
    */
-  public static Future<String> deployApart(Context caller, Deployable verticle, DeploymentOptions options) {
+  public static Future<String> deployApart(
+      Context caller, Deployable verticle, DeploymentOptions options) {
     ContextInternal own = (ContextInternal) caller;
     Promise<String> id = own.promise();
     own.owner()
@@ -75,7 +75,9 @@ public final class VertxInternals {
     handler.pipeline().addBefore(handler.name(), null, new FlushConsolidationHandler(64, true));
   }
 
-  /** Netty's client on a context's event loop, transport and resolver. The front needs half-close. */
+  /**
+   * Netty's client on a context's event loop, transport and resolver. The front needs half-close.
+   */
   public static Bootstrap dialler(Context context) {
     ContextInternal own = (ContextInternal) context;
     return new Bootstrap()

@@ -1,24 +1,22 @@
 package verticles;
 
-import bus.BusLeases;
-
 import static java.util.Objects.requireNonNull;
 
 import alloc.LeaseKind;
 import alloc.Reason;
-import alloc.Refusal;
-import bus.Bus;
-import bus.HostRequest;
-import bus.Leases;
-import bus.ObjectLeases;
-import bus.Pools;
+import alloc.policy.Refusal;
+import bus.transport.Bus;
+import bus.transport.BusLeases;
+import bus.transport.HostRequest;
+import bus.transport.ObjectLeases;
+import bus.transport.Pools;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
 import io.vertx.core.eventbus.Message;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import ledger.Desk;
+import ledger.LeaseService;
 import metrics.AllocatorMeters;
 import metrics.Meters;
 
@@ -26,10 +24,10 @@ import metrics.Meters;
 final class AllocatorVerticle extends VerticleBase {
   private final Bus bus;
   private final Meters meters;
-  private final List<Desk.Setup> setups;
-  private final Map<LeaseKind, Desk> desks = new ConcurrentHashMap<>();
+  private final List<LeaseService.Setup> setups;
+  private final Map<LeaseKind, LeaseService> desks = new ConcurrentHashMap<>();
 
-  AllocatorVerticle(Bus bus, Meters meters, List<Desk.Setup> setups) {
+  AllocatorVerticle(Bus bus, Meters meters, List<LeaseService.Setup> setups) {
     this.bus = bus;
     this.meters = meters;
     this.setups = setups;
@@ -41,7 +39,7 @@ final class AllocatorVerticle extends VerticleBase {
   String problem() {
     return setups.stream()
         .map(setup -> desks.get(setup.kind()))
-        .map(desk -> desk == null ? "the ledger has not been read yet" : desk.problem())
+        .map(service -> service == null ? "the ledger has not been read yet" : service.problem())
         .filter(problem -> !problem.isEmpty())
         .findFirst()
         .orElse("");
@@ -49,11 +47,11 @@ final class AllocatorVerticle extends VerticleBase {
 
   @Override
   public Future<?> start() {
-    for (Desk.Setup setup : setups) {
+    for (LeaseService.Setup setup : setups) {
       AllocatorMeters kindMeters = meters.allocator(setup.kind().noun());
-      Desk desk = new Desk(setup, context, kindMeters);
-      desks.put(setup.kind(), desk);
-      vertx.setPeriodic(1000, timer -> tick(desk, kindMeters));
+      LeaseService service = new LeaseService(setup, context, kindMeters);
+      desks.put(setup.kind(), service);
+      vertx.setPeriodic(1000, timer -> tick(service, kindMeters));
     }
     bus.consume(ObjectLeases.REQUESTS, this::serveObject);
     bus.consume(BusLeases.REQUESTS, this::serveHost);
@@ -66,13 +64,14 @@ final class AllocatorVerticle extends VerticleBase {
   public Future<?> stop() {
     return Future.join(
         desks.values().stream()
-            .map(desk -> Future.future(closed -> desk.close(closed::complete)))
+            .map(service -> Future.future(closed -> service.close(closed::complete)))
             .toList());
   }
 
-  private static void tick(Desk desk, AllocatorMeters meters) {
-    desk.tick();
-    desk.usage()
+  private static void tick(LeaseService service, AllocatorMeters meters) {
+    service.tick();
+    service
+        .usage()
         .forEach(
             use ->
                 meters.pool(use.pool(), use.capacity(), use.held(), use.cooling(), use.waiting()));
@@ -89,9 +88,9 @@ final class AllocatorVerticle extends VerticleBase {
 
   private void serveHost(Message<HostRequest> request) {
     LeaseKind kind = request.body().kind();
-    Desk desk = desks.get(kind);
-    if (desk != null) {
-      desk.serveHost(request.body(), reply -> bus.reply(request, reply));
+    LeaseService service = desks.get(kind);
+    if (service != null) {
+      service.serveHost(request.body(), reply -> bus.reply(request, reply));
     } else {
       String why =
           "no " + kind.noun() + "s are served; add " + kind.noun() + "lease to controllers";
@@ -101,7 +100,7 @@ final class AllocatorVerticle extends VerticleBase {
   }
 
   private void report(Message<LeaseKind> request) {
-    Desk desk = desks.get(request.body());
-    bus.reply(request, new Pools.Reply(desk == null ? List.of() : desk.reports()));
+    LeaseService service = desks.get(request.body());
+    bus.reply(request, new Pools.Reply(service == null ? List.of() : service.reports()));
   }
 }

@@ -11,8 +11,8 @@ import controllers.openbaoserver.OpenBaoServerController;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
-import kube.Share;
-import ledger.Desk;
+import ledger.LeaseService;
+import replicas.Ownership;
 import settings.Settings;
 import settings.Settings.BuiltIn;
 
@@ -21,18 +21,19 @@ final class BuiltIns {
   private BuiltIns() {}
 
   /** The allocator of each kind of lease that the enabled controllers need. */
-  static List<Desk.Setup> desks(Wiring wiring) {
+  static List<LeaseService.Setup> leaseServices(Wiring wiring) {
     Settings settings = wiring.settings();
-    List<Desk.Setup> desks = new ArrayList<>();
+    List<LeaseService.Setup> desks = new ArrayList<>();
     if (settings.runs(BuiltIn.SUBNETLEASE)) {
-      Share share = wiring.shareOf(BuiltIn.SUBNETLEASE.controllerName());
+      Ownership ownership = wiring.ownershipOf(BuiltIn.SUBNETLEASE.controllerName());
       desks.add(
-          new Desk.Setup(LeaseKind.SUBNET, settings, wiring.kube(), wiring.bus(), share, true));
+          new LeaseService.Setup(
+              LeaseKind.SUBNET, settings, wiring.kube(), wiring.bus(), ownership, true));
     }
     if (Stream.of(BuiltIn.PORTLEASE, BuiltIn.CLUSTER, BuiltIn.OPENBAOSERVER)
         .anyMatch(settings::runs)) {
       desks.add(
-          new Desk.Setup(
+          new LeaseService.Setup(
               LeaseKind.PORT,
               settings,
               wiring.kube(),

@@ -1,38 +1,37 @@
 package verticles;
 
-import settings.Settings.BuiltIn;
-import java.util.ArrayList;
-import bus.Bus;
-import io.smallrye.mutiny.subscription.Cancellable;
-import web.Checks;
-import runtime.Clock;
-import kube.Connection;
-import io.vertx.core.Context;
-import runtime.ControllerVerticle;
-import runtime.Environment;
-import io.vertx.core.Future;
-import kube.Holding;
+import bus.transport.Bus;
 import controllers.HostAbsence;
-import kube.Kube;
+import controllers.Wiring;
+import io.smallrye.mutiny.subscription.Cancellable;
+import io.vertx.core.Context;
+import io.vertx.core.Future;
+import io.vertx.core.ThreadingModel;
+import io.vertx.core.WorkerExecutor;
+import java.util.ArrayList;
 import java.util.List;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import kube.Membership;
-import metrics.Meters;
-import kube.Notices;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Predicate;
-import kube.Providers;
-import runtime.Registration;
-import settings.Settings;
-import kube.Share;
 import java.util.stream.Stream;
-import io.vertx.core.ThreadingModel;
+import kube.client.Connection;
+import kube.workspaces.Kube;
+import kube.workspaces.Notices;
+import metrics.Meters;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import replicas.Membership;
+import replicas.OwnedWorkspaces;
+import replicas.Ownership;
+import runtime.Clock;
+import runtime.engine.ControllerVerticle;
+import runtime.engine.Environment;
+import runtime.engine.Registration;
+import settings.Settings;
+import settings.Settings.BuiltIn;
+import web.Checks;
 import web.WebVerticle;
-import controllers.Wiring;
-import io.vertx.core.WorkerExecutor;
 
 /** One deployment of {@link Tenure}: it makes the parts, and says when they are ready. */
 final class Operator {
@@ -55,7 +54,14 @@ final class Operator {
   private volatile String hostFailure = "";
   private @Nullable Cancellable hostAbsence;
 
-  Operator(Context context, String name, Settings settings, Connection connection, WorkerExecutor worker, Bus bus, Clock clock) {
+  Operator(
+      Context context,
+      String name,
+      Settings settings,
+      Connection connection,
+      WorkerExecutor worker,
+      Bus bus,
+      Clock clock) {
     this.settings = settings;
     meters = new Meters(context.owner(), name);
     bus.reportTo(meters);
@@ -64,7 +70,18 @@ final class Operator {
     membership = new Membership(kube, settings, worker, meters);
     web = new WebVerticle(settings, meters, bus, readiness, liveness);
     parts = new Parts(context, name);
-    wiring = new Wiring(settings, kube, bus, meters, clock, worker, membership, readiness::add, newControllers::add, parts::deployService);
+    wiring =
+        new Wiring(
+            settings,
+            kube,
+            bus,
+            meters,
+            clock,
+            worker,
+            membership,
+            readiness::add,
+            newControllers::add,
+            parts::deployService);
   }
 
   Future<?> start(List<Registration<?>> embedded) {
@@ -76,7 +93,8 @@ final class Operator {
     readiness.add("replica", membership::problem);
     readiness.add("state-directory", membership::stateDirectoryProblem);
     readiness.add("workspaces", kube.provider()::problem);
-    AllocatorVerticle allocator = new AllocatorVerticle(wiring.bus(), meters, BuiltIns.desks(wiring));
+    AllocatorVerticle allocator =
+        new AllocatorVerticle(wiring.bus(), meters, BuiltIns.leaseServices(wiring));
     readiness.add("ledger", allocator::problem);
     parts.deployService(allocator, ThreadingModel.WORKER);
     if (settings.http().listen() != null) {
@@ -87,7 +105,13 @@ final class Operator {
     if (settings.controllers().stream().anyMatch(BuiltIn::hostBound)) {
       // Nothing touches the state directory before this replica is known to hold it.
       awaitingHost =
-          membership.host().changes().filter(Holding::includesHost).toUni().subscribe().with(held -> becomeHost());
+          membership
+              .host()
+              .changes()
+              .filter(OwnedWorkspaces::includesHost)
+              .toUni()
+              .subscribe()
+              .with(held -> becomeHost());
     }
     if (!settings.controllers().isEmpty()) {
       hostAbsence = HostAbsence.watch(kube, membership::isHostMissing);
@@ -99,7 +123,9 @@ final class Operator {
   Future<?> stop() {
     started = false;
     Stream.of(awaitingHost, hostAbsence).filter(Objects::nonNull).forEach(Cancellable::cancel);
-    return parts.stop(() -> membership.leave().transform(any -> kube.close())).andThen(any -> meters.close());
+    return parts
+        .stop(() -> membership.leave().transform(any -> kube.close()))
+        .andThen(any -> meters.close());
   }
 
   boolean ready() {
@@ -127,10 +153,13 @@ final class Operator {
 
   /** Sets up some built-in controllers, and deploys every controller that is not deployed yet. */
   private Future<?> deploy(Predicate<BuiltIn> which) {
-    settings.controllers().stream().filter(which).forEach(builtIn -> BuiltIns.install(builtIn, wiring));
+    settings.controllers().stream()
+        .filter(which)
+        .forEach(builtIn -> BuiltIns.install(builtIn, wiring));
     for (Registration<?> controller : newControllers) {
-      Share share = controller.hostBound() ? wiring.host() : wiring.shareOf(controller.name());
-      ControllerVerticle<?> verticle = new ControllerVerticle<>(controller, environment, share);
+      Ownership ownership =
+          controller.hostBound() ? wiring.host() : wiring.ownershipOf(controller.name());
+      ControllerVerticle<?> verticle = new ControllerVerticle<>(controller, environment, ownership);
       readiness.add(controller.name(), verticle::problem);
       parts.deployController(verticle);
     }

@@ -1,15 +1,15 @@
 package verticles;
 
-import java.util.ArrayList;
 import io.vertx.core.Context;
 import io.vertx.core.Deployable;
 import io.vertx.core.DeploymentOptions;
 import io.vertx.core.Future;
+import io.vertx.core.ThreadingModel;
+import io.vertx.core.WorkerExecutor;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
-import io.vertx.core.ThreadingModel;
 import util.VertxInternals;
-import io.vertx.core.WorkerExecutor;
 
 /** The verticles of one deployment: services start before controllers, and stop after them. */
 final class Parts {
@@ -55,7 +55,9 @@ final class Parts {
   }
 
   private void deploy(Deployable verticle, DeploymentOptions options, List<String> ids) {
-    deployed = deployed.compose(any -> VertxInternals.deployApart(context, verticle, options).onSuccess(ids::add));
+    deployed =
+        deployed.compose(
+            any -> VertxInternals.deployApart(context, verticle, options).onSuccess(ids::add));
   }
 
   private Future<?> undeploy(List<String> ids) {

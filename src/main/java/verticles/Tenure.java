@@ -1,13 +1,10 @@
 package verticles;
 
-import bus.BusLeases;
-import runtime.Registration;
-import runtime.RegistrationBuilder;
-
 import static java.util.Objects.requireNonNull;
 
-import bus.Bus;
 import bus.Leases;
+import bus.transport.Bus;
+import bus.transport.BusLeases;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
@@ -18,11 +15,12 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import kube.Connection;
+import kube.client.Connection;
 import org.jspecify.annotations.Nullable;
 import runtime.Clock;
-import runtime.Controller;
 import runtime.ControllerBuilder;
+import runtime.engine.Registration;
+import runtime.engine.RegistrationBuilder;
 import settings.Settings;
 
 /**

@@ -34,21 +34,21 @@ public final class Checks {
   }
 
   /** Runs the named check, or with an empty name all that the query does not exclude. */
-  Answer answer(String name, MultiMap query) {
+  HttpAnswer answer(String name, MultiMap query) {
     if (name.isEmpty()) {
       return all(query.getAll("exclude"), query.contains("verbose"));
     }
     Supplier<String> check = checks.get(name);
     if (check == null) {
-      return Answer.text(404, "no such check\n");
+      return HttpAnswer.text(404, "no such check\n");
     }
     String problem = check.get();
     return problem.isEmpty()
-        ? Answer.text(200, "ok")
-        : Answer.text(500, "internal server error: " + name + " failed: " + problem + "\n");
+        ? HttpAnswer.text(200, "ok")
+        : HttpAnswer.text(500, "internal server error: " + name + " failed: " + problem + "\n");
   }
 
-  private Answer all(List<String> excluded, boolean verbose) {
+  private HttpAnswer all(List<String> excluded, boolean verbose) {
     StringBuilder lines = new StringBuilder();
     boolean failed = false;
     for (Map.Entry<String, Supplier<String>> check : checks.entrySet()) {
@@ -64,7 +64,7 @@ public final class Checks {
       }
     }
     return failed
-        ? Answer.text(500, lines + "healthz check failed\n")
-        : Answer.text(200, verbose ? lines + "healthz check passed\n" : "ok");
+        ? HttpAnswer.text(500, lines + "healthz check failed\n")
+        : HttpAnswer.text(200, verbose ? lines + "healthz check passed\n" : "ok");
   }
 }

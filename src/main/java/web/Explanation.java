@@ -13,8 +13,8 @@ import java.util.stream.Stream;
 import metrics.ControllerMeters;
 import metrics.ControllerMeters.Load;
 import metrics.Meters;
-import metrics.PastRun;
-import metrics.RunReport;
+import metrics.history.PastRun;
+import metrics.history.RunReport;
 import org.jspecify.annotations.Nullable;
 
 /**

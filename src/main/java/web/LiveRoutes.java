@@ -3,9 +3,9 @@ package web;
 import static java.util.Objects.requireNonNull;
 
 import alloc.LeaseKind;
-import alloc.PoolReport;
-import bus.Bus;
-import bus.Pools;
+import alloc.policy.PoolReport;
+import bus.transport.Bus;
+import bus.transport.Pools;
 import io.vertx.core.Future;
 import io.vertx.core.MultiMap;
 import io.vertx.core.buffer.Buffer;
@@ -16,51 +16,52 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
-import kube.Contexts;
 import metrics.Meters;
+import util.Contexts;
 
 /** The routes that name tenants: the page's files, and the JSON that it and the commands read. */
-record LiveRoutes(Meters meters, Bus bus, Checks readiness, Lane lane) {
+record LiveRoutes(Meters meters, Bus bus, Checks readiness, BoundedWorker worker) {
   private static final int ALLOCATOR_SECONDS = 10;
 
-  Future<Answer> answer(String path, MultiMap query) {
+  Future<HttpAnswer> answer(String path, MultiMap query) {
     return switch (path) {
       case "/" -> file("index.html", "text/html");
       case "/page.css" -> file(path, "text/css");
       case "/icon.svg" -> file(path, "image/svg+xml");
       case "/page.js", "/dom.js", "/bus.js", "/pools.js", "/explain.js" ->
           file(path, "text/javascript");
-      case "/api/overview" -> lane.answer(() -> Answer.json(Overview.of(meters, readiness)));
-      case "/api/explain" -> lane.answer(() -> explain(query));
+      case "/api/overview" -> worker.answer(() -> HttpAnswer.json(Overview.of(meters, readiness)));
+      case "/api/explain" -> worker.answer(() -> explain(query));
       case "/api/pools" ->
-          lane.answer(this::pools, pools -> Answer.json(pools.stream().map(PoolUse::of).toList()));
-      case "/api/maps" -> lane.answer(this::pools, pools -> Answer.json(maps(pools, query)));
-      default -> Future.succeededFuture(Answer.text(404, "no such page\n"));
+          worker.answer(
+              this::pools, pools -> HttpAnswer.json(pools.stream().map(PoolUse::of).toList()));
+      case "/api/maps" -> worker.answer(this::pools, pools -> HttpAnswer.json(maps(pools, query)));
+      default -> Future.succeededFuture(HttpAnswer.text(404, "no such page\n"));
     };
   }
 
-  private Future<Answer> file(String name, String type) {
-    return lane.answer(
+  private Future<HttpAnswer> file(String name, String type) {
+    return worker.answer(
         () -> {
           try (InputStream file = LiveRoutes.class.getResourceAsStream(name.replace("/", ""))) {
-            return new Answer(200, type, Buffer.buffer(requireNonNull(file).readAllBytes()));
+            return new HttpAnswer(200, type, Buffer.buffer(requireNonNull(file).readAllBytes()));
           } catch (IOException e) {
             throw new UncheckedIOException(e);
           }
         });
   }
 
-  private Answer explain(MultiMap query) {
+  private HttpAnswer explain(MultiMap query) {
     String workspace = required(query, "workspace");
     String name = required(query, "name");
     List<Explanation> found = Explanation.of(meters, required(query, "kind"), workspace, name);
     return found.isEmpty()
-        ? Answer.text(
+        ? HttpAnswer.text(
             404,
             ("this replica remembers no run of %s in %s: check the workspace's path and the name;"
                     + " or another replica serves it, it is still queued, or it last ran long ago\n")
                 .formatted(name, workspace))
-        : Answer.json(found);
+        : HttpAnswer.json(found);
   }
 
   /** A parameter such as {@code subnet/default=3.17} zooms that pool into cell 17 of its cell 3. */

@@ -9,10 +9,10 @@ import metrics.AddressMeters.Flow;
 import metrics.ControllerMeters;
 import metrics.ControllerMeters.Load;
 import metrics.Meters;
-import metrics.PastRun;
-import metrics.RunReport;
-import metrics.Trend;
-import metrics.Trend.Work;
+import metrics.history.PastRun;
+import metrics.history.RunReport;
+import metrics.history.Trend;
+import metrics.history.Trend.Work;
 
 /**
  * All that the page shows but the pools. Its size does not depend on the number of tenants.

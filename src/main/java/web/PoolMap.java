@@ -1,9 +1,9 @@
 package web;
 
-import alloc.Block;
-import alloc.Family;
-import alloc.PoolReport;
-import alloc.PoolReport.Span;
+import alloc.policy.PoolReport;
+import alloc.policy.PoolReport.Span;
+import alloc.values.Block;
+import alloc.values.Family;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.List;

@@ -3,8 +3,8 @@ package web;
 import static java.util.Objects.requireNonNullElse;
 
 import alloc.LeaseKey;
-import alloc.PoolReport;
-import alloc.PoolReport.Span;
+import alloc.policy.PoolReport;
+import alloc.policy.PoolReport.Span;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -1,7 +1,7 @@
 package web;
 
-import alloc.PoolReport.Span;
-import alloc.PoolReport.State;
+import alloc.policy.PoolReport.Span;
+import alloc.policy.PoolReport.State;
 import java.math.BigInteger;
 
 /** Adds up how much of a range is held, cooling and excluded. Spans come lowest first. */

@@ -3,7 +3,7 @@ package web;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import bus.Bus;
+import bus.transport.Bus;
 import io.vertx.core.Future;
 import io.vertx.core.MultiMap;
 import io.vertx.core.VerticleBase;
@@ -47,8 +47,8 @@ public final class WebVerticle extends VerticleBase {
   @Override
   public Future<?> start() {
     // A flood of scrapes, which anyone may send, must not keep the page from its thread.
-    Lane scrapes = new Lane(vertx, bus.address("scrape"));
-    Lane pages = new Lane(vertx, bus.address("page"));
+    BoundedWorker scrapes = new BoundedWorker(vertx, bus.address("scrape"));
+    BoundedWorker pages = new BoundedWorker(vertx, bus.address("page"));
     Address address = requireNonNull(settings.http().listen());
     return vertx
         .createHttpServer(
@@ -68,10 +68,11 @@ public final class WebVerticle extends VerticleBase {
                         .formatted(address, failure.getMessage())));
   }
 
-  private Future<Answer> route(HttpServerRequest request, Lane scrapes, Lane pages) {
+  private Future<HttpAnswer> route(
+      HttpServerRequest request, BoundedWorker scrapes, BoundedWorker pages) {
     if (!request.method().equals(HttpMethod.GET) && !request.method().equals(HttpMethod.HEAD)) {
       request.response().putHeader("allow", "GET, HEAD");
-      return Future.succeededFuture(Answer.text(405, "these routes are read-only\n"));
+      return Future.succeededFuture(HttpAnswer.text(405, "these routes are read-only\n"));
     }
     String path = requireNonNullElse(request.path(), "");
     MultiMap query = request.params();
@@ -85,31 +86,31 @@ public final class WebVerticle extends VerticleBase {
     } else if (!Loopback.admits(
         request.remoteAddress().hostAddress(), request.authority(), request.headers())) {
       return Future.succeededFuture(
-          Answer.text(
+          HttpAnswer.text(
               403, "this names tenants, so it answers only on loopback; use a port-forward\n"));
     }
     return new LiveRoutes(meters, bus, readiness, pages).answer(path, query);
   }
 
-  private Answer scrape() {
+  private HttpAnswer scrape() {
     return meters
         .scrape()
-        .map(text -> new Answer(200, "text/plain; version=0.0.4", Buffer.buffer(text)))
+        .map(text -> new HttpAnswer(200, "text/plain; version=0.0.4", Buffer.buffer(text)))
         .orElseGet(
             () ->
-                Answer.text(
+                HttpAnswer.text(
                     404,
                     "no Prometheus registry: add micrometer-registry-prometheus, and if Vert.x has"
                         + " metrics enabled, give it one\n"));
   }
 
-  private static Answer failed(Throwable failure) {
+  private static HttpAnswer failed(Throwable failure) {
     if (failure instanceof IllegalArgumentException) {
-      return Answer.text(400, failure.getMessage() + "\n");
+      return HttpAnswer.text(400, failure.getMessage() + "\n");
     } else if (failure instanceof TimeoutException) {
-      return Answer.text(503, failure.getMessage() + "\n");
+      return HttpAnswer.text(503, failure.getMessage() + "\n");
     }
     LOG.warn("A web request failed", failure);
-    return Answer.text(500, "internal server error; see the log\n");
+    return HttpAnswer.text(500, "internal server error; see the log\n");
   }
 }

@@ -7,9 +7,8 @@ import io.fabric8.kubernetes.api.model.HasMetadata;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
-import kube.Json;
-import kube.Kcp;
 import kube.Kind;
+import kube.kcp.Kcp;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -17,6 +16,7 @@ import settings.Settings;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 import util.Digests;
+import util.Json;
 
 class KcpSchemasTest {
   private static final Path PROVIDER = Path.of("k8s/kcp/provider");

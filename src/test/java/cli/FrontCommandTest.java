@@ -6,11 +6,8 @@ import static testkit.World.eventually;
 import ch.qos.logback.classic.LoggerContext;
 import ch.qos.logback.classic.util.ContextInitializer;
 import ch.qos.logback.core.joran.spi.JoranException;
-import cli.sandbox.ControlPlane;
-import cli.sandbox.Programs;
-import cli.sandbox.Server;
 import host.front.FrontClient;
-import host.front.Protocol;
+import host.front.FrontStatus;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -23,18 +20,21 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import kube.Json;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.slf4j.LoggerFactory;
+import plane.ControlPlane;
+import plane.Programs;
+import plane.Server;
 import settings.Address;
 import support.OperatorProcess;
 import testkit.KubernetesWorld;
 import testkit.TenureExtension;
 import testkit.World;
+import util.Json;
 
 /** The front as a process of its own. */
 @ExtendWith(TenureExtension.class)
@@ -110,7 +110,7 @@ class FrontCommandTest {
     Server again = startFront();
     assertThat(front(0, "status")).contains(address, port + " for api");
     assertThat(front(0, "release", "api")).isEmpty();
-    assertThat(Json.MAPPER.readValue(front(0, "status", "--json"), Protocol.Status.class).holds())
+    assertThat(Json.MAPPER.readValue(front(0, "status", "--json"), FrontStatus.class).holds())
         .isEmpty();
     again.close();
     assertThat(again.exitCode()).isZero();
@@ -147,7 +147,7 @@ class FrontCommandTest {
     ServerSocket next = world.closing(new ServerSocket(0, 999, InetAddress.getLoopbackAddress()));
     eventually(
         () -> {
-          Protocol.Status status = control.status().await();
+          FrontStatus status = control.status().await();
           assertThat(status.accepted()).isEqualTo(41);
           assertThat(status.open()).isEmpty();
         });

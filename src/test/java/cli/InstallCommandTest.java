@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import api.Exported;
 import api.HostProcess;
 import api.MarketNetwork;
-import cli.install.Admin;
 import cli.install.Installer;
 import io.vertx.core.http.HttpMethod;
 import java.io.IOException;
@@ -18,14 +17,14 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import kube.Json;
-import kube.Kcp;
 import kube.Kind;
+import kube.kcp.Kcp;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import plane.Admin;
 import settings.Settings;
 import support.KcpWorld;
 import testkit.KubernetesWorld;
@@ -33,6 +32,7 @@ import testkit.TenureExtension;
 import testkit.World;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
+import util.Json;
 
 @ExtendWith(TenureExtension.class)
 class InstallCommandTest {

@@ -10,12 +10,12 @@ import ch.qos.logback.classic.spi.LoggingEvent;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.util.stream.Stream;
-import kube.Json;
 import org.junit.jupiter.api.Test;
 import org.slf4j.event.KeyValuePair;
 import support.OnEachProvider;
 import testkit.World;
 import tools.jackson.databind.JsonNode;
+import util.Json;
 import verticles.Tenure;
 import web.Site;
 

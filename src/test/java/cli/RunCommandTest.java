@@ -5,7 +5,6 @@ import static org.awaitility.Awaitility.await;
 import static testkit.World.eventually;
 
 import api.SubnetLease;
-import cli.sandbox.Server;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -14,6 +13,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
+import plane.Server;
 import settings.Settings;
 import support.ApiProxy;
 import support.Logs;

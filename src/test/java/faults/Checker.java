@@ -12,8 +12,8 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import kube.Json;
 import tools.jackson.databind.JsonNode;
+import util.Json;
 
 /** Judges every version of every lease, in order. It uses none of the operator's logic. */
 final class Checker {

@@ -2,11 +2,11 @@ package faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import cli.install.Admin;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import plane.Admin;
 
 class CheckerTest {
   private final Checker checker = new Checker();

@@ -7,7 +7,6 @@ import api.SubnetLease;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import kube.Json;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import support.ApiProxy;
@@ -15,6 +14,7 @@ import support.ApiProxy.Seen;
 import support.Logs;
 import testkit.KubernetesWorld;
 import testkit.TenureExtension;
+import util.Json;
 
 @ExtendWith(TenureExtension.class)
 class ConnectionFaultsTest {

@@ -22,7 +22,6 @@ import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.Predicate;
-import kube.Json;
 import org.jspecify.annotations.Nullable;
 import settings.Settings;
 import support.ApiProxy;
@@ -30,6 +29,7 @@ import support.ApiProxy.Passage;
 import support.ApiProxy.Seen;
 import testkit.World;
 import tools.jackson.databind.JsonNode;
+import util.Json;
 
 /** Operator processes, the traffic that they serve, and the faults that they are put through. */
 final class FaultRun {

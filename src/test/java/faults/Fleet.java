@@ -4,16 +4,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static testkit.World.eventually;
 
 import api.SubnetLease;
-import cli.install.Admin;
 import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
 import java.util.Base64;
 import java.util.BitSet;
 import java.util.List;
 import java.util.stream.IntStream;
-import kube.Json;
 import kube.Kind;
+import plane.Admin;
 import testkit.World;
 import tools.jackson.databind.JsonNode;
+import util.Json;
 
 /** What the tests of several replicas see from outside. */
 public final class Fleet {

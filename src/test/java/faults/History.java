@@ -3,7 +3,6 @@ package faults;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.awaitility.Awaitility.await;
 
-import cli.sandbox.ControlPlane;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
@@ -18,11 +17,12 @@ import io.vertx.core.net.SocketAddress;
 import io.vertx.core.parsetools.RecordParser;
 import java.time.Duration;
 import java.util.Base64;
-import kube.Json;
+import plane.ControlPlane;
 import testkit.KubernetesWorld;
 import testkit.World;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
+import util.Json;
 
 /**
  * Feeds leases to a {@link Checker} from etcd's own watch. Unlike the API server's, it resumes

@@ -2,15 +2,15 @@ package faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import cli.install.Admin;
 import cli.sandbox.KcpServer;
-import cli.sandbox.Server;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import plane.Admin;
+import plane.Server;
 import support.ApiProxy;
 import support.KcpWorld;
 

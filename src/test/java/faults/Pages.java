@@ -8,11 +8,11 @@ import java.util.TreeSet;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import kube.ApiException;
-import kube.Json;
 import kube.Kind;
 import testkit.World;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
+import util.Json;
 
 /** What an administrator, or an accident, can do to a world's ledger. */
 public final class Pages {

@@ -2,7 +2,6 @@ package faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import cli.sandbox.Server;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import java.io.IOException;
@@ -14,6 +13,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import plane.Server;
 import support.ApiProxy;
 import support.OperatorProcess;
 import testkit.World;

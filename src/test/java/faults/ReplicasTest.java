@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static testkit.World.eventually;
 
 import api.SubnetLease;
-import cli.sandbox.Server;
 import java.io.IOException;
 import java.util.List;
 import java.util.Queue;
@@ -13,6 +12,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import plane.Server;
 import support.ApiProxy;
 import support.ApiProxy.Seen;
 import support.Logs;

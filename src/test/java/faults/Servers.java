@@ -1,13 +1,13 @@
 package faults;
 
-import cli.install.Admin;
-import cli.sandbox.ControlPlane;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.stream.Stream;
+import plane.Admin;
+import plane.ControlPlane;
 import support.ApiProxy;
 import testkit.KubernetesWorld;
 import testkit.SharedPlane;

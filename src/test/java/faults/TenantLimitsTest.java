@@ -6,7 +6,6 @@ import static testkit.World.eventually;
 
 import alloc.LeaseKind;
 import api.SubnetLease;
-import cli.sandbox.Server;
 import io.fabric8.kubernetes.api.model.Event;
 import io.vertx.core.http.HttpMethod;
 import java.io.IOException;
@@ -19,6 +18,7 @@ import java.util.stream.IntStream;
 import kube.Kind;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import plane.Server;
 import support.ApiProxy;
 import support.Logs;
 import support.OperatorProcess;

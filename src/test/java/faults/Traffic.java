@@ -23,8 +23,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import kube.ApiException;
-import kube.Json;
 import testkit.World;
+import util.Json;
 
 /**
  * Creates, edits, replaces and deletes leases at a steady rate, and listens on the ports that they

@@ -2,10 +2,10 @@ package ledger;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import alloc.Holder;
 import alloc.LeaseKey;
 import alloc.LeaseKind;
 import alloc.Wish;
+import alloc.pages.Holder;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

@@ -2,11 +2,11 @@ package ledger;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import alloc.Ask;
-import alloc.Book;
-import alloc.Census;
-import alloc.Holder;
-import alloc.Shown;
+import alloc.pages.Holder;
+import alloc.pages.PageSet;
+import alloc.policy.LeaseRequest;
+import alloc.policy.LiveLeases;
+import alloc.policy.ShownGrant;
 import io.fabric8.kubernetes.model.annotation.Version;
 import io.netty.channel.Channel;
 import io.smallrye.mutiny.Uni;
@@ -176,7 +176,7 @@ final class SimulatedLink implements PageServer, LeaseServer, SimulatedServer.Wa
     Lease before = now == null ? cache.remove(key) : cache.put(key, now);
     if (now != null || before != null) {
       String uid = (now == null ? before : now).holder().uid();
-      Shown shown = now == null ? Shown.NOTHING : now.status().shown();
+      ShownGrant shown = now == null ? ShownGrant.NOTHING : now.status().shown();
       leaseWatchers.stream()
           .filter(Watcher::followsAny)
           .forEach(
@@ -224,7 +224,7 @@ final class SimulatedLink implements PageServer, LeaseServer, SimulatedServer.Wa
   }
 
   @Override
-  public Uni<Optional<Version>> write(Book.Write write, JsonNode metadata) {
+  public Uni<Optional<Version>> write(PageSet.Write write, JsonNode metadata) {
     return call(
         () -> server.write(write).map(StoredPage::asRead),
         simulation.millis() < failWritesUntil,
@@ -252,14 +252,15 @@ final class SimulatedLink implements PageServer, LeaseServer, SimulatedServer.Wa
   }
 
   @Override
-  public Uni<Census> census(boolean complete) {
+  public Uni<LiveLeases> census(boolean complete) {
     return Uni.createFrom()
         .emitter(
             out -> {
-              List<Ask> asks = cache.values().stream().map(Lease::ask).toList();
-              Set<String> uids = asks.stream().map(Ask::holderId).collect(Collectors.toSet());
-              Census census =
-                  new Census(asks, List.of(), List.of(), uids, entry -> true, complete, true);
+              List<LeaseRequest> asks = cache.values().stream().map(Lease::ask).toList();
+              Set<String> uids =
+                  asks.stream().map(LeaseRequest::holderId).collect(Collectors.toSet());
+              LiveLeases census =
+                  new LiveLeases(asks, List.of(), List.of(), uids, entry -> true, complete, true);
               inbox.send(0, () -> out.complete(census));
             });
   }
@@ -277,7 +278,7 @@ final class SimulatedLink implements PageServer, LeaseServer, SimulatedServer.Wa
   }
 
   @Override
-  public Uni<Optional<Shown>> read(Holder holder) {
+  public Uni<Optional<ShownGrant>> read(Holder holder) {
     return call(
         () ->
             Optional.ofNullable(server.leases.get(holder.workspace() + "/" + holder.name()))

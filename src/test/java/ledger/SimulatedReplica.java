@@ -1,15 +1,15 @@
 package ledger;
 
-import alloc.Answer;
-import alloc.Entry;
-import alloc.Holder;
-import alloc.HostUse;
 import alloc.LeaseKind;
-import alloc.Shown;
+import alloc.pages.Holder;
+import alloc.pages.LeaseRecord;
+import alloc.policy.HostUse;
+import alloc.policy.LeaseDecision;
+import alloc.policy.ShownGrant;
 import bus.Change;
 import bus.Grant;
-import bus.HostRequest;
-import bus.ObjectLeases;
+import bus.transport.HostRequest;
+import bus.transport.ObjectLeases;
 import io.netty.channel.Channel;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.subscription.MultiEmitter;
@@ -24,17 +24,20 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
-import kube.Holding;
-import kube.Share;
 import ledger.SimulatedServer.Lease;
 import ledger.SimulatedServer.Status;
 import org.assertj.core.api.Assertions;
 import org.slf4j.event.Level;
+import replicas.OwnedWorkspaces;
+import replicas.Ownership;
 import settings.Settings;
 
-/** The real {@link Desk}, with a model of the lease controller and of the runtime around it. */
+/**
+ * The real {@link LeaseService}, with a model of the lease controller and of the runtime around it.
+ */
 final class SimulatedReplica extends Simulation.Process implements Timers, Outlet {
-  private record Terms(Map<String, Long> byWorkspace, int rank, int replicas) implements Holding {
+  private record Terms(Map<String, Long> byWorkspace, int rank, int replicas)
+      implements OwnedWorkspaces {
     @Override
     public long term(String workspace) {
       return byWorkspace.getOrDefault(workspace, 0L);
@@ -48,7 +51,7 @@ final class SimulatedReplica extends Simulation.Process implements Timers, Outle
   }
 
   final SimulatedLink link;
-  final Desk desk;
+  final LeaseService service;
   final Settings settings;
 
   /** The ledger as one who follows its changes has it. */
@@ -57,7 +60,7 @@ final class SimulatedReplica extends Simulation.Process implements Timers, Outle
   private final Simulation simulation;
   private final SimulatedServer server;
   private final String name;
-  private final List<MultiEmitter<? super Holding>> followers = new ArrayList<>();
+  private final List<MultiEmitter<? super OwnedWorkspaces>> followers = new ArrayList<>();
   private final Map<String, Slot> slots = new HashMap<>();
   private final Map<String, Lease> written = new HashMap<>();
   private final Map<String, ObjectLeases.WakeUp> granted = new HashMap<>();
@@ -80,8 +83,8 @@ final class SimulatedReplica extends Simulation.Process implements Timers, Outle
     loop = simulation.new Channel(this);
     link = new SimulatedLink(simulation, server, this, this::leaseChanged);
     Timers timers = this;
-    desk =
-        new Desk(
+    service =
+        new LeaseService(
             new Surroundings(
                 kind,
                 settings,
@@ -112,7 +115,7 @@ final class SimulatedReplica extends Simulation.Process implements Timers, Outle
   }
 
   void host(HostRequest request, Consumer<HostRequest.Reply> reply) {
-    link.inbox.send(0, () -> desk.serveHost(request, reply));
+    link.inbox.send(0, () -> service.serveHost(request, reply));
   }
 
   void end() {
@@ -120,18 +123,18 @@ final class SimulatedReplica extends Simulation.Process implements Timers, Outle
     server.watches.remove(link);
   }
 
-  private Share share() {
-    return new Share() {
+  private Ownership share() {
+    return new Ownership() {
       @Override
       public void serving(boolean able) {}
 
       @Override
-      public Holding now() {
+      public OwnedWorkspaces now() {
         return terms;
       }
 
       @Override
-      public Multi<Holding> changes() {
+      public Multi<OwnedWorkspaces> changes() {
         return Multi.createFrom()
             .emitter(
                 out -> {
@@ -143,9 +146,9 @@ final class SimulatedReplica extends Simulation.Process implements Timers, Outle
   }
 
   private void tick() {
-    desk.tick();
-    if (!following && desk.problem().isEmpty()) {
-      desk.serveHost(
+    service.tick();
+    if (!following && service.problem().isEmpty()) {
+      service.serveHost(
           new HostRequest.ListAll(LeaseKind.SUBNET, false), all -> followed.addAll(all.grants()));
       following = true;
     }
@@ -208,7 +211,7 @@ final class SimulatedReplica extends Simulation.Process implements Timers, Outle
     slot.queued = false;
     for (String uid : slot.gone) {
       granted.remove(uid);
-      link.inbox.send(0, () -> desk.gone(uid));
+      link.inbox.send(0, () -> service.gone(uid));
     }
     slot.gone.clear();
     Lease cached = link.cache.get(key);
@@ -231,30 +234,32 @@ final class SimulatedReplica extends Simulation.Process implements Timers, Outle
     link.inbox.send(
         simulation.random.nextInt(3),
         () ->
-            desk.serve(
+            service.serve(
                 new ObjectLeases.Serve(LeaseKind.SUBNET, lease.ask(), confirmed),
                 served ->
                     loop.send(
                         simulation.random.nextInt(3), () -> show(lease, slot, served.answer()))));
   }
 
-  private void show(Lease lease, Slot slot, Answer answer) {
+  private void show(Lease lease, Slot slot, LeaseDecision answer) {
     String key = lease.key();
     if (!isLive(key, slot)) {
       return;
-    } else if (answer instanceof Answer.Granted grant) {
+    } else if (answer instanceof LeaseDecision.Granted grant) {
       write(
           lease, slot, new Status(shown(grant.grant()), true, "Allocated"), grant.moved() ? 1 : -1);
-    } else if (answer instanceof Answer.Refused refused) {
-      Shown claimed =
-          refused.contested() == null ? Shown.NOTHING : Shown.of(refused.contested().toString());
-      Shown shown = refused.kept() == null ? claimed : shown(refused.kept());
+    } else if (answer instanceof LeaseDecision.Refused refused) {
+      ShownGrant claimed =
+          refused.contested() == null
+              ? ShownGrant.NOTHING
+              : ShownGrant.of(refused.contested().toString());
+      ShownGrant shown = refused.kept() == null ? claimed : shown(refused.kept());
       write(
           lease,
           slot,
           new Status(shown, refused.kept() != null, refused.refusal().reason().toString()),
           -1);
-    } else if (answer instanceof Answer.Unconfirmed) {
+    } else if (answer instanceof LeaseDecision.Unconfirmed) {
       link.call(() -> lease.equals(server.leases.get(key)))
           .subscribe()
           .with(
@@ -301,8 +306,8 @@ final class SimulatedReplica extends Simulation.Process implements Timers, Outle
     }
   }
 
-  private static Shown shown(Entry grant) {
-    return new Shown(grant.value().toString(), grant.pool(), grant.time().toString(), false);
+  private static ShownGrant shown(LeaseRecord grant) {
+    return new ShownGrant(grant.value().toString(), grant.pool(), grant.time().toString(), false);
   }
 
   private static String workspaceOf(String key) {
@@ -327,7 +332,7 @@ final class SimulatedReplica extends Simulation.Process implements Timers, Outle
             Holder holder = wakeUp.holder();
             granted.compute(
                 holder.uid(),
-                (uid, old) -> wakeUp.answer() instanceof Answer.Granted ? wakeUp : null);
+                (uid, old) -> wakeUp.answer() instanceof LeaseDecision.Granted ? wakeUp : null);
             enqueue(holder.workspace() + "/" + holder.name());
           }
         });

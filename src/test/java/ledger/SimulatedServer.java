@@ -1,13 +1,13 @@
 package ledger;
 
-import alloc.Ask;
-import alloc.Book;
-import alloc.Entry;
-import alloc.Holder;
 import alloc.LeaseKey;
-import alloc.Page;
-import alloc.Shown;
 import alloc.Wish;
+import alloc.pages.Holder;
+import alloc.pages.LeaseRecord;
+import alloc.pages.Page;
+import alloc.pages.PageSet;
+import alloc.policy.LeaseRequest;
+import alloc.policy.ShownGrant;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -19,13 +19,13 @@ import java.util.TreeSet;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import kube.Json;
+import util.Json;
 
 /** An API server in memory: pages and leases under compare-and-swap, and watches of both. */
 final class SimulatedServer {
   /** What a status says. Without a reason there is none yet. */
-  record Status(Shown shown, boolean allocated, String reason) {
-    static final Status NONE = new Status(Shown.NOTHING, false, "");
+  record Status(ShownGrant shown, boolean allocated, String reason) {
+    static final Status NONE = new Status(ShownGrant.NOTHING, false, "");
   }
 
   /** One version of a lease object. */
@@ -35,9 +35,9 @@ final class SimulatedServer {
       return holder.workspace() + "/" + holder.name();
     }
 
-    Ask ask() {
+    LeaseRequest ask() {
       LeaseKey key = new LeaseKey("root:" + holder.workspace(), "", purpose);
-      return new Ask(key, holder, wish, "", created, status.shown(), false);
+      return new LeaseRequest(key, holder, wish, "", created, status.shown(), false);
     }
 
     @Override
@@ -86,7 +86,7 @@ final class SimulatedServer {
     this.simulation = simulation;
   }
 
-  Optional<StoredPage> write(Book.Write write) {
+  Optional<StoredPage> write(PageSet.Write write) {
     StoredPage current = pages.get(write.page().name());
     return Objects.equals(
             current == null ? null : Long.toString(current.version()), write.version())
@@ -138,10 +138,10 @@ final class SimulatedServer {
   }
 
   /** The records that are not cooling, worked out from the stored pages without the book's help. */
-  static Collection<Entry> records(Map<String, StoredPage> pages, boolean counting) {
-    Map<Long, Entry> found = new TreeMap<>();
+  static Collection<LeaseRecord> records(Map<String, StoredPage> pages, boolean counting) {
+    Map<Long, LeaseRecord> found = new TreeMap<>();
     for (StoredPage stored : pages.values()) {
-      for (Entry entry : stored.page().entries().values()) {
+      for (LeaseRecord entry : stored.page().entries().values()) {
         StoredPage seals = pages.get("seals-" + entry.seal());
         boolean counts =
             entry.seal() < 0 || (seals != null && seals.page().seals().containsValue(entry.id()));
@@ -169,7 +169,7 @@ final class SimulatedServer {
 
   private static Set<String> lines(Page page) {
     Set<String> lines = new TreeSet<>();
-    for (Entry entry : page.entries().values()) {
+    for (LeaseRecord entry : page.entries().values()) {
       String state =
           entry.kept()
               ? "kept"

@@ -3,20 +3,19 @@ package ledger;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import alloc.Allocator;
-import alloc.Answer;
-import alloc.Ask;
-import alloc.Book;
-import alloc.Census;
-import alloc.Entry;
-import alloc.HostUse;
 import alloc.LeaseKey;
 import alloc.LeaseKind;
-import alloc.LedgerException;
-import alloc.Page;
-import alloc.Pool;
 import alloc.Wish;
-import cli.install.Admin;
+import alloc.pages.LeaseRecord;
+import alloc.pages.LedgerException;
+import alloc.pages.Page;
+import alloc.pages.PageSet;
+import alloc.policy.Allocator;
+import alloc.policy.HostUse;
+import alloc.policy.LeaseDecision;
+import alloc.policy.LeaseRequest;
+import alloc.policy.LiveLeases;
+import alloc.policy.Pool;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -31,6 +30,7 @@ import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import plane.Admin;
 import settings.Settings;
 import support.Mutations;
 import tools.jackson.databind.node.ObjectNode;
@@ -44,7 +44,7 @@ class StoredLedgerTest {
         Admin.manifests(Path.of("src/test/resources/stored/v1/ledger.yaml"));
     Allocator allocator = open(configMaps.stream().map(format::read).toList());
 
-    assertThat(allocator.book().grants())
+    assertThat(allocator.pageSet().grants())
         .map(
             entry ->
                 entry.value()
@@ -58,7 +58,7 @@ class StoredLedgerTest {
             "10.100.128.0/17 root:acme//wide wide",
             "fd00:1::/64 root:other//v6 v6");
     assertThat(allocator.usage().get(0).cooling()).isEqualTo(1);
-    assertThat(allocator.book().idle()).as("nothing needs rewriting").isTrue();
+    assertThat(allocator.pageSet().idle()).as("nothing needs rewriting").isTrue();
     for (ObjectNode stored : configMaps) {
       assertThat(format.read(format.write(format.read(stored), null, null)))
           .isEqualTo(format.read(stored));
@@ -165,20 +165,20 @@ class StoredLedgerTest {
     Instant now = Instant.parse("2030-01-01T00:00:00Z");
     allocator.share(workspace -> true, 0, 1);
     allocator.settle(
-        new Census(List.of(), List.of(), List.of(), Set.of(), entry -> true, true, true),
+        new LiveLeases(List.of(), List.of(), List.of(), Set.of(), entry -> true, true, true),
         workspace -> true,
         now);
     allocator.sweep(allocator.suspects(), Set.of(), now);
-    allocator.ask(Ask.byHost(new LeaseKey("root:new", "web", "nodes"), Wish.ANY), now);
-    for (int round = 0; round < 3 || !allocator.book().idle(); round++) {
+    allocator.ask(LeaseRequest.byHost(new LeaseKey("root:new", "web", "nodes"), Wish.ANY), now);
+    for (int round = 0; round < 3 || !allocator.pageSet().idle(); round++) {
       assertThat(round).as("the writes come to an end").isLessThan(20);
-      for (Book.Write write : allocator.book().flush(Integer.MAX_VALUE, page -> true, now)) {
+      for (PageSet.Write write : allocator.pageSet().flush(Integer.MAX_VALUE, page -> true, now)) {
         try {
           assertThat(format.read(format.write(write.page(), null, null))).isEqualTo(write.page());
         } catch (LedgerException unreadable) {
           throw new AssertionError("it wrote what it cannot read", unreadable);
         }
-        allocator.book().written(write.page().name(), "v" + round);
+        allocator.pageSet().written(write.page().name(), "v" + round);
       }
       allocator.tick(now.plusSeconds(10L * round));
     }
@@ -190,10 +190,10 @@ class StoredLedgerTest {
     Allocator.Events ignored =
         new Allocator.Events() {
           @Override
-          public void changed(Entry before, Entry after) {}
+          public void changed(LeaseRecord before, LeaseRecord after) {}
 
           @Override
-          public void answered(Ask ask, Answer answer) {}
+          public void answered(LeaseRequest ask, LeaseDecision answer) {}
         };
     Allocator allocator =
         new Allocator(
@@ -202,7 +202,7 @@ class StoredLedgerTest {
             HostUse.NONE,
             new Random(99)::nextLong,
             ignored);
-    allocator.book().load(pages.stream().map(page -> new Book.Versioned(page, "1")).toList());
+    allocator.pageSet().load(pages.stream().map(page -> new PageSet.Versioned(page, "1")).toList());
     return allocator;
   }
 }

@@ -1,16 +1,15 @@
 package ledger;
 
-import bus.BusLeases;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
-import alloc.Holder;
-import alloc.HostUse;
 import alloc.LeaseKey;
 import alloc.LeaseKind;
 import alloc.Wish;
+import alloc.pages.Holder;
+import alloc.policy.HostUse;
 import bus.Grant;
-import bus.HostRequest;
+import bus.transport.BusLeases;
+import bus.transport.HostRequest;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
@@ -417,7 +416,7 @@ final class Storm {
   /** What the manual tells an administrator to do. */
   private void deleteUnreadablePage() {
     Matcher named =
-        Pattern.compile("page (\\S+) must be mended").matcher(replicas.get(0).desk.problem());
+        Pattern.compile("page (\\S+) must be mended").matcher(replicas.get(0).service.problem());
     if (named.find()) {
       assertThat(losses).as(named.group()).isNotEqualTo(Losses.NONE);
       judge.exclusive = false;
@@ -458,7 +457,7 @@ final class Storm {
             .map(entry -> BusLeases.grantOf(kind, entry))
             .toList();
     for (SimulatedReplica replica : replicas) {
-      assertThat(replica.desk.problem()).isEmpty();
+      assertThat(replica.service.problem()).isEmpty();
       if (kind == LeaseKind.SUBNET || replica.equals(host)) {
         assertThat(replica.followed)
             .as("what " + replica + " has published")

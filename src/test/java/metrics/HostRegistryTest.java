@@ -2,7 +2,7 @@ package metrics;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import bus.Bus;
+import bus.transport.Bus;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.vertx.core.Vertx;

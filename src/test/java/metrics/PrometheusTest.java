@@ -1,28 +1,26 @@
 package metrics;
 
-import util.Urls;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static testkit.World.eventually;
 
 import api.SubnetLease;
-import cli.install.Admin;
-import cli.sandbox.Programs;
-import cli.sandbox.Server;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
-import kube.ApiClient;
-import kube.Json;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
+import plane.Admin;
+import plane.Programs;
+import plane.Server;
 import support.OperatorProcess;
 import testkit.TenureExtension;
 import testkit.World;
 import tools.jackson.databind.JsonNode;
+import util.Json;
+import util.Urls;
 import web.Site;
 
 /** The files in {@code config/} against a real Prometheus, which must be on PATH. */

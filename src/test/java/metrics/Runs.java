@@ -2,7 +2,8 @@ package metrics;
 
 import java.time.Duration;
 import java.util.Set;
-import metrics.RunReport.Result;
+import metrics.history.RunReport;
+import metrics.history.RunReport.Result;
 
 /** Reports such as the runtime makes. */
 public final class Runs {

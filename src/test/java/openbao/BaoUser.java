@@ -13,8 +13,8 @@ import io.vertx.ext.web.client.HttpResponse;
 import io.vertx.ext.web.client.WebClient;
 import io.vertx.ext.web.client.WebClientOptions;
 import java.util.Map;
-import kube.Json;
 import tools.jackson.databind.JsonNode;
+import util.Json;
 
 /** Someone who calls a server with a certificate and perhaps a token. Calls block. */
 public final class BaoUser {

@@ -3,9 +3,6 @@ package openbao;
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import cli.install.Admin;
-import cli.sandbox.Programs;
-import cli.sandbox.Server;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Context;
 import io.vertx.core.Vertx;
@@ -29,8 +26,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
-import kube.Contexts;
-import kube.Json;
 import kube.Workspace;
 import openbao.client.BaoClient;
 import openbao.client.BaoEndpoint;
@@ -46,10 +41,15 @@ import openbao.sync.Sync;
 import openbao.sync.SyncReport;
 import openbao.sync.Unsealer;
 import org.jspecify.annotations.Nullable;
+import plane.Admin;
+import plane.Programs;
+import plane.Server;
 import settings.Address;
 import settings.Settings;
 import testkit.LoopGuard;
 import testkit.World;
+import util.Contexts;
+import util.Json;
 
 /**
  * A real server that runs on Tenure's files but with no operator, behind a proxy that records the

@@ -22,7 +22,6 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import kube.Availability;
-import kube.Json;
 import kube.Kind;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -34,6 +33,7 @@ import support.Logs;
 import testkit.TenureExtension;
 import testkit.World;
 import tools.jackson.databind.JsonNode;
+import util.Json;
 import verticles.Tenure;
 
 /** Watches that break or lag, and objects that cannot be read. */

@@ -20,10 +20,10 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import kube.Contexts;
 import kube.Key;
 import support.OnEachProvider;
 import testkit.World;
+import util.Contexts;
 import verticles.Tenure;
 
 /** Which changes run which keys. */
@@ -47,7 +47,8 @@ class TriggersTest {
     probe.start(
         (lease, request) ->
             Contexts.delay(world.vertx(), Duration.ofMillis(1))
-                .chain(() -> Contexts.uni(() -> events.request("who", "", request.deliveryOptions())))
+                .chain(
+                    () -> Contexts.uni(() -> events.request("who", "", request.deliveryOptions())))
                 .chain(
                     who ->
                         request

@@ -15,6 +15,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import tools.jackson.databind.annotation.JsonSerialize;
 
 class SettingsTest {
   private static final String CLEAN =
@@ -153,7 +154,7 @@ class SettingsTest {
       return Stream.of(generic.getActualTypeArguments()).flatMap(SettingsTest::keysOf);
     }
     Class<?> plain = (Class<?>) type;
-    return !plain.isRecord() || Scalar.class.isAssignableFrom(plain)
+    return !plain.isRecord() || plain.isAnnotationPresent(JsonSerialize.class)
         ? Stream.of()
         : Stream.of(plain.getRecordComponents())
             .flatMap(key -> Stream.concat(Stream.of(key.getName()), keysOf(key.getGenericType())));

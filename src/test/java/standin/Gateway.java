@@ -2,8 +2,6 @@ package standin;
 
 import static java.util.Objects.requireNonNullElse;
 
-import cli.sandbox.ControlPlane;
-import cli.sandbox.Server;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpConnection;
@@ -25,6 +23,8 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import plane.ControlPlane;
+import plane.Server;
 import tools.jackson.databind.node.ObjectNode;
 
 /** The stand-in's ports: one for the base and one per shard. It also injects faults. */

@@ -1,6 +1,5 @@
 package standin;
 
-import cli.sandbox.ControlPlane;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
 import java.io.IOException;
@@ -17,6 +16,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
+import plane.ControlPlane;
 
 /**
  * The one stand-in of a test run, and the faults that tests can cause in it. Where kcp might

@@ -2,7 +2,6 @@ package support;
 
 import static java.util.Objects.requireNonNullElse;
 
-import cli.sandbox.ControlPlane;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
 import io.vertx.core.buffer.Buffer;
@@ -29,6 +28,7 @@ import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import plane.ControlPlane;
 
 /**
  * An HTTP/1.1 proxy on loopback in front of a test's API server, which records requests and injects

@@ -6,7 +6,6 @@ import static testkit.World.eventually;
 
 import api.Exported;
 import api.Resource;
-import cli.install.Admin;
 import cli.install.Installer;
 import cli.sandbox.KcpServer;
 import io.fabric8.kubernetes.api.model.ConfigMap;
@@ -24,10 +23,10 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import kube.ApiException;
-import kube.Json;
-import kube.Kcp;
 import kube.Kind;
+import kube.kcp.Kcp;
 import org.jspecify.annotations.Nullable;
+import plane.Admin;
 import settings.Settings;
 import standin.Shards;
 import standin.StandIn;
@@ -36,6 +35,7 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 import tools.jackson.dataformat.yaml.YAMLMapper;
 import util.Digests;
+import util.Json;
 import verticles.Tenure;
 
 /**

@@ -9,12 +9,12 @@ import io.vertx.core.http.HttpMethod;
 import java.util.List;
 import java.util.Map;
 import kube.ApiException;
-import kube.Json;
-import kube.Kcp;
 import kube.Kind;
+import kube.kcp.Kcp;
 import testkit.World;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
+import util.Json;
 
 /**
  * Takes the validation off one of Tenure's kinds, which leaves its schema as release 0.1.0 had it,

@@ -1,11 +1,11 @@
 package support;
 
-import cli.sandbox.Server;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import plane.Server;
 import settings.Settings;
 import testkit.World;
 

@@ -1,8 +1,5 @@
 package support;
 
-import cli.install.Admin;
-import cli.sandbox.Programs;
-import cli.sandbox.Server;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -13,7 +10,10 @@ import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Stream;
-import kube.Kcp;
+import kube.kcp.Kcp;
+import plane.Admin;
+import plane.Programs;
+import plane.Server;
 import standin.Shards;
 import standin.StandIn;
 import tools.jackson.databind.node.ArrayNode;
@@ -54,7 +54,7 @@ final class RealShards implements Shards, AutoCloseable {
             "--work-dir-path=" + directory,
             "--proxy-token-auth-file=" + tokens,
             "--shard-feature-gates=LogicalClusterMigration=true");
-    try (Server layout = Server.start(command, directory.resolve("layout.log"))) {
+    try (Server layout = Server.start(command, directory.resolve("layout.log"), directory)) {
       List<ProcessHandle> programs = new ArrayList<>();
       try {
         layout.awaitReady(() -> Files.exists(directory.resolve(".kcp/ready-to-test")));
@@ -184,7 +184,8 @@ final class RealShards implements Shards, AutoCloseable {
 
   private void start(String role, String... more) {
     List<String> command = Stream.concat(commands.get(role).stream(), Stream.of(more)).toList();
-    running.computeIfAbsent(role, any -> Server.start(command, directory.resolve(role + ".log")));
+    running.computeIfAbsent(
+        role, any -> Server.start(command, directory.resolve(role + ".log"), directory));
   }
 
   private static String roleOf(String commandLine) {

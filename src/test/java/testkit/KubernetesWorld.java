@@ -1,16 +1,16 @@
 package testkit;
 
-import cli.install.Admin;
-import cli.sandbox.ControlPlane;
 import io.vertx.core.http.HttpMethod;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import kube.Json;
 import kube.Kind;
 import org.jspecify.annotations.Nullable;
+import plane.Admin;
+import plane.ControlPlane;
 import tools.jackson.databind.node.ObjectNode;
+import util.Json;
 
 /** A world whose workspaces are namespaces. */
 public final class KubernetesWorld extends World {

@@ -1,7 +1,5 @@
 package testkit;
 
-import cli.install.Admin;
-import cli.sandbox.ControlPlane;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
@@ -12,6 +10,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import plane.Admin;
+import plane.ControlPlane;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 import util.PrivateFiles;

@@ -12,8 +12,8 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
-import kube.Contexts;
 import runtime.Clock;
+import util.Contexts;
 
 /** A clock that moves only when a test moves it. Safe from any thread. */
 public final class TestClock implements Clock {

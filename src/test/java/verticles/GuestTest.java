@@ -1,19 +1,15 @@
 package verticles;
 
-import runtime.RegistrationBuilder;
-
-import bus.BusLeases;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static testkit.World.eventually;
 
 import api.PortLease;
 import api.Resource;
-import bus.Bus;
 import bus.Caller;
 import bus.Grant;
-import bus.Leases;
+import bus.transport.Bus;
+import bus.transport.BusLeases;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.smallrye.mutiny.Uni;
@@ -45,6 +41,7 @@ import runtime.Controller;
 import runtime.ControllerBuilder;
 import runtime.Outcome;
 import runtime.Watch;
+import runtime.engine.RegistrationBuilder;
 import settings.Settings;
 import support.ApiProxy;
 import testkit.KubernetesWorld;

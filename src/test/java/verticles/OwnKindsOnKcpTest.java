@@ -6,7 +6,6 @@ import static testkit.World.eventually;
 
 import api.Exported;
 import api.Resource;
-import cli.install.Admin;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.ConfigMapBuilder;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
@@ -16,6 +15,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import plane.Admin;
 import runtime.Outcome;
 import support.KcpWorld;
 import support.OnEachKcp;

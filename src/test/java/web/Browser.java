@@ -3,8 +3,6 @@ package web;
 import static org.assertj.core.api.Assertions.assertThat;
 import static testkit.World.eventually;
 
-import cli.sandbox.Programs;
-import cli.sandbox.Server;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -12,8 +10,10 @@ import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
-import kube.Json;
+import plane.Programs;
+import plane.Server;
 import tools.jackson.databind.JsonNode;
+import util.Json;
 
 /** Headless Chromium, driven through ChromeDriver's WebDriver routes. Both must be on PATH. */
 final class Browser implements AutoCloseable {

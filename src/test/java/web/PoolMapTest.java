@@ -3,11 +3,11 @@ package web;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import alloc.Block;
 import alloc.LeaseKind;
-import alloc.PoolReport;
-import alloc.PoolReport.Span;
-import alloc.PoolReport.State;
+import alloc.policy.PoolReport;
+import alloc.policy.PoolReport.Span;
+import alloc.policy.PoolReport.State;
+import alloc.values.Block;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.List;

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static testkit.World.eventually;
 
-import bus.Bus;
+import bus.transport.Bus;
 import io.vertx.core.Future;
 import io.vertx.core.MultiMap;
 import io.vertx.core.VerticleBase;
@@ -24,8 +24,8 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import metrics.AllocatorMeters;
 import metrics.ControllerMeters;
 import metrics.Meters;
-import metrics.RunReport;
 import metrics.Runs;
+import metrics.history.RunReport;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;

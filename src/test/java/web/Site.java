@@ -9,9 +9,9 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.util.List;
 import java.util.stream.Stream;
-import kube.Json;
 import testkit.World;
 import tools.jackson.databind.JsonNode;
+import util.Json;
 import verticles.Tenure;
 
 /** A blocking client for a server on a loopback port. */

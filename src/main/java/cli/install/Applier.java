@@ -1,16 +1,15 @@
 package cli.install;
 
-import util.Urls;
-
 import io.vertx.core.http.HttpMethod;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
-import kube.ApiClient;
 import kube.ApiException;
+import plane.Admin;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
+import util.Urls;
 
 /** Makes objects match their manifests, and says what it did. In a dry run it changes nothing. */
 final class Applier {

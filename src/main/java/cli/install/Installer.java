@@ -7,12 +7,13 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.Consumer;
-import kube.Json;
-import kube.Kcp;
-import settings.Names;
+import kube.kcp.Kcp;
+import plane.Admin;
 import settings.Settings;
+import settings.text.Names;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
+import util.Json;
 
 /** Installs or upgrades Tenure's kinds, home namespace and roles. It is safe to repeat. */
 public final class Installer {

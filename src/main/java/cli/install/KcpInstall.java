@@ -10,13 +10,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import kube.ApiException;
-import kube.Json;
-import kube.Kcp;
 import kube.Kind;
+import kube.kcp.Kcp;
+import plane.Admin;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 import util.Digests;
+import util.Json;
 
 /**
  * Fills the provider workspace. Roles come before the exports, since an export whose policy has no

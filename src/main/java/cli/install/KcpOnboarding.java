@@ -7,11 +7,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import kube.ApiException;
-import kube.Json;
-import kube.Kcp;
 import kube.Kind;
+import kube.kcp.Kcp;
+import plane.Admin;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
+import util.Json;
 
 /** Creates kcp workspaces, and binds them to the exports. */
 final class KcpOnboarding {

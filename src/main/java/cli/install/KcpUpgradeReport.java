@@ -6,11 +6,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import kube.ApiException;
-import kube.Json;
-import kube.Kcp;
-import kube.Keying;
-import kube.Stored;
+import kube.client.Keying;
+import kube.client.ObjectVersion;
+import kube.kcp.Kcp;
+import plane.Admin;
 import tools.jackson.databind.JsonNode;
+import util.Json;
 
 /** Finds the bindings that have not followed an export to its new schemas. */
 final class KcpUpgradeReport {
@@ -53,7 +54,7 @@ final class KcpUpgradeReport {
     return lines;
   }
 
-  private void look(Stored binding, List<String> lines) {
+  private void look(ObjectVersion binding, List<String> lines) {
     JsonNode bound = binding.tree().at("/status/boundResources");
     if (lines.size() < MOST && !schemas.containsAll(bound.findValuesAsString("name"))) {
       lines.add(

@@ -1,6 +1,5 @@
 package cli.sandbox;
 
-import cli.install.Admin;
 import cli.install.Installer;
 import io.vertx.core.http.HttpMethod;
 import java.nio.file.Path;
@@ -8,11 +7,12 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import kube.Json;
-import settings.Names;
+import plane.Admin;
 import settings.Settings.ProviderKind;
+import settings.text.Names;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
+import util.Json;
 
 /** The objects of {@code k8s/examples}, each in the workspace that its namespace names. */
 final class Examples {

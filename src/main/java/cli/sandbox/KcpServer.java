@@ -1,6 +1,5 @@
 package cli.sandbox;
 
-import cli.install.Admin;
 import cli.install.Installer;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -8,10 +7,13 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Consumer;
-import kube.Json;
+import plane.Admin;
+import plane.Programs;
+import plane.Server;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.dataformat.yaml.YAMLMapper;
+import util.Json;
 import util.PrivateFiles;
 
 /** A real kcp from PATH, on loopback, with its state in one folder. */

@@ -3,7 +3,6 @@ package cli.sandbox;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import cli.install.Admin;
 import cli.install.Installer;
 import host.front.Front;
 import host.front.FrontClient;
@@ -23,6 +22,10 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import plane.Admin;
+import plane.ControlPlane;
+import plane.Programs;
+import plane.Server;
 import settings.Address;
 import settings.FrontSettings;
 import settings.HttpSettings;

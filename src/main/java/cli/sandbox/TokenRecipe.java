@@ -7,8 +7,8 @@ import api.GuestIdentityGrant;
 import api.OpenBaoServer;
 import api.OpenBaoStatus;
 import java.util.List;
-import kube.Json;
 import org.jspecify.annotations.Nullable;
+import util.Json;
 
 /** The shell lines with which a guest fetches its token. */
 public final class TokenRecipe {

@@ -4,7 +4,6 @@ import static cli.sandbox.Shell.quote;
 
 import api.GuestIdentityGrant;
 import api.OpenBaoServer;
-import cli.install.Admin;
 import cli.sandbox.Examples.Example;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -13,10 +12,12 @@ import java.util.List;
 import java.util.Locale;
 import java.util.StringJoiner;
 import java.util.function.Consumer;
-import kube.Json;
+import plane.Admin;
+import plane.Programs;
 import settings.Address;
 import settings.Settings.ProviderKind;
 import tools.jackson.databind.JsonNode;
+import util.Json;
 
 /** Shows what became of the examples, and what to try next. */
 final class Tour {

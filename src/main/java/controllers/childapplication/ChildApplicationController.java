@@ -5,7 +5,7 @@ import api.Exported;
 import controllers.Wiring;
 import io.smallrye.mutiny.Uni;
 import java.util.List;
-import kube.Provider;
+import kube.workspaces.Provider;
 import runtime.ControllerBuilder;
 import runtime.Outcome;
 import runtime.Request;

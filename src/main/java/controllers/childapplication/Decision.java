@@ -12,12 +12,12 @@ import java.util.List;
 import java.util.function.Predicate;
 
 /** The status that an observation calls for. Pure: no I/O and no clock. */
-record Decision(Reason reason, Status status) {
+record Decision(ApplicationReason reason, Status status) {
   private static final int SHOWN_COMPONENTS = 256;
 
   /** With {@code unknown}, something could not be read, so no condition is true or false. */
-  private record Rung(Reason reason, String message, boolean unknown) {
-    Rung(Reason reason, String message) {
+  private record Rung(ApplicationReason reason, String message, boolean unknown) {
+    Rung(ApplicationReason reason, String message) {
       this(reason, message, false);
     }
   }
@@ -48,12 +48,13 @@ record Decision(Reason reason, Status status) {
         && found.isOrphaned()
         && found.child().exists()) {
       return new Rung(
-          Reason.WORKSPACE_KEPT,
+          ApplicationReason.WORKSPACE_KEPT,
           "workspace " + found.workspace() + " is left over; delete it to finish");
     } else if (application.deleting()) {
-      return new Rung(Reason.DELETING, "the application is being deleted; its workspace stays");
+      return new Rung(
+          ApplicationReason.DELETING, "the application is being deleted; its workspace stays");
     } else if (observation instanceof Observation.Invalid invalid) {
-      return new Rung(Reason.INVALID_SPEC, invalid.fault());
+      return new Rung(ApplicationReason.INVALID_SPEC, invalid.fault());
     }
     Found found = (Found) observation;
     String network = "MarketNetwork " + Fields.shortened(Target.of(application).network());
@@ -61,46 +62,53 @@ record Decision(Reason reason, Status status) {
     Core core = found.core();
     List<Part> parts = components(found);
     if (found.listing() == Listing.UNREADABLE) {
-      return new Rung(Reason.NETWORK_MISSING, "the operator cannot read " + network, true);
+      return new Rung(
+          ApplicationReason.NETWORK_MISSING, "the operator cannot read " + network, true);
     } else if (found.listing() == Listing.NO_NETWORK) {
-      return new Rung(Reason.NETWORK_MISSING, network + " does not exist");
+      return new Rung(ApplicationReason.NETWORK_MISSING, network + " does not exist");
     } else if (found.listing() == Listing.NO_APP) {
-      return new Rung(Reason.APP_MISSING, network + " does not list the app in spec.apps");
+      return new Rung(
+          ApplicationReason.APP_MISSING, network + " does not list the app in spec.apps");
     } else if (found.listing() == Listing.STOPPED) {
-      return new Rung(Reason.STOPPED, network + " has stopped the app");
+      return new Rung(ApplicationReason.STOPPED, network + " has stopped the app");
     } else if (found.child() == Child.UNKNOWN) {
-      return new Rung(Reason.WAITING_FOR_WORKSPACE, found.doubt());
+      return new Rung(ApplicationReason.WAITING_FOR_WORKSPACE, found.doubt());
     } else if (found.child() == Child.MISSING) {
       return new Rung(
-          Reason.WAITING_FOR_WORKSPACE, workspace + " does not exist or cannot be seen");
+          ApplicationReason.WAITING_FOR_WORKSPACE, workspace + " does not exist or cannot be seen");
     } else if (found.child() == Child.DELETING) {
-      return new Rung(Reason.WORKSPACE_DELETING, workspace + " is being deleted");
+      return new Rung(ApplicationReason.WORKSPACE_DELETING, workspace + " is being deleted");
     } else if (found.child() == Child.NOT_READY) {
-      return new Rung(Reason.WORKSPACE_NOT_READY, workspace + " is not ready");
+      return new Rung(ApplicationReason.WORKSPACE_NOT_READY, workspace + " is not ready");
     } else if (core != null && core.failed()) {
-      return new Rung(Reason.CORE_FAILED, "HostProcess " + core.name() + " has failed or is lost");
+      return new Rung(
+          ApplicationReason.CORE_FAILED, "HostProcess " + core.name() + " has failed or is lost");
     } else if (core == null && found.corePath() != null && found.coresForbidden()) {
-      return new Rung(Reason.WAITING_FOR_CORE, "the operator may not list HostProcess", true);
+      return new Rung(
+          ApplicationReason.WAITING_FOR_CORE, "the operator may not list HostProcess", true);
     } else if (core == null && found.corePath() != null) {
-      return new Rung(Reason.WAITING_FOR_CORE, "no core HostProcess is in " + found.corePath());
+      return new Rung(
+          ApplicationReason.WAITING_FOR_CORE, "no core HostProcess is in " + found.corePath());
     } else if (core != null && !core.ready()) {
-      return new Rung(Reason.CORE_NOT_READY, "HostProcess " + core.name() + " is not ready");
+      return new Rung(
+          ApplicationReason.CORE_NOT_READY, "HostProcess " + core.name() + " is not ready");
     } else if (parts.stream().anyMatch(Part::failed)) {
-      return new Rung(Reason.COMPONENT_FAILED, "failed: " + named(parts, Part::failed));
+      return new Rung(ApplicationReason.COMPONENT_FAILED, "failed: " + named(parts, Part::failed));
     } else if (!parts.stream().allMatch(Part::ready)) {
       return new Rung(
-          Reason.WAITING_FOR_COMPONENTS, "not ready: " + named(parts, part -> !part.ready()));
+          ApplicationReason.WAITING_FOR_COMPONENTS,
+          "not ready: " + named(parts, part -> !part.ready()));
     } else if (parts.isEmpty() && !found.components().listed().isEmpty()) {
       return new Rung(
-          Reason.WAITING_FOR_COMPONENTS,
+          ApplicationReason.WAITING_FOR_COMPONENTS,
           "the network lists components, but none is in " + workspace + ":app");
     } else if (parts.isEmpty() && !found.components().forbidden().isEmpty()) {
       return new Rung(
-          Reason.WAITING_FOR_COMPONENTS,
+          ApplicationReason.WAITING_FOR_COMPONENTS,
           "the operator may not list " + String.join(", ", found.components().forbidden()),
           true);
     }
-    return new Rung(Reason.READY, "the application is ready");
+    return new Rung(ApplicationReason.READY, "the application is ready");
   }
 
   /** The live components, or the network's account while they cannot all be seen. */
@@ -117,7 +125,7 @@ record Decision(Reason reason, Status status) {
   private static List<Condition> conditions(ChildApplication application, Rung rung, Instant now) {
     List<Condition> old = application.status() == null ? null : application.status().conditions();
     List<Condition> conditions = new ArrayList<>();
-    for (Reason.Type type : Reason.Type.values()) {
+    for (ApplicationReason.Type type : ApplicationReason.Type.values()) {
       String status =
           rung.unknown
               ? Condition.UNKNOWN

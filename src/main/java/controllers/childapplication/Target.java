@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import api.ChildApplication;
 import org.jspecify.annotations.Nullable;
-import settings.Names;
+import settings.text.Names;
 
 /** An application's spec, with what it leaves out empty. */
 record Target(String network, String app, String placement) {

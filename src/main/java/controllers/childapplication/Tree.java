@@ -11,11 +11,11 @@ import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Objects;
 import java.util.TreeSet;
-import kube.Contexts;
 import kube.Key;
-import kube.TreeUpdate;
-import kube.TreeUpdate.Node;
+import kube.workspaces.TreeUpdate;
+import kube.workspaces.TreeUpdate.Node;
 import org.jspecify.annotations.Nullable;
+import util.Contexts;
 
 /** The verified workspaces, by path and by application label. */
 final class Tree {

@@ -15,13 +15,13 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import kube.Contexts;
 import kube.Key;
 import kube.Workspace;
 import runtime.Loop;
 import runtime.Outcome;
 import runtime.Request;
 import settings.FrontSettings;
+import util.Contexts;
 import util.Unis;
 
 /** Writes a Cluster's {@code status.front}, from memory: a run itself asks nobody anything. */

@@ -3,6 +3,7 @@ package controllers.cluster;
 import api.Cluster;
 import bus.Grant;
 import host.front.FrontException;
+import host.front.FrontStatus;
 import host.front.Protocol;
 import java.util.List;
 import java.util.Map;
@@ -18,7 +19,7 @@ record FrontReading(String address, Map<String, Long> holds, @Nullable String pr
   static final FrontReading NOT_SERVED =
       new FrontReading("", Map.of(), "no apiserver front serves this workspace");
 
-  static FrontReading of(Protocol.Status front, boolean backendAnswers) {
+  static FrontReading of(FrontStatus front, boolean backendAnswers) {
     if (front.address().isBlank()) {
       return new FrontReading("", front.holds(), "the apiserver front reports no address");
     }

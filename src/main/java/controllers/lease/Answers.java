@@ -2,14 +2,14 @@ package controllers.lease;
 
 import static java.util.Objects.requireNonNull;
 
-import alloc.Answer;
-import alloc.Ask;
-import alloc.Holder;
 import alloc.LeaseKind;
-import bus.ObjectLeases;
-import bus.ObjectLeases.Served;
-import bus.ObjectLeases.WakeUp;
-import bus.ObjectLeases.WakeUps;
+import alloc.pages.Holder;
+import alloc.policy.LeaseDecision;
+import alloc.policy.LeaseRequest;
+import bus.transport.ObjectLeases;
+import bus.transport.ObjectLeases.Served;
+import bus.transport.ObjectLeases.WakeUp;
+import bus.transport.ObjectLeases.WakeUps;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import java.util.ArrayList;
@@ -44,14 +44,15 @@ final class Answers {
     for (WakeUp wakeUp : wakeUps.all()) {
       Holder holder = wakeUp.holder();
       granted.compute(
-          holder.uid(), (uid, old) -> wakeUp.answer() instanceof Answer.Granted ? wakeUp : null);
+          holder.uid(),
+          (uid, old) -> wakeUp.answer() instanceof LeaseDecision.Granted ? wakeUp : null);
       keys.add(Key.of(holder.workspace(), holder.name()));
     }
     return keys;
   }
 
   /** The answer to a lease, which is {@code confirmed} if it was just read from the server. */
-  Uni<Served> to(Ask ask, boolean confirmed) {
+  Uni<Served> to(LeaseRequest ask, boolean confirmed) {
     WakeUp known = granted.remove(ask.holderId());
     return known != null && ask.equals(known.ask())
         ? Uni.createFrom().item(new Served(requireNonNull(known.answer()), true))

@@ -1,19 +1,17 @@
 package controllers.lease;
 
-import bus.BusLeases;
-
 import static java.util.Objects.requireNonNull;
 
-import alloc.Answer;
-import alloc.Entry;
 import alloc.LeaseKind;
-import alloc.Refusal;
+import alloc.pages.LeaseRecord;
+import alloc.policy.LeaseDecision;
+import alloc.policy.Refusal;
 import api.Condition;
 import api.Exported;
 import api.Resource;
 import bus.Grant;
-import bus.Leases;
-import bus.ObjectLeases;
+import bus.transport.BusLeases;
+import bus.transport.ObjectLeases;
 import controllers.Wiring;
 import io.smallrye.mutiny.Uni;
 import java.time.Duration;
@@ -21,10 +19,10 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import kube.Key;
-import kube.Provider;
-import kube.Share;
+import kube.workspaces.Provider;
 import ledger.LeaseObject;
 import org.jspecify.annotations.Nullable;
+import replicas.Ownership;
 import runtime.ControllerBuilder;
 import runtime.Loop;
 import runtime.Outcome;
@@ -65,7 +63,7 @@ public final class LeaseController {
   private <T extends Resource> void register(Class<T> type, Wiring wiring) {
     String name = kind.noun() + "lease";
     boolean hostBound = kind == LeaseKind.PORT;
-    Share share = hostBound ? wiring.host() : wiring.shareOf(name);
+    Ownership ownership = hostBound ? wiring.host() : wiring.ownershipOf(name);
     ControllerBuilder<T> controller = wiring.controller(name, type);
     (hostBound ? controller.hostBound() : controller)
         .workers(WORKERS)
@@ -78,7 +76,7 @@ public final class LeaseController {
             "workspace appeared",
             wiring.kube().provider().engagements(Exported.APPLICATIONS),
             mirrors::keysIn)
-        .forward("workspace gained", share.changes(), holding -> shareChanged())
+        .forward("workspace gained", ownership.changes(), owned -> shareChanged())
         .gone(this::gone)
         .reconcile((lease, request) -> reconcile(LeaseObject.of(lease), request));
   }
@@ -107,19 +105,20 @@ public final class LeaseController {
   }
 
   private Uni<Outcome> show(LeaseObject lease, ObjectLeases.Served served, Request request) {
-    if (served.answer() instanceof Answer.Granted granted) {
-      Entry grant = granted.grant();
+    if (served.answer() instanceof LeaseDecision.Granted granted) {
+      LeaseRecord grant = granted.grant();
       // After a move, the next ask tells the allocator that the old value is no longer shown.
       return request
-          .applyStatus(LeaseStatus.granted(lease, grant.value(), BusLeases.grantOf(kind, grant), request))
+          .applyStatus(
+              LeaseStatus.granted(lease, grant.value(), BusLeases.grantOf(kind, grant), request))
           .replaceWith(granted.moved() ? new Outcome.Backoff(Duration.ofMillis(1)) : Outcome.DONE);
-    } else if (served.answer() instanceof Answer.Refused refused) {
+    } else if (served.answer() instanceof LeaseDecision.Refused refused) {
       tell(lease, refused.refusal(), request);
 
       return request
           .applyStatus(LeaseStatus.refused(lease, refused, request))
           .replaceWith(served.watched() ? Outcome.DONE : ASK_AGAIN);
-    } else if (served.answer() instanceof Answer.Unconfirmed) {
+    } else if (served.answer() instanceof LeaseDecision.Unconfirmed) {
       // If the lease has changed, the watch is about to say so.
       return request
           .isCurrent()

@@ -1,16 +1,15 @@
 package controllers.lease;
 
-import bus.BusLeases;
-
-import alloc.Answer;
-import alloc.Block;
-import alloc.Entry;
 import alloc.LeaseKind;
-import alloc.Refusal;
+import alloc.pages.LeaseRecord;
+import alloc.policy.LeaseDecision;
+import alloc.policy.Refusal;
+import alloc.values.Block;
 import api.Condition;
 import api.PortLease;
 import api.SubnetLease;
 import bus.Grant;
+import bus.transport.BusLeases;
 import java.util.ArrayList;
 import java.util.List;
 import kube.Workspace;
@@ -39,7 +38,7 @@ final class LeaseStatus {
   }
 
   /** A refused edit keeps its old grant; a contested claim keeps its value but has no grant. */
-  static Record refused(LeaseObject lease, Answer.Refused refused, Request request) {
+  static Record refused(LeaseObject lease, LeaseDecision.Refused refused, Request request) {
     Refusal refusal = refused.refusal();
     Condition ready =
         Condition.of(
@@ -48,7 +47,7 @@ final class LeaseStatus {
             refusal.reason().toString(),
             refusal.message(),
             lease.resource().generation());
-    Entry kept = refused.kept();
+    LeaseRecord kept = refused.kept();
     return kept == null
         ? of(lease, refused.contested(), null, ready, request)
         : of(lease, kept.value(), BusLeases.grantOf(lease.kind(), kept), ready, request);

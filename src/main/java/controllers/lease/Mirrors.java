@@ -1,8 +1,8 @@
 package controllers.lease;
 
-import alloc.Block;
 import alloc.LeaseKey;
 import alloc.LeaseKind;
+import alloc.values.Block;
 import api.ClusterRef;
 import api.PortLease;
 import api.Resource;
@@ -21,13 +21,13 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import kube.ApiException;
-import kube.Backoff;
 import kube.Key;
 import kube.Workspace;
 import ledger.LeaseObject;
 import runtime.Loop;
 import runtime.Outcome;
 import runtime.Request;
+import util.ExponentialBackoff;
 
 /** Shows each host-side lease in its workspace. A mirror is only a view: it holds nothing. */
 final class Mirrors {
@@ -130,7 +130,7 @@ final class Mirrors {
             failure -> ApiException.hasCode(failure, 403) || ApiException.hasCode(failure, 404))
         .recoverWithItem(
             refused -> {
-              recreateLater(key, Backoff.DEFAULT.base(), loop);
+              recreateLater(key, ExponentialBackoff.DEFAULT.base(), loop);
               return null;
             });
   }
@@ -154,7 +154,8 @@ final class Mirrors {
     int count = past == null || past.last().plus(FORGET_WRITES).isBefore(now) ? 0 : past.count();
     if (past != null && count >= FREE_WRITES) {
       Duration wait =
-          Duration.between(now, past.last().plus(Backoff.DEFAULT.delay(count - FREE_WRITES + 1)));
+          Duration.between(
+              now, past.last().plus(ExponentialBackoff.DEFAULT.delay(count - FREE_WRITES + 1)));
       if (wait.compareTo(Duration.ZERO) > 0) {
         return wait;
       }

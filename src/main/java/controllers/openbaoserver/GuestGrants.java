@@ -21,10 +21,10 @@ import java.util.function.Supplier;
 import kube.Availability;
 import kube.Key;
 import kube.Kind;
-import kube.Kube;
-import kube.Stored;
 import kube.UndecodableException;
-import kube.Update;
+import kube.client.ObjectVersion;
+import kube.watch.Update;
+import kube.workspaces.Kube;
 import openbao.files.Journal;
 import openbao.spec.GuestRole;
 import org.jspecify.annotations.Nullable;
@@ -61,7 +61,7 @@ final class GuestGrants {
   private final Map<Key, GrantOutcome> told = new HashMap<>();
 
   /** By workspace, the grants that the watch has only a summary of, with no spec. */
-  private final Map<String, Map<Key, Stored>> unread = new HashMap<>();
+  private final Map<String, Map<Key, ObjectVersion>> unread = new HashMap<>();
 
   private Update.State state = new Update.State(Availability.LOADING, "", Set.of());
 
@@ -119,7 +119,7 @@ final class GuestGrants {
         && (shard == null ? at.complete() : !at.unlisted().contains(shard));
   }
 
-  private Uni<?> read(Stored summary) {
+  private Uni<?> read(ObjectVersion summary) {
     return wiring
         .kube()
         .fetch(Exported.COMPUTE_VMS, KIND, summary.key())
@@ -144,7 +144,7 @@ final class GuestGrants {
       return kube.liveUids(Exported.COMPUTE_VMS, KIND)
           .map(live -> live.filter(all -> Collections.disjoint(all, absent)).isPresent());
     }
-    List<Stored> valid = new ArrayList<>();
+    List<ObjectVersion> valid = new ArrayList<>();
     return kube.api()
         .list(
             own,
@@ -227,7 +227,7 @@ final class GuestGrants {
   }
 
   /** Returns whether the workspace's valid grants have changed. */
-  private boolean take(Stored stored, boolean live) {
+  private boolean take(ObjectVersion stored, boolean live) {
     Key key = stored.key();
     Checked old = find(key);
     boolean same =
@@ -253,7 +253,7 @@ final class GuestGrants {
     return old != null || next != null;
   }
 
-  private static @Nullable Checked check(Stored stored) {
+  private static @Nullable Checked check(ObjectVersion stored) {
     try {
       GuestIdentityGrant grant = stored.as(GuestIdentityGrant.class);
       String created = grant.metadata().getCreationTimestamp();

@@ -13,7 +13,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
-import kube.Json;
 import kube.Workspace;
 import openbao.files.Journal;
 import openbao.files.ServerFiles;
@@ -22,6 +21,7 @@ import openbao.spec.SpecReader;
 import org.jspecify.annotations.Nullable;
 import runtime.Request;
 import settings.OpenBaoSettings;
+import util.Json;
 import util.Unis;
 
 /** Decides whether a server may run, and under which spec. It fails with the refusal. */

@@ -22,7 +22,7 @@ import openbao.spec.Declarations;
 import openbao.spec.ServerSpec;
 import openbao.sync.SyncReport;
 import org.jspecify.annotations.Nullable;
-import settings.Durations;
+import settings.text.Durations;
 
 /**
  * How one run left a server that has a spec in force, and the status that follows. Pure.

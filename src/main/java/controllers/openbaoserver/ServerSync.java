@@ -14,7 +14,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
-import kube.Backoff;
 import kube.Key;
 import openbao.client.BaoClient;
 import openbao.client.BaoException;
@@ -25,11 +24,13 @@ import openbao.sync.Sync;
 import openbao.sync.SyncReport;
 import openbao.sync.SyncResult;
 import org.jspecify.annotations.Nullable;
+import util.ExponentialBackoff;
 import util.Unis;
 
 /** Syncs and tidies one server when that is due, and tells its guests' grants the outcome. */
 final class ServerSync {
-  static final Backoff RETRY = new Backoff(Duration.ofSeconds(2), Duration.ofMinutes(1));
+  static final ExponentialBackoff RETRY =
+      new ExponentialBackoff(Duration.ofSeconds(2), Duration.ofMinutes(1));
   private static final Duration TIDY_RETRY = Duration.ofMinutes(1);
 
   private final Key key;

@@ -17,13 +17,13 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
-import kube.Contexts;
 import kube.Key;
 import openbao.files.Journal;
 import openbao.files.ServerFiles;
 import openbao.files.ServerHomes;
 import org.jspecify.annotations.Nullable;
 import runtime.Loop;
+import util.Contexts;
 import util.Unis;
 
 /** Every server on this host: finds them at start, ranks them, and takes them out of service. */

@@ -1,19 +1,16 @@
 package host.front;
 
-import util.VertxInternals;
-
 import io.netty.bootstrap.Bootstrap;
-import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelInitializer;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
-import io.vertx.core.internal.ContextInternal;
 import io.vertx.core.net.SocketAddress;
 import java.io.IOException;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import util.VertxInternals;
 
 /**
  * Netty channels on a verticle's own event loop, transport and resolver. A {@code NetSocket} will
@@ -32,7 +29,8 @@ final class Channels {
 
   /** Listens on a resolved address, and hands over each connection before it is first read. */
   Future<Channel> listen(SocketAddress address, Consumer<Channel> accepted) {
-    ChannelFuture binding = VertxInternals.listener(context, address)
+    ChannelFuture binding =
+        VertxInternals.listener(context, address)
             .childHandler(
                 new ChannelInitializer<Channel>() {
                   @Override
@@ -41,7 +39,7 @@ final class Channels {
                   }
                 })
             .bind();
-return VertxInternals.outcome(context, binding)
+    return VertxInternals.outcome(context, binding)
         .map(binding.channel())
         .recover(
             e ->
@@ -50,5 +48,8 @@ return VertxInternals.outcome(context, binding)
   }
 
   Future<Void> close(@Nullable Channel channel) {
-    return channel == null ? Future.succeededFuture() : VertxInternals.outcome(context, channel.close()); }
+    return channel == null
+        ? Future.succeededFuture()
+        : VertxInternals.outcome(context, channel.close());
+  }
 }

@@ -25,7 +25,7 @@ import java.time.Duration;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
-import kube.Json;
+import util.Json;
 import util.PrivateFiles;
 
 /** The control socket's file, and one connection to it: a line in, a line out. */

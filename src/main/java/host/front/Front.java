@@ -1,7 +1,5 @@
 package host.front;
 
-import kube.Failures;
-
 import static java.util.Objects.requireNonNull;
 
 import host.front.Protocol.ControlAnswer;
@@ -20,7 +18,7 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
 import java.util.function.Supplier;
-import kube.ApiException;
+import kube.client.Failures;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;

@@ -1,10 +1,7 @@
 package host.front;
 
-import kube.Failures;
-
 import host.front.Protocol.ControlAnswer;
 import host.front.Protocol.ControlRequest;
-import host.front.Protocol.Status;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import io.vertx.core.Vertx;
@@ -18,12 +15,12 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import kube.ApiException;
-import kube.Json;
+import kube.client.Failures;
 import settings.Address;
-import settings.Durations;
 import settings.FrontSettings;
+import settings.text.Durations;
 import tools.jackson.core.JacksonException;
+import util.Json;
 
 /**
  * Talks to a front's control socket, from any thread. Answers come on the caller's context, and
@@ -51,12 +48,12 @@ public final class FrontClient {
                 .setConnectTimeout((int) Math.min(timeout.toMillis(), Integer.MAX_VALUE)));
   }
 
-  public Future<Status> status() {
+  public Future<FrontStatus> status() {
     return send(new ControlRequest("status", "", "")).map(ControlAnswer::status);
   }
 
   /** Sends new connections to {@code host:port}. Open ones stay where they are. */
-  public Future<Status> set(String backend) {
+  public Future<FrontStatus> set(String backend) {
     return send(new ControlRequest("set", backend, "")).map(ControlAnswer::status);
   }
 
@@ -71,7 +68,7 @@ public final class FrontClient {
   }
 
   /** Drops a hold, if there is one. */
-  public Future<Status> release(String name) {
+  public Future<FrontStatus> release(String name) {
     return send(new ControlRequest("release", "", name)).map(ControlAnswer::status);
   }
 

@@ -61,10 +61,10 @@ final class Links {
     List.copyOf(byBackend.keySet()).forEach(this::drain);
   }
 
-  Protocol.Status status(FrontState state) {
+  FrontStatus status(FrontState state) {
     Map<String, Integer> open = new HashMap<>();
     byBackend.forEach((backend, its) -> open.put(backend, its.size()));
-    return new Protocol.Status(
+    return new FrontStatus(
         state.address(),
         state.backend(),
         state.generation(),

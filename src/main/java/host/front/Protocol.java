@@ -1,17 +1,15 @@
 package host.front;
 
-import static java.util.Objects.requireNonNullElse;
-
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonInclude.Include;
 import java.util.Collections;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
-import kube.Json;
 import org.jspecify.annotations.Nullable;
 import settings.Address;
 import tools.jackson.databind.JsonNode;
+import util.Json;
 
 /** What passes over the control socket: one JSON object and a newline each way. */
 public final class Protocol {
@@ -47,40 +45,12 @@ public final class Protocol {
    */
   public record ControlAnswer(
       @Nullable String err,
-      @Nullable Status status,
+      @Nullable FrontStatus status,
       @JsonInclude(Include.NON_DEFAULT) int drained,
       @JsonInclude(Include.NON_DEFAULT) int port) {
 
-    static ControlAnswer refusal(String problem, @Nullable Status status) {
+    static ControlAnswer refusal(String problem, @Nullable FrontStatus status) {
       return new ControlAnswer("apiserverfront: " + problem, status, 0, 0);
-    }
-  }
-
-  /**
-   * A front at one moment. The counts are since it started.
-   *
-   * @param generation how often the backend has been switched
-   * @param open the open connections of each backend, those still dialling too
-   * @param inherited always false: the front binds its own listener
-   */
-  public record Status(
-      String address,
-      String backend,
-      long generation,
-      @Nullable String switchedAt,
-      Map<String, Integer> open,
-      long accepted,
-      long dialFailures,
-      long idleClosed,
-      @JsonInclude(Include.NON_EMPTY) Map<String, Long> holds,
-      boolean inherited,
-      long pid) {
-
-    public Status {
-      address = requireNonNullElse(address, "");
-      backend = requireNonNullElse(backend, "");
-      open = sorted(open);
-      holds = sorted(holds);
     }
   }
 

@@ -10,10 +10,10 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
-import kube.Json;
 import org.jspecify.annotations.Nullable;
 import settings.HostProcessSettings;
 import tools.jackson.databind.JsonNode;
+import util.Json;
 
 /** Checks a HostProcess's spec by itself, without the operator's rules. Text is never trimmed. */
 final class Specs {

@@ -15,10 +15,10 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import kube.Backoff;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import util.ExponentialBackoff;
 import util.PrivateFiles;
 
 /**
@@ -27,7 +27,8 @@ import util.PrivateFiles;
  */
 final class Supervised {
   private static final Logger LOG = LoggerFactory.getLogger(Supervised.class);
-  private static final Backoff RESTARTS = new Backoff(Duration.ofSeconds(1), Duration.ofMinutes(1));
+  private static final ExponentialBackoff RESTARTS =
+      new ExponentialBackoff(Duration.ofSeconds(1), Duration.ofMinutes(1));
 
   private final SupervisorVerticle supervisor;
   private ProcessRecord record;

@@ -1,7 +1,7 @@
 package host.process;
 
 import api.HostProcess;
-import bus.Bus;
+import bus.transport.Bus;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import java.io.IOException;

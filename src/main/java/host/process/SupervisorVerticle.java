@@ -3,7 +3,7 @@ package host.process;
 import static java.util.Objects.requireNonNull;
 
 import api.HostProcess;
-import bus.Bus;
+import bus.transport.Bus;
 import host.StatusException;
 import io.smallrye.mutiny.subscription.Cancellable;
 import io.vertx.core.Future;
@@ -18,11 +18,11 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import kube.Contexts;
 import kube.Workspace;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import util.Contexts;
 import util.PrivateFiles;
 
 /**

@@ -15,13 +15,13 @@ import io.vertx.core.net.PemTrustOptions;
 import java.time.Duration;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.Collectors;
-import kube.Contexts;
-import kube.Json;
 import org.jspecify.annotations.Nullable;
-import settings.Durations;
 import settings.OpenBaoSettings;
+import settings.text.Durations;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
+import util.Contexts;
+import util.Json;
 
 /** Sends requests to one server, over verified mutual TLS and to no other address. */
 public final class BaoClient implements AutoCloseable {

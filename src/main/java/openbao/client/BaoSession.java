@@ -7,10 +7,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
-import kube.Json;
 import openbao.spec.Declarations;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
+import util.Json;
 
 /** The requests of one pass, under one token that ends with it. */
 public final class BaoSession {

@@ -10,13 +10,13 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
-import kube.Json;
 import openbao.client.BaoEndpoint;
 import openbao.spec.Declarations;
 import openbao.spec.ServerSpec;
 import settings.Address;
 import tools.jackson.databind.node.ObjectNode;
 import util.Digests;
+import util.Json;
 import util.PrivateFiles;
 
 /**

@@ -9,8 +9,8 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
-import kube.Json;
 import util.Digests;
+import util.Json;
 
 /**
  * A grant that passed every check.

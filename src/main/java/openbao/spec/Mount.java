@@ -1,8 +1,8 @@
 package openbao.spec;
 
-import kube.Json;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
+import util.Json;
 
 /**
  * A secrets engine or a login method.

@@ -5,9 +5,9 @@ import java.util.List;
 import java.util.Locale;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
-import kube.Json;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ObjectNode;
+import util.Json;
 
 /**
  * A collection whose entries each become one object below a mount. These are data: {@link

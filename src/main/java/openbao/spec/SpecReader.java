@@ -21,9 +21,9 @@ import java.util.stream.Stream;
 import kube.Workspace;
 import org.jspecify.annotations.Nullable;
 import settings.Address;
-import settings.Names;
 import settings.OpenBaoSettings;
 import settings.Settings;
+import settings.text.Names;
 import tools.jackson.databind.JsonNode;
 
 /** Checks a server's spec against the operator's config. Safe from any thread. */

@@ -9,9 +9,9 @@ import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import kube.Json;
 import openbao.spec.Item;
 import openbao.spec.Mount;
+import util.Json;
 import util.Unis;
 
 /** The part of a {@link Sync} that removes what Tenure owns and no longer wants, but no data. */

@@ -16,7 +16,6 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.stream.Stream;
-import kube.Json;
 import openbao.client.BaoSession;
 import openbao.files.Authority;
 import openbao.files.ServerFiles;
@@ -28,6 +27,7 @@ import openbao.spec.Policies;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import util.Digests;
+import util.Json;
 import util.Unis;
 
 /**

@@ -2,13 +2,13 @@ package cli.sandbox;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import cli.install.Admin;
 import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIf;
 import org.junit.jupiter.api.io.TempDir;
+import plane.Admin;
 
 class KcpServerTest {
   @Test

@@ -3,9 +3,9 @@ package controllers.childapplication;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
-import api.Advice;
 import api.ChildApplication;
 import api.Condition;
+import controllers.Advice;
 import controllers.childapplication.Network.Listing;
 import controllers.childapplication.Observation.Child;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
@@ -16,7 +16,6 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.stream.Collectors;
-import kube.Json;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.constraints.IntRange;
@@ -24,6 +23,7 @@ import net.jqwik.api.constraints.Size;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import util.Json;
 
 class DecisionTest {
   private static final Instant NOW = Instant.parse("2030-01-01T00:00:00Z");

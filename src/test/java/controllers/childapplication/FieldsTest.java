@@ -2,15 +2,15 @@ package controllers.childapplication;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import cli.install.Admin;
 import controllers.childapplication.Network.Listing;
 import java.util.Optional;
 import java.util.stream.Stream;
-import kube.Json;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import plane.Admin;
 import tools.jackson.databind.JsonNode;
+import util.Json;
 
 /** How the objects of other controllers are read, whatever their schemas let through. */
 class FieldsTest {

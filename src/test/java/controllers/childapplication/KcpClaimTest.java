@@ -1,9 +1,9 @@
 package controllers.childapplication;
 
-import cli.install.Admin;
 import io.vertx.core.http.HttpMethod;
 import java.util.Map;
-import kube.Kcp;
+import kube.kcp.Kcp;
+import plane.Admin;
 import support.KcpWorld;
 import support.OnEachKcp;
 import tools.jackson.databind.JsonNode;

@@ -1,9 +1,9 @@
 package controllers.childapplication;
 
-import cli.install.Admin;
-import cli.sandbox.ControlPlane;
 import java.nio.file.Path;
 import java.util.function.Consumer;
+import plane.Admin;
+import plane.ControlPlane;
 import testkit.KubernetesWorld;
 import testkit.SharedPlane;
 import testkit.World;

@@ -9,8 +9,8 @@ import api.Condition;
 import api.MarketNetwork;
 import java.util.List;
 import java.util.function.Consumer;
-import kube.Json;
 import testkit.World;
+import util.Json;
 
 /** The application {@code shop} of network {@code net}, in one tenant's workspace. */
 record Shop(World world, String own) {

@@ -7,9 +7,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import kube.Key;
-import kube.TreeUpdate;
-import kube.TreeUpdate.Node;
 import kube.Workspace;
+import kube.workspaces.TreeUpdate;
+import kube.workspaces.TreeUpdate.Node;
 import org.junit.jupiter.api.Test;
 
 class TreeTest {

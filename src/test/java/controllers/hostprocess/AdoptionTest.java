@@ -6,16 +6,15 @@ import static testkit.World.eventually;
 import api.HostProcess;
 import api.HostProcess.Instance;
 import api.HostProcess.Status;
-import cli.sandbox.Server;
 import host.process.Script;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Consumer;
-import kube.Json;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import plane.Server;
 import support.ApiProxy;
 import support.OnEachProvider;
 import support.OperatorProcess;
@@ -23,6 +22,7 @@ import testkit.KubernetesWorld;
 import testkit.TenureExtension;
 import testkit.World;
 import tools.jackson.databind.node.ObjectNode;
+import util.Json;
 import verticles.Tenure;
 
 class AdoptionTest {

@@ -7,7 +7,7 @@ import api.HostProcess;
 import io.vertx.core.http.HttpMethod;
 import java.io.IOException;
 import java.util.List;
-import kube.Kcp;
+import kube.kcp.Kcp;
 import settings.Settings;
 import support.KcpWorld;
 import support.OnEachKcp;

@@ -5,7 +5,7 @@ import static testkit.World.eventually;
 
 import api.HostProcess;
 import api.HostProcess.Instance;
-import bus.Bus;
+import bus.transport.Bus;
 import host.process.ProcessName;
 import host.process.ProcessPermit;
 import host.process.ProcessState;
@@ -13,7 +13,6 @@ import host.process.Script;
 import host.process.Supervisor;
 import io.smallrye.mutiny.Uni;
 import java.io.IOException;
-import kube.Json;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -21,6 +20,7 @@ import testkit.KubernetesWorld;
 import testkit.TenureExtension;
 import testkit.World;
 import tools.jackson.databind.JsonNode;
+import util.Json;
 import verticles.Tenure;
 
 /** The test takes the part of a controller that gives permits. No rule allows anything. */

@@ -241,7 +241,7 @@ class LeaseTest {
 
   private static ServerSocket listenerWithFreeNeighbour() throws IOException {
     while (true) {
-      int port = cli.sandbox.Server.freePort();
+      int port = plane.Server.freePort();
       try (ServerSocket neighbour =
           new ServerSocket(port + 1, 1, InetAddress.getLoopbackAddress())) {
         return new ServerSocket(neighbour.getLocalPort() - 1, 1, InetAddress.getLoopbackAddress());

@@ -10,11 +10,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Consumer;
-import kube.Json;
-import kube.Kcp;
+import kube.kcp.Kcp;
 import support.KcpWorld;
 import support.OnEachKcp;
 import tools.jackson.databind.node.ObjectNode;
+import util.Json;
 import util.PrivateFiles;
 import verticles.Tenure;
 

@@ -6,7 +6,6 @@ import static org.awaitility.Awaitility.await;
 
 import api.OpenBaoServer;
 import api.OpenBaoStatus;
-import cli.sandbox.Server;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -21,14 +20,15 @@ import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import kube.Json;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import plane.Server;
 import settings.Settings;
 import support.OperatorProcess;
 import testkit.KubernetesWorld;
 import testkit.TenureExtension;
 import testkit.World;
+import util.Json;
 import util.PrivateFiles;
 import verticles.Tenure;
 

@@ -3,8 +3,6 @@ package controllers.openbaoserver;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import cli.sandbox.Programs;
-import cli.sandbox.Server;
 import java.io.IOException;
 import java.io.Writer;
 import java.nio.file.Files;
@@ -14,6 +12,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import plane.Programs;
+import plane.Server;
 import util.PrivateFiles;
 
 /** A PostgreSQL server that listens only on a socket in its own temporary directory. */

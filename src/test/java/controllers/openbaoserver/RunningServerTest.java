@@ -27,7 +27,6 @@ import java.time.Instant;
 import java.util.Date;
 import java.util.Map;
 import java.util.stream.Stream;
-import kube.Json;
 import openbao.BaoUser;
 import openbao.LocalServer;
 import org.junit.jupiter.api.AfterAll;
@@ -39,6 +38,7 @@ import org.junit.jupiter.api.TestInstance;
 import support.Logs;
 import testkit.KubernetesWorld;
 import tools.jackson.databind.JsonNode;
+import util.Json;
 import util.PrivateFiles;
 import verticles.Tenure;
 
@@ -193,7 +193,7 @@ class RunningServerTest {
         Files.writeString(
             own.resolve("bundle.pem"),
             Files.readString(ca) + Files.readString(own.resolve("tls/ca/key.pem")));
-    int port = cli.sandbox.Server.freePort();
+    int port = plane.Server.freePort();
     world.patch(
         "acme",
         OpenBaoServer.class,

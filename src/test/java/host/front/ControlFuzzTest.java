@@ -6,12 +6,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Random;
-import kube.Json;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import support.Logs;
 import support.Mutations;
 import tools.jackson.databind.JsonNode;
+import util.Json;
 
 class ControlFuzzTest {
   /** No client connects to this front, so it dials none of the backends that it is given. */

@@ -138,7 +138,7 @@ class ControlTest {
     assertThat(rig.client.hold("api").await()).isEqualTo(port);
     assertThat(isHeld(port)).isTrue();
     ServerSocket intended = rig.listen(port, 1);
-    Protocol.Status before = rig.status();
+    FrontStatus before = rig.status();
 
     rig.stop();
     rig.start(limits);

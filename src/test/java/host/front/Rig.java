@@ -15,11 +15,11 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import kube.Json;
 import settings.Address;
 import testkit.LoopGuard;
 import testkit.World;
 import tools.jackson.databind.JsonNode;
+import util.Json;
 
 /** A front in a folder of its own, with plain blocking sockets on either side of it. */
 final class Rig implements AutoCloseable {
@@ -70,7 +70,7 @@ final class Rig implements AutoCloseable {
     vertx.undeploy(front.deploymentID()).await();
   }
 
-  Protocol.Status status() {
+  FrontStatus status() {
     return client.status().await();
   }
 

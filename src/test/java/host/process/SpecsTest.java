@@ -4,15 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import api.HostProcess.Spec;
-import cli.install.Admin;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import kube.Json;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import plane.Admin;
 import tools.jackson.databind.node.ObjectNode;
+import util.Json;
 
 class SpecsTest {
   /** A spec from the YAML of its fields, in which exec defaults to {@code /bin/x}. */

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static testkit.World.eventually;
 
 import api.HostProcess;
-import bus.Bus;
+import bus.transport.Bus;
 import io.vertx.core.DeploymentOptions;
 import io.vertx.core.ThreadingModel;
 import io.vertx.core.Vertx;
@@ -18,7 +18,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import kube.Json;
 import kube.Workspace;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -28,6 +27,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import settings.Settings;
 import testkit.LoopGuard;
 import testkit.World;
+import util.Json;
 import util.PrivateFiles;
 
 /** The supervisor with real processes and no API server. An object's uid is its name and tag. */

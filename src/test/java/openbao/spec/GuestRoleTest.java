@@ -4,12 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import api.GuestIdentityGrant;
-import cli.install.Admin;
-import kube.Json;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import plane.Admin;
 import tools.jackson.databind.node.ObjectNode;
+import util.Json;
 
 /** Other tests get their roles from {@link #role}. */
 public class GuestRoleTest {

@@ -3,7 +3,6 @@ package openbao.spec;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import cli.install.Admin;
 import host.Field;
 import host.StatusException;
 import java.io.IOException;
@@ -14,16 +13,17 @@ import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.stream.Collectors;
-import kube.Json;
 import kube.Workspace;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import plane.Admin;
 import settings.Address;
 import settings.Settings;
 import tools.jackson.databind.JsonNode;
+import util.Json;
 
 class SpecReaderTest {
   @TempDir Path host;

@@ -1,16 +1,16 @@
 package bench;
 
-import alloc.Allocator;
-import alloc.Answer;
-import alloc.Ask;
-import alloc.Entry;
-import alloc.Holder;
-import alloc.HostUse;
 import alloc.LeaseKey;
 import alloc.LeaseKind;
-import alloc.Pool;
-import alloc.Shown;
 import alloc.Wish;
+import alloc.pages.Holder;
+import alloc.pages.LeaseRecord;
+import alloc.policy.Allocator;
+import alloc.policy.HostUse;
+import alloc.policy.LeaseDecision;
+import alloc.policy.LeaseRequest;
+import alloc.policy.Pool;
+import alloc.policy.ShownGrant;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -54,7 +54,7 @@ public class AllocatorBench implements Allocator.Events {
   @Param({"0", "50", "99"})
   public int percentFull;
 
-  private final Ask ask = ask(-1);
+  private final LeaseRequest ask = ask(-1);
   private Allocator allocator;
 
   public static void main(String[] arguments) throws RunnerException {
@@ -101,48 +101,48 @@ public class AllocatorBench implements Allocator.Events {
             HostUse.NONE,
             new Random(1)::nextLong,
             this);
-    allocator.book().load(List.of());
+    allocator.pageSet().load(List.of());
     allocator.share(workspace -> true, 0, 1);
     commit();
     for (int n = 0; n < (1L << bits) * percentFull / 100; n++) {
       allocator.ask(ask(n), NOW);
     }
     commit();
-    if (!(allocator.ask(ask, NOW) instanceof Answer.Committing)
+    if (!(allocator.ask(ask, NOW) instanceof LeaseDecision.Committing)
         || !allocator.holds(ask.holderId())) {
       throw new IllegalStateException("the pool has no room");
     }
   }
 
   @Benchmark
-  public Answer grantAndRelease() {
+  public LeaseDecision grantAndRelease() {
     allocator.release(ask.holderId(), NOW);
     return allocator.ask(ask, NOW);
   }
 
   private void commit() {
     allocator
-        .book()
+        .pageSet()
         .flush(Integer.MAX_VALUE, page -> true, NOW)
-        .forEach(write -> allocator.book().written(write.page().name(), "v"));
+        .forEach(write -> allocator.pageSet().written(write.page().name(), "v"));
     allocator.pagesChanged(NOW);
   }
 
-  private static Ask ask(int n) {
+  private static LeaseRequest ask(int n) {
     String name = "l" + n;
-    return new Ask(
+    return new LeaseRequest(
         new LeaseKey("root:w", "web", name),
         new Holder("w", name, name, true),
         Wish.ANY,
         "",
         "",
-        Shown.NOTHING,
+        ShownGrant.NOTHING,
         false);
   }
 
   @Override
-  public void changed(Entry before, Entry after) {}
+  public void changed(LeaseRecord before, LeaseRecord after) {}
 
   @Override
-  public void answered(Ask answered, Answer answer) {}
+  public void answered(LeaseRequest answered, LeaseDecision answer) {}
 }

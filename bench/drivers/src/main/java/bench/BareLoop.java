@@ -10,10 +10,10 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
-import kube.ApiClient;
-import kube.Connection;
-import kube.Keying;
-import kube.Stored;
+import kube.client.ApiClient;
+import kube.client.Connection;
+import kube.client.Keying;
+import kube.client.ObjectVersion;
 
 /**
  * The limit: a process that lists the leases, sends each the status that Tenure would, and no more.
@@ -55,7 +55,7 @@ final class BareLoop {
     new CountDownLatch(1).await();
   }
 
-  private static byte[] patch(Stored lease, int block) {
+  private static byte[] patch(ObjectVersion lease, int block) {
     String network = "10." + (block >> 8) + "." + (block & 255);
     String time = "2030-01-01T00:00:00Z";
     return ("{\"metadata\":{\"uid\":\""

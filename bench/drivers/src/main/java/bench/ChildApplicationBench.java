@@ -5,9 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import api.ChildApplication;
 import api.Component.Pds;
 import api.MarketNetwork;
-import cli.install.Admin;
-import cli.sandbox.ControlPlane;
-import cli.sandbox.Server;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpClientAgent;
 import io.vertx.core.http.HttpClientOptions;
@@ -28,15 +25,18 @@ import java.util.concurrent.Executors;
 import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import kube.ApiClient;
-import kube.Json;
 import kube.Kind;
+import kube.client.ApiClient;
+import plane.Admin;
+import plane.ControlPlane;
+import plane.Server;
 import support.OperatorProcess;
 import testkit.KubernetesWorld;
 import testkit.SharedPlane;
 import testkit.World;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
+import util.Json;
 
 /**
  * How long child applications take to settle from a cold start, and to follow one component.

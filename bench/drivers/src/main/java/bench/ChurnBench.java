@@ -1,7 +1,6 @@
 package bench;
 
 import api.SubnetLease;
-import cli.sandbox.Server;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.vertx.core.http.HttpMethod;
 import java.io.File;
@@ -10,6 +9,7 @@ import java.time.Instant;
 import java.util.Map;
 import java.util.stream.IntStream;
 import kube.Kind;
+import plane.Server;
 
 /** Creates, edits and deletes leases at a steady rate, and shows whether anything grows. */
 final class ChurnBench {

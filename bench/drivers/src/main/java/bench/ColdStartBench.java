@@ -1,11 +1,11 @@
 package bench;
 
-import cli.sandbox.Server;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import plane.Server;
 import util.PrivateFiles;
 
 /** From starting a process until every lease that was waiting shows its block. */

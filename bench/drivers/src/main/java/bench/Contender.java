@@ -1,6 +1,5 @@
 package bench;
 
-import cli.sandbox.Server;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -10,6 +9,7 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
+import plane.Server;
 
 /**
  * The programs that are compared, each as a process on its best flags and its own class archive.

@@ -1,7 +1,5 @@
 package bench;
 
-import cli.sandbox.Programs;
-import cli.sandbox.Server;
 import host.front.FrontClient;
 import io.vertx.core.Vertx;
 import java.io.IOException;
@@ -23,6 +21,8 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.stream.IntStream;
 import java.util.zip.CRC32C;
+import plane.Programs;
+import plane.Server;
 import util.PrivateFiles;
 
 /**

@@ -10,7 +10,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 import kube.Availability;
-import kube.Update;
+import kube.watch.Update;
 
 /** Watches objects from outside, and notes when each first shows a block. */
 final class Grants {

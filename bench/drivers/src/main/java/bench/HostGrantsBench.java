@@ -1,16 +1,16 @@
 package bench;
 
-import bus.Bus;
 import bus.Grant;
 import bus.Leases;
+import bus.transport.Bus;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.vertx.core.http.HttpMethod;
 import java.util.List;
 import java.util.stream.IntStream;
-import kube.ApiClient;
-import kube.Keying;
 import kube.Kind;
-import kube.Stored;
+import kube.client.ApiClient;
+import kube.client.Keying;
+import kube.client.ObjectVersion;
 import testkit.KubernetesWorld;
 import testkit.World;
 import tools.jackson.databind.node.ObjectNode;
@@ -66,7 +66,8 @@ final class HostGrantsBench {
     ObjectNode page = (ObjectNode) world.admin().send(HttpMethod.GET, pages + "/subnets-0-0", null);
     page.putObject("metadata").put("name", "copy");
     ApiClient api = world.admin().api();
-    Stored stored = api.write(HttpMethod.POST, pages, page, Keying.VERBATIM).await().indefinitely();
+    ObjectVersion stored =
+        api.write(HttpMethod.POST, pages, page, Keying.VERBATIM).await().indefinitely();
     int swaps = 300;
     long began = System.nanoTime();
     for (int n = 0; n < swaps; n++) {

@@ -2,14 +2,14 @@ package bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import alloc.Block;
 import alloc.LeaseKind;
+import alloc.values.Block;
 import api.PortLease;
 import api.SubnetLease;
 import bench.Trial.Cost;
-import bus.Bus;
 import bus.Grant;
 import bus.Leases;
+import bus.transport.Bus;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -1,11 +1,11 @@
 package bench;
 
-import alloc.Block;
 import alloc.LeaseKey;
 import alloc.LeaseKind;
-import alloc.PoolReport;
-import bus.Bus;
-import bus.Pools;
+import alloc.policy.PoolReport;
+import alloc.values.Block;
+import bus.transport.Bus;
+import bus.transport.Pools;
 import cli.Standalone;
 import io.smallrye.mutiny.Multi;
 import io.vertx.core.Deployable;
@@ -25,7 +25,7 @@ import java.util.spi.ToolProvider;
 import java.util.stream.IntStream;
 import metrics.ControllerMeters;
 import metrics.Meters;
-import metrics.RunReport;
+import metrics.history.RunReport;
 import org.slf4j.LoggerFactory;
 import settings.Settings;
 import util.PrivateFiles;

@@ -3,8 +3,6 @@ package bench;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import api.SubnetLease;
-import cli.install.Admin;
-import cli.sandbox.Server;
 import io.vertx.core.http.HttpMethod;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -16,6 +14,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import kube.Kind;
+import plane.Admin;
+import plane.Server;
 import settings.Settings;
 import support.ApiProxy;
 import util.PrivateFiles;

@@ -1,6 +1,5 @@
 package bench;
 
-import cli.sandbox.Server;
 import faults.Fleet;
 import java.io.IOException;
 import java.io.InputStream;
@@ -12,6 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import plane.Server;
 import settings.Settings;
 
 /** How replicas share a burst of leases, and how soon one takes over from another. */

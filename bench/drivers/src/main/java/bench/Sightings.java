@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import kube.Availability;
-import kube.Update;
+import kube.watch.Update;
 import tools.jackson.databind.JsonNode;
 
 /** Watches objects from outside, and keeps the statuses that pass a test. */

@@ -1,13 +1,8 @@
 package bench;
 
-import kube.Providers;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import api.SubnetLease;
-import cli.install.Admin;
-import cli.sandbox.ControlPlane;
-import cli.sandbox.Server;
 import io.smallrye.mutiny.Multi;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
@@ -26,15 +21,19 @@ import java.util.function.IntFunction;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import kube.ApiClient;
-import kube.Connection;
-import kube.Json;
 import kube.Kind;
-import kube.Kube;
+import kube.client.ApiClient;
+import kube.client.Connection;
+import kube.workspaces.Kube;
 import metrics.Meters;
+import plane.Admin;
+import plane.ControlPlane;
+import plane.Server;
 import settings.Settings;
 import testkit.SharedPlane;
+import util.Json;
 import util.PrivateFiles;
+import verticles.Providers;
 
 /** A control plane of one run's own, so that no contender inherits another's history. */
 final class Stage implements AutoCloseable {

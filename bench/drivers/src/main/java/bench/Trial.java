@@ -1,7 +1,5 @@
 package bench;
 
-import kube.Providers;
-
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Context;
@@ -18,16 +16,17 @@ import java.util.function.IntFunction;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import kube.Connection;
-import kube.Json;
-import kube.Keying;
 import kube.Kind;
-import kube.Kube;
+import kube.client.Connection;
+import kube.client.Keying;
+import kube.workspaces.Kube;
 import metrics.Meters;
 import settings.Settings;
 import testkit.World;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
+import util.Json;
+import verticles.Providers;
 import verticles.Tenure;
 
 /**

@@ -1,7 +1,6 @@
 package bench;
 
 import api.SubnetLease;
-import cli.sandbox.Server;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
@@ -21,9 +20,10 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
-import kube.Contexts;
+import plane.Server;
 import runtime.Outcome;
 import settings.Settings;
+import util.Contexts;
 import verticles.Tenure;
 
 /**

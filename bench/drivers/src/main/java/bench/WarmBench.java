@@ -1,11 +1,11 @@
 package bench;
 
-import cli.sandbox.Programs;
-import cli.sandbox.Server;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.function.IntConsumer;
+import plane.Programs;
+import plane.Server;
 
 /** CPU and writes per lease once a process is warm, beside Go's node-ipam controller. */
 final class WarmBench {

@@ -1,0 +1,69 @@
+package alloc.pages;
+
+import alloc.values.Block;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** All of a book's pages, found by name or by what they hold. */
+final class Drafts {
+  final PageLayout layout = new PageLayout();
+
+  /** Those whose draft is to be written, in the order they changed. */
+  final Set<PageDraft> dirty = new LinkedHashSet<>();
+
+  private final Map<String, PageDraft> byName = new HashMap<>();
+
+  PageDraft named(String name) {
+    return byName.computeIfAbsent(name, PageDraft::new);
+  }
+
+  Collection<PageDraft> all() {
+    return byName.values();
+  }
+
+  /** The pages that a value is written to. The first is its home. */
+  List<PageDraft> of(Block value) {
+    List<String> names = layout.pagesOf(value);
+    return names.size() == 1
+        ? List.of(named(names.get(0)))
+        : names.stream().map(this::named).toList();
+  }
+
+  PageDraft sealing(LeaseRecord entry) {
+    return named(PageLayout.sealPage(entry.seal()));
+  }
+
+  void edit(PageDraft draft, Long id, @Nullable LeaseRecord entry) {
+    if (draft.draft(id, entry)) {
+      touch(draft);
+    }
+  }
+
+  void touch(PageDraft draft) {
+    draft.edits++;
+    dirty.add(draft);
+  }
+
+  /** Throws {@link LedgerException} for a page that this geometry cannot have produced. */
+  void checkFiling(Page page) {
+    for (LeaseRecord entry : page.entries().values()) {
+      List<String> pages = layout.pagesOf(entry.value());
+      boolean spans = entry.sealed() && !entry.cooling();
+      if (!(spans ? pages.contains(page.name()) : pages.indexOf(page.name()) == 0)) {
+        throw new LedgerException(
+            page.name(), "its record of " + entry.value() + " belongs in another page");
+      }
+    }
+    // A reservation may overlap a grant for a moment; it will never be sealed.
+    Overlaps.check(
+        page.entries().values().stream()
+            .filter(entry -> !entry.sealed() && !entry.cooling())
+            .toList(),
+        entry -> page.name());
+  }
+}

@@ -1,0 +1,565 @@
+package alloc.pages;
+
+import static java.util.Objects.requireNonNull;
+
+import alloc.pages.Page.Range;
+import alloc.pages.Removals.Cause;
+import alloc.values.Block;
+import java.math.BigInteger;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The ledger's pages in memory. Changes go into drafts, and {@link #flush} hands out each changed
+ * page for one compare-and-swap. A page that someone else has written replaces its draft whole.
+ *
+ * <p>Most grants lie in one page and count once that is stored. One that must meet others in
+ * further pages (a wide block, a host key, a shared quota) is first stored in every page that it
+ * covers, where it only reserves, and counts once a seal page names it. Freeing goes the other way.
+ * Any foreign write of the seal page aborts the attempt, so whoever finds an abandoned reservation
+ * can fence it off by writing that page.
+ */
+public final class PageSet {
+  /** Told of changes as they happen. It must not call back into the book. */
+  public interface Listener {
+    /** A record entered, left or changed in the drafts. */
+    void drafted(@Nullable LeaseRecord before, @Nullable LeaseRecord after);
+
+    /** A grant began or ceased to count, or changed. */
+    void recorded(@Nullable LeaseRecord before, @Nullable LeaseRecord after);
+
+    /** A reservation of ours will not be sealed. */
+    void aborted(LeaseRecord entry);
+  }
+
+  /** The page that lists the ranges. */
+  public static final String ROOT = PageLayout.ROOT;
+
+  public static final int SEAL_PAGES = PageLayout.SEAL_PAGES;
+
+  /** A page with the version that it was read at, or that a write of it is conditional on. */
+  public record Versioned(Page page, @Nullable String version) {}
+
+  /** A page to write, and how many edits that commits. */
+  public record Write(Page page, @Nullable String version, int edits) {}
+
+  private final List<Range> wanted;
+  private final Listener listener;
+  private final Drafts drafts = new Drafts();
+  private final PageLayout layout = drafts.layout;
+  private final RecordIndex records;
+  private final Removals removals;
+
+  /** Pages that do not exist, and that the server has refused to create. */
+  private final Set<PageDraft> refused = new HashSet<>();
+
+  /** Sealed records that the first read found in only some of their pages. */
+  private final List<LeaseRecord> torn = new ArrayList<>();
+
+  private Map<Integer, Range> recalled = Map.of();
+  private boolean damaged;
+  private int writesOut;
+  private boolean covered;
+
+  public PageSet(List<Range> wanted, Listener listener) {
+    this.wanted = new ArrayList<>(wanted);
+    this.listener = listener;
+    records = new RecordIndex(drafts, listener);
+    removals = new Removals(drafts, records, this::put);
+  }
+
+  // What the store reports.
+
+  public Map<Integer, Range> ranges() {
+    return layout.ranges();
+  }
+
+  /** Has lost ranges get their old numbers again, which a late write of a page may still bear. */
+  public void recall(Map<Integer, Range> ranges) {
+    recalled = ranges;
+  }
+
+  /** Takes the first, consistent read of all pages. */
+  public void load(List<Versioned> pages) {
+    pages.forEach(read -> layout.learn(read.page()));
+    layout.recall(recalled);
+    pages.forEach(read -> adopt(read.page(), read.version()));
+    dropSeals(id -> true);
+    for (LeaseRecord entry : records.drafted()) {
+      if (entry.sealed()
+          && entry.id().equals(drafts.sealing(entry).seals.get(entry.sealKey()))
+          && !isStoredEverywhere(entry)) {
+        // A grant in one of its other pages would not meet it, so it must be recorded afresh.
+        torn.add(entry);
+        damaged = true;
+        removals.begin(entry, null, false, Cause.TORN);
+      }
+    }
+    Overlaps.check(
+        grants().stream().filter(entry -> !isDoomed(entry)).toList(),
+        entry -> layout.pagesOf(entry.value()).get(0));
+    coverPools();
+  }
+
+  /** The page as it was last read or written; its serial is 0 if it has never been seen. */
+  public Page stored(String name) {
+    return drafts.named(name).stored;
+  }
+
+  /** Takes a version of a page that is not being written. An older one is ignored. */
+  public void read(Page page, String version) {
+    PageDraft draft = drafts.named(page.name());
+    if (page.serial() >= draft.stored.serial() && !version.equals(draft.version)) {
+      layout.learn(page);
+      adopt(page, version);
+      coverPools();
+    }
+  }
+
+  /**
+   * Returns the changed pages that are not being written and that the test lets through.
+   *
+   * @param time the least serial, so that a page which was lost does not count up from where an old
+   *     copy of it may yet be found ahead
+   */
+  public List<Write> flush(int most, Predicate<String> mayWrite, Instant time) {
+    List<Write> writes = new ArrayList<>();
+    for (Iterator<PageDraft> each = drafts.dirty.iterator();
+        each.hasNext() && writes.size() < most; ) {
+      PageDraft draft = each.next();
+      if (draft.sent == null && mayWrite.test(draft.name)) {
+        each.remove();
+        Map<Integer, Range> ranges =
+            draft.name.equals(PageLayout.ROOT)
+                ? layout.extendedBy(wanted)
+                : layout.rangeOf(draft.name);
+        draft.sent =
+            new Page(
+                draft.name,
+                Math.max(draft.stored.serial() + 1, time.toEpochMilli()),
+                ranges,
+                Map.copyOf(draft.entries),
+                new HashMap<>(draft.seals));
+        draft.sends++;
+        writesOut++;
+        writes.add(new Write(draft.sent, draft.version, draft.edits));
+        draft.edits = 0;
+      }
+    }
+    return writes;
+  }
+
+  /** The write landed. */
+  public void written(String name, String version) {
+    PageDraft draft = drafts.named(name);
+    Page page = returned(draft);
+    draft.confirmed = draft.sends;
+    layout.learn(page);
+    refused.remove(draft);
+    draft.restoring.removeIf(
+        entry -> page.entries().containsKey(entry.id()) || !draft.entries.containsKey(entry.id()));
+    records.store(draft, page, version);
+    revertIfWithdrawn(draft);
+    if (name.equals(PageLayout.ROOT)) {
+      coverPools();
+    }
+    advance(page);
+  }
+
+  /** The write met another version, which is this one; or null if there is no such page. */
+  public void conflicted(String name, @Nullable Versioned actual) {
+    PageDraft draft = drafts.named(name);
+    returned(draft);
+    drafts.dirty.add(draft);
+    if (actual != null) {
+      read(actual.page(), requireNonNull(actual.version()));
+    }
+    revertIfWithdrawn(draft);
+    removals.continueAt(draft);
+  }
+
+  /**
+   * The write may or may not land. Its grants stay withheld, and the page is written again on the
+   * same version: that either fences the first write off or meets it.
+   */
+  public void failed(String name) {
+    PageDraft draft = drafts.named(name);
+    Page page = returned(draft);
+    draft.doubted.addAll(page.entries().keySet());
+    draft.doubted.addAll(page.seals().values());
+    draft.failing = true;
+    drafts.dirty.add(draft);
+    revertIfWithdrawn(draft);
+  }
+
+  /** The same for a write that is forbidden. If it was to create a page, grants go elsewhere. */
+  public void forbidden(String name) {
+    PageDraft draft = drafts.named(name);
+    if (draft.version == null && !layout.rangeOf(name).isEmpty()) {
+      refused.add(draft);
+      draft.withdrawn = true;
+    }
+    failed(name);
+  }
+
+  /** The grants that count. */
+  public List<LeaseRecord> grants() {
+    return records.counting();
+  }
+
+  /** Whether there is nothing to write and no write is out. */
+  public boolean idle() {
+    return drafts.dirty.isEmpty() && records.sealing.isEmpty() && writesOut == 0;
+  }
+
+  // What the allocator asks and does.
+
+  /** Whether the stored ranges cover every pool, so that grants have a page. */
+  public boolean covered() {
+    return covered;
+  }
+
+  /**
+   * Whether a value has pages. If not, a range for it is added to the root. Only the root tells,
+   * since a page names its own range and not the earlier ones that go before it.
+   */
+  public boolean cover(Block value) {
+    boolean has = false;
+    for (Range range : drafts.named(ROOT).stored.ranges().values()) {
+      has |= range.block().contains(value);
+    }
+    if (!has && wanted.stream().noneMatch(range -> range.block().contains(value))) {
+      wanted.add(PageLayout.rangeAround(value));
+      coverPools();
+    }
+    return has;
+  }
+
+  /** Whether the first read found that pages were missing or of different ages. */
+  public boolean wasDamaged() {
+    return damaged;
+  }
+
+  /** The records that lost some of their copies, once. They are being removed. */
+  public List<LeaseRecord> takeTorn() {
+    List<LeaseRecord> all = List.copyOf(torn);
+    torn.clear();
+    return all;
+  }
+
+  /** The grants and reservations in the drafts. */
+  public List<LeaseRecord> drafted() {
+    return records.drafted();
+  }
+
+  /** Those of them that overlap a value. */
+  public List<LeaseRecord> overlapping(Block value) {
+    return drafts.of(value).stream()
+        .flatMap(draft -> draft.entries.values().stream())
+        .filter(entry -> !entry.cooling() && entry.value().overlaps(value))
+        .distinct()
+        .toList();
+  }
+
+  /** The parts of a block whose pages exist, while the server refuses to create more; else none. */
+  public List<Block> partsWithPages(Block block) {
+    List<Block> parts = new ArrayList<>(0);
+    BigInteger at = block.first();
+    for (int i = 0; !refused.isEmpty() && i < PageLayout.PAGES_PER_RANGE; i++) {
+      Block first = new Block(block.family(), at, block.family().bits());
+      if (!block.contains(first) || !cover(block)) {
+        break;
+      }
+      Block stripe = layout.stripeOf(first);
+      if (drafts.of(first).get(0).version != null) {
+        parts.add(stripe.contains(block) ? block : stripe);
+      }
+      at = stripe.last().add(BigInteger.ONE);
+    }
+    return parts;
+  }
+
+  public boolean hasRecordPages() {
+    return drafts.all().stream()
+        .anyMatch(draft -> draft.version != null && !draft.name.equals(PageLayout.ROOT));
+  }
+
+  /** Says that this replica has gained workspaces, whose former owner may have writes out. */
+  public void gained() {
+    drafts.all().forEach(draft -> draft.sendsBeforeGain = draft.sends);
+  }
+
+  /**
+   * Whether no former owner's write can still remove a record. If one can, the page that makes the
+   * record count is written again, which either fences that write off or meets it.
+   */
+  public boolean fence(LeaseRecord entry) {
+    PageDraft draft = entry.sealed() ? drafts.sealing(entry) : drafts.of(entry.value()).get(0);
+    boolean fenced = draft.confirmed > draft.sendsBeforeGain;
+    if (!fenced && draft.sent == null) {
+      drafts.dirty.add(draft);
+    }
+    return fenced;
+  }
+
+  /**
+   * Drops what was decided, and is not stored yet, about records that another replica now answers
+   * for. Later decisions may rest on it, so each draft that has any is thrown away whole.
+   */
+  public void withdraw(Predicate<LeaseRecord> lost) {
+    Set<PageDraft> affected = new LinkedHashSet<>(removals.withdraw(lost));
+    records.sealing.values().stream().filter(lost).map(drafts::sealing).forEach(affected::add);
+    drafts.all().stream()
+        .filter(draft -> (draft.sent != null || drafts.dirty.contains(draft)) && draft.edits(lost))
+        .forEach(affected::add);
+    for (PageDraft draft : affected) {
+      draft.withdrawn = true;
+      revertIfWithdrawn(draft);
+    }
+  }
+
+  public boolean isWide(Block value) {
+    return layout.pagesOf(value).size() > 1;
+  }
+
+  /** The version of this record that counts, if one does. */
+  public @Nullable LeaseRecord recorded(LeaseRecord entry) {
+    return records.recorded(entry);
+  }
+
+  public boolean isDoomed(LeaseRecord entry) {
+    return removals.has(entry.id());
+  }
+
+  /** Whether a page could not be written at the last try. */
+  public boolean isFailing(String page) {
+    return drafts.named(page).failing;
+  }
+
+  /** Whether a page that this record needs could not be written at the last try. */
+  public boolean isFailing(LeaseRecord entry) {
+    return (entry.sealed() && drafts.sealing(entry).failing)
+        || drafts.of(entry.value()).stream().anyMatch(draft -> draft.failing);
+  }
+
+  /**
+   * Whether the seal page names records that have not been seen yet, so that a decision must wait.
+   */
+  public boolean lagsBehind(int sealPage) {
+    PageDraft draft = drafts.named(PageLayout.sealPage(sealPage));
+    draft.unseen.removeIf(id -> records.knows(id) || !draft.seals.containsValue(id));
+    return !draft.unseen.isEmpty();
+  }
+
+  /** The ids that seal pages name, of records that have not been seen yet. */
+  public Set<Long> unseenSeals() {
+    Set<Long> ids = new HashSet<>(0);
+    for (int page = 0; page < PageLayout.SEAL_PAGES; page++) {
+      if (lagsBehind(page)) {
+        ids.addAll(drafts.named(PageLayout.sealPage(page)).unseen);
+      }
+    }
+    return ids;
+  }
+
+  /**
+   * Removes those of these seals whose record is still unknown after a consistent read of all
+   * pages. Records are written before their seal and removed after it, so those were lost.
+   */
+  public void dropSeals(Predicate<Long> ids) {
+    for (int page = 0; page < PageLayout.SEAL_PAGES; page++) {
+      PageDraft draft = drafts.named(PageLayout.sealPage(page));
+      if (draft.seals.values().removeIf(id -> ids.test(id) && !records.knows(id))) {
+        drafts.dirty.add(draft);
+        damaged = true;
+      }
+    }
+  }
+
+  /** The page that says whether a host key has a grant. */
+  public static String sealPageOf(String hostKey) {
+    return PageLayout.sealPage(PageLayout.sealPageFor(hostKey));
+  }
+
+  /** Whether that page names records that have not been seen yet. */
+  public boolean lagsBehind(String hostKey) {
+    return lagsBehind(PageLayout.sealPageFor(hostKey));
+  }
+
+  /** Whether some record that is not on its way out has this host key's seal. */
+  public boolean isSealed(int sealPage, String sealKey) {
+    Long id = drafts.named(PageLayout.sealPage(sealPage)).seals.get(sealKey);
+    return id != null && !removals.has(id);
+  }
+
+  /** Null if the value's pages can take this many more bytes; else the blocks that they cover. */
+  public @Nullable Block fullAround(Block value, int bytes) {
+    return drafts.of(value).stream().allMatch(draft -> draft.hasRoomFor(bytes))
+        ? null
+        : layout.stripeOf(value);
+  }
+
+  public boolean hasRoomForSeal(int sealPage) {
+    return drafts.named(PageLayout.sealPage(sealPage)).hasRoomFor(100_000);
+  }
+
+  /** Adds a record, or changes one that has this id. */
+  public void put(LeaseRecord entry) {
+    if (entry.sealed() && !records.knows(entry.id())) {
+      records.sealing.put(entry.id(), entry);
+    }
+    List<PageDraft> pages = drafts.of(entry.value());
+    for (PageDraft draft : entry.cooling() ? pages.subList(0, 1) : pages) {
+      drafts.edit(draft, entry.id(), entry);
+    }
+    records.review(entry);
+  }
+
+  /** Removes a grant for good, leaving a cooling record in its place if one is given. */
+  public void free(LeaseRecord entry, @Nullable LeaseRecord cooling) {
+    boolean foreign = records.sealing.remove(entry.id()) == null && records.isReservation(entry);
+    removals.begin(entry, cooling, foreign, Cause.FREED);
+  }
+
+  /** Puts back a cooling record that the ledger has lost, unless its value is taken by then. */
+  public void restore(LeaseRecord cooling) {
+    drafts.of(cooling.value()).get(0).restoring.add(cooling);
+    put(cooling);
+  }
+
+  /** Removes a cooling record in the same write as the grant that takes its place. */
+  public void replace(LeaseRecord cooling) {
+    drafts.edit(drafts.of(cooling.value()).get(0), cooling.id(), null);
+    records.review(cooling);
+  }
+
+  /** Ends a cooling record, which leaves its page when that is next written. */
+  public void expire(LeaseRecord cooling) {
+    PageDraft draft = drafts.of(cooling.value()).get(0);
+    draft.draft(cooling.id(), null);
+    draft.expired.add(cooling.id());
+    draft.restoring.remove(cooling);
+    records.review(cooling);
+  }
+
+  /** The reservations of other replicas, or of a crashed one, that do not count yet. */
+  public List<LeaseRecord> foreignReservations() {
+    return records.foreignReservations().filter(entry -> !isDoomed(entry)).toList();
+  }
+
+  /** Removes such a reservation, unless its seal lands before our next write of that page. */
+  public void abandon(LeaseRecord reservation, @Nullable LeaseRecord cooling) {
+    removals.begin(reservation, cooling, true, Cause.UNSEALED);
+  }
+
+  private boolean isStoredEverywhere(LeaseRecord entry) {
+    return drafts.of(entry.value()).stream()
+        .allMatch(draft -> draft.stored.entries().containsKey(entry.id()));
+  }
+
+  private Page returned(PageDraft draft) {
+    Page page = requireNonNull(draft.sent);
+    draft.sent = null;
+    writesOut--;
+    return page;
+  }
+
+  /** Takes each grant that needs several writes its next step, now that this page is stored. */
+  private void advance(Page stored) {
+    for (LeaseRecord entry : stored.entries().values()) {
+      if (!records.sealing.containsKey(entry.id())) {
+        continue;
+      }
+      PageDraft seals = drafts.sealing(entry);
+      if (!entry.id().equals(seals.seals.get(entry.sealKey())) && isStoredEverywhere(entry)) {
+        seals.seals.put(entry.sealKey(), entry.id());
+        drafts.touch(seals);
+      }
+    }
+    removals.continueAt(drafts.named(stored.name()));
+  }
+
+  /** Replaces a draft by what someone stored. */
+  private void adopt(Page page, @Nullable String version) {
+    PageDraft draft = drafts.named(page.name());
+    drafts.checkFiling(page);
+    records.checkIds(page);
+    refused.remove(draft);
+    redraft(draft, page);
+    records.store(draft, page, version);
+    resume(draft);
+  }
+
+  private void revertIfWithdrawn(PageDraft draft) {
+    if (draft.withdrawn && draft.sent == null) {
+      redraft(draft, draft.stored);
+      if (draft.failing) {
+        // Only another version of the page fences off a write whose outcome is unknown.
+        drafts.dirty.add(draft);
+      }
+      resume(draft);
+    }
+  }
+
+  /** Makes a draft equal to a page. What the draft had added is lost, and says so. */
+  private void redraft(PageDraft draft, Page page) {
+    List<LeaseRecord> touched = new ArrayList<>(page.entries().values());
+    for (LeaseRecord drafted : List.copyOf(draft.entries.values())) {
+      if (!page.entries().containsKey(drafted.id())) {
+        draft.draft(drafted.id(), null);
+        touched.add(drafted);
+      }
+    }
+    page.entries()
+        .forEach((id, entry) -> draft.draft(id, draft.expired.contains(id) ? null : entry));
+    // A range that was added since may have given a doomed record one more page.
+    page.entries().keySet().stream().filter(removals::has).forEach(draft.doomed::add);
+    draft.seals.clear();
+    draft.seals.putAll(page.seals());
+    draft.unseen.clear();
+    page.seals().values().stream().filter(id -> !records.knows(id)).forEach(draft.unseen::add);
+    draft.edits = 0;
+    draft.withdrawn = false;
+    drafts.dirty.remove(draft);
+    touched.forEach(records::review);
+  }
+
+  /**
+   * After a draft was replaced: aborts the reservations that it carried, and goes on with the rest.
+   */
+  private void resume(PageDraft draft) {
+    for (LeaseRecord entry : List.copyOf(records.sealing.values())) {
+      boolean lostCopy =
+          drafts.of(entry.value()).contains(draft) && !draft.entries.containsKey(entry.id());
+      if (lostCopy || drafts.sealing(entry).equals(draft)) {
+        records.sealing.remove(entry.id());
+        removals.begin(entry, null, false, Cause.UNSEALED);
+        listener.aborted(entry);
+      }
+    }
+    advance(draft.stored);
+    draft.restoring.removeIf(
+        cooling ->
+            draft.entries.values().stream()
+                .anyMatch(each -> each.value().overlaps(cooling.value())));
+    draft.restoring.forEach(this::put);
+  }
+
+  private void coverPools() {
+    PageDraft root = drafts.named(PageLayout.ROOT);
+    Map<Integer, Range> needed = layout.extendedBy(wanted);
+    covered |= needed.equals(root.stored.ranges());
+    if (root.sent == null && !needed.equals(root.stored.ranges())) {
+      drafts.dirty.add(root);
+    }
+  }
+}

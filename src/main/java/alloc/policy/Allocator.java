@@ -1,0 +1,435 @@
+package alloc.policy;
+
+import static java.util.Objects.requireNonNull;
+
+import alloc.LeaseKind;
+import alloc.pages.Holder;
+import alloc.pages.LeaseRecord;
+import alloc.pages.PageSet;
+import alloc.policy.LeaseDecision.Refused;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.LongSupplier;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps who holds which value of one kind, and has the {@link Decider} answer each lease whenever
+ * that may come out differently. Decisions go into the {@link #pageSet}'s drafts and are answered
+ * only once they are stored. After telling the book anything, call {@link #catchUp}.
+ */
+public final class Allocator {
+  /** What the allocator has to say unasked. No method may call back. */
+  public interface Events {
+    /** A grant began or ceased to count, or changed its key or holder. */
+    void changed(@Nullable LeaseRecord before, @Nullable LeaseRecord after);
+
+    /** A lease that was waiting or committing has a new answer. */
+    void answered(LeaseRequest ask, LeaseDecision answer);
+
+    /** A lease should ask again. */
+    default void wake(Holder holder) {}
+
+    /** A step of recovery, with its reason. */
+    default void note(String message) {}
+
+    /** The same for one that an administrator should look at. */
+    default void warn(String message) {}
+  }
+
+  /** A pool's use, in blocks of its usual size. */
+  public record Usage(String pool, double capacity, double held, double cooling, int waiting) {}
+
+  /** How long another replica's reservation may go unsealed before it counts as abandoned. */
+  private static final Duration RESERVATION_TIME = Duration.ofSeconds(10);
+
+  private final LeaseKind kind;
+  private final Events events;
+  private final PageSet pageSet;
+  private final Unanswered unanswered = new Unanswered();
+  private final WaitingList waiting = unanswered.waiting;
+  private final Inventory inventory;
+  private final Recorder recorder;
+  private final Chooser chooser;
+  private final UnrecordedGrants claims;
+  private final Recovery recovery;
+  private final Orphans orphans;
+  private final Decider decider;
+
+  /** Since the last step: this replica's records that entered the drafts. */
+  private final List<LeaseRecord> appeared = new ArrayList<>();
+
+  /** The grants that began to count. */
+  private final List<LeaseRecord> arrived = new ArrayList<>();
+
+  /** This replica's grants that another has removed. */
+  private final List<LeaseRecord> vanished = new ArrayList<>();
+
+  private Predicate<String> answersFor = workspace -> false;
+  private Map<Long, Instant> reservationsSince = Map.of();
+  private boolean holdingBack;
+
+  /** {@code ids} gives random numbers, which must differ between replicas and restarts. */
+  public Allocator(
+      LeaseKind kind, List<Pool> pools, HostUse hostUse, LongSupplier ids, Events events) {
+    this.kind = kind;
+    this.events = events;
+    inventory = new Inventory(pools, waiting);
+    pageSet = new PageSet(pools.stream().map(Pool::range).toList(), new BookListener());
+    recorder = new Recorder(inventory, pageSet, ids);
+    claims = new UnrecordedGrants(inventory);
+    chooser = new Chooser(kind, inventory, pageSet, claims, waiting, hostUse);
+    StatusEvidence evidence = new StatusEvidence(kind, inventory, pageSet, claims, hostUse);
+    recovery = new Recovery(inventory, pageSet, claims, evidence, recorder, unanswered, events);
+    orphans = new Orphans(kind, inventory, pageSet, recorder, unanswered, events);
+    decider =
+        new Decider(
+            kind,
+            new Decider.Parts(
+                inventory, pageSet, recorder, chooser, claims, recovery, orphans, unanswered),
+            events);
+  }
+
+  public PageSet pageSet() {
+    return pageSet;
+  }
+
+  /** Answers a lease, granting or moving it if it can. An object that cannot be granted waits. */
+  public LeaseDecision ask(LeaseRequest ask, Instant time) {
+    // Whoever has waited goes first.
+    catchUp(time);
+    LeaseDecision answer = decider.decide(ask);
+    catchUp(time);
+    return answer;
+  }
+
+  /**
+   * The same for a lease that was just read from the server. Only such an ask moves a lease or
+   * frees what it has moved from: a cache may be behind another replica's move.
+   */
+  public LeaseDecision askConfirmed(LeaseRequest ask, Instant time) {
+    catchUp(time);
+    decider.confirm(ask);
+    LeaseDecision answer = decider.decide(ask);
+    catchUp(time);
+    return answer;
+  }
+
+  /**
+   * Frees all that an object's uid or a host key holds, claims or waits for, and returns its
+   * records.
+   */
+  public List<LeaseRecord> release(String holderId, Instant time) {
+    inventory.at(time);
+    decider.forget(holderId);
+    recovery.release(holderId);
+    List<LeaseRecord> freed = inventory.heldBy(holderId);
+    for (LeaseRecord entry : freed) {
+      if (entry.holder() == null || isOurs(entry)) {
+        orphans.expect(entry);
+        recorder.free(entry);
+      }
+    }
+    catchUp(time);
+    return freed;
+  }
+
+  /** Whether a holder has a grant that counts, or one on the way to or from counting. */
+  public boolean holds(String holderId) {
+    return !inventory.heldBy(holderId).isEmpty() || !claims.of(holderId).isEmpty();
+  }
+
+  /** The grants that count, and those that are being written back from memory. */
+  public List<LeaseRecord> grants() {
+    return Stream.of(pageSet.grants(), vanished, recovery.remembered())
+        .flatMap(List::stream)
+        .filter(entry -> !entry.cooling())
+        .distinct()
+        .toList();
+  }
+
+  /** All that a later allocator should {@link #remember} if the ledger loses it. */
+  public List<LeaseRecord> memory() {
+    return Stream.of(pageSet.grants(), inventory.cooling().all(), vanished, recovery.remembered())
+        .flatMap(List::stream)
+        .filter(entry -> !pageSet.isDoomed(entry))
+        .toList();
+  }
+
+  /** Has those of an earlier allocator's records that the ledger lacks written back. */
+  public void remember(List<LeaseRecord> records) {
+    records.forEach(recovery::remember);
+  }
+
+  /** Whether a record that was freed has left the ledger. */
+  public boolean isGone(LeaseRecord entry) {
+    return !inventory.heldBy(entry.holderId()).contains(entry);
+  }
+
+  /**
+   * Whether an object with this answer will not be woken, because its page or the waiting list is
+   * full.
+   */
+  public boolean turnedAway(Holder holder, LeaseDecision answer) {
+    return answer instanceof Refused refused
+        && (refused.refusal().equals(Decider.LEDGER_FULL)
+            || (waiting.get(holder.uid()) == null && waiting.isFull(holder.workspace())));
+  }
+
+  public boolean hasClaims() {
+    return !claims.isEmpty();
+  }
+
+  public boolean hasClaim(String uid) {
+    return !claims.of(uid).isEmpty();
+  }
+
+  /** Takes what a claimant of another replica shows now; one that is gone shows nothing. */
+  public void shows(String uid, ShownGrant shown, Instant time) {
+    recovery.shows(uid, shown);
+    catchUp(time);
+  }
+
+  /**
+   * Admits claims and suspects orphans, then decides the leases that this replica has gained,
+   * oldest first.
+   */
+  public void settle(LiveLeases census, Predicate<String> gained, Instant time) {
+    inventory.at(time);
+
+    recovery.settle(census);
+    recovery.advance();
+    appeared.clear();
+    orphans.settle(census, this::isOurs);
+    catchUp(time);
+    census.leases().stream()
+        .filter(ask -> gained.test(requireNonNull(ask.holder()).workspace()))
+        .sorted(LeaseRequest.OLDEST_FIRST)
+        .forEach(decider::decide);
+    catchUp(time);
+  }
+
+  /** Whether a record has turned up that no lease asked for, whose lease may be gone. */
+  public boolean wantsCensus() {
+    return orphans.wantsCensus();
+  }
+
+  /** The uids of this replica's records whose leases the last census did not find. */
+  public Set<String> suspects() {
+    return orphans.suspects();
+  }
+
+  /** Frees those of the suspects that a complete list, sent after they were named, lacks. */
+  public void sweep(Set<String> suspects, Set<String> live, Instant time) {
+    inventory.at(time);
+    orphans.sweep(suspects, live, this::isOurs);
+    catchUp(time);
+  }
+
+  /** The question that disputed claims need answered, if there is one. */
+  public @Nullable StatusCheck hearing() {
+    return recovery.hearing();
+  }
+
+  public void conclude(StatusCheck hearing, Instant time) {
+    inventory.at(time);
+    recovery.conclude(hearing);
+    catchUp(time);
+  }
+
+  /**
+   * Says which workspaces this replica answers for, and moves to its lane. What it had decided for
+   * others, and not stored yet, is dropped: their new owner decides afresh.
+   */
+  public void share(Predicate<String> workspaces, int rank, int replicas) {
+    Predicate<String> before = answersFor;
+    answersFor = workspaces;
+    chooser.preferLane(rank, Math.max(1, replicas));
+    unanswered.keepOnly(workspaces);
+    decider.share(workspaces, replicas);
+    recovery.share(this::isOurs);
+    Predicate<LeaseRecord> lost =
+        entry ->
+            entry.holder() != null && before.test(entry.holder().workspace()) && !isOurs(entry);
+
+    pageSet.gained();
+    pageSet.withdraw(lost);
+  }
+
+  /** Tries again what the host was using, or a full page kept from being granted. */
+  public void recheckHost(Instant time) {
+    inventory.clearObstacles();
+    catchUp(time);
+  }
+
+  /** Call every second or so: cool-downs end, and abandoned reservations are removed. */
+  public void tick(Instant time) {
+    inventory.at(time);
+    Map<Long, Instant> seen = new HashMap<>();
+    for (LeaseRecord reservation : pageSet.foreignReservations()) {
+      Instant since = reservationsSince.getOrDefault(reservation.id(), time);
+      seen.put(reservation.id(), since);
+      if (!since.plus(RESERVATION_TIME).isAfter(time)) {
+        events.note("Freeing " + reservation.describe() + ": it was left without a seal");
+        // It may be a grant whose removal was cut short.
+        pageSet.abandon(reservation, recorder.coolingOf(reservation));
+      }
+    }
+    reservationsSince = seen;
+    pagesChanged(time);
+  }
+
+  /** Like {@link #catchUp}, after a page was read or written. */
+  public void pagesChanged(Instant time) {
+    unanswered.pagesChanged();
+    recovery.pagesChanged();
+    catchUp(time);
+  }
+
+  /** Like {@link #catchUp}, after a write failed: whoever hangs on it is told. */
+  public void writeFailed(Instant time) {
+    unanswered.writeFailed();
+    catchUp(time);
+  }
+
+  /** Ends cool-downs, decides again what the ledger has overtaken, and serves who waits. */
+  public void catchUp(Instant time) {
+    inventory.at(time);
+    do {
+      takeNews();
+      for (LeaseRecord spent = inventory.cooling().expired(time);
+          spent != null;
+          spent = inventory.cooling().expired(time)) {
+        pageSet.expire(spent);
+      }
+    } while (recovery.advance()
+        || unanswered.forEachDue(this::decideAgain)
+        || waiting.serve(waiter -> announce(waiter.ask(), waiter.refusal())));
+  }
+
+  private void takeNews() {
+    for (LeaseRecord entry : appeared) {
+      String uid = entry.holderId();
+      if (unanswered.openOf(uid) == null
+          && claims.of(uid).stream().allMatch(claim -> claim.remembered)
+          && inventory.heldBy(uid).contains(entry)
+          && !pageSet.isDoomed(entry)) {
+        orphans.turnedUp(entry);
+      }
+    }
+    appeared.clear();
+    for (LeaseRecord grant : arrived) {
+      recorder.coolingWithin(grant.value()).stream()
+          .filter(cooling -> pageSet.recorded(grant) != null && !pageSet.isDoomed(grant))
+          .forEach(pageSet::expire);
+    }
+    arrived.clear();
+    vanished.forEach(recovery::remember);
+    vanished.clear();
+    if (holdingBack != recovery.holdsBack()) {
+      holdingBack = !holdingBack;
+      waiting.stir(WaitingList.SHARDS);
+      if (holdingBack) {
+        events.warn(
+            "No new "
+                + kind.noun()
+                + " is granted until every shard has answered: the ledger is empty or has lost"
+                + " records, so an unseen lease may show any value");
+      }
+    }
+  }
+
+  private boolean isOurs(LeaseRecord entry) {
+    return entry.holder() != null && answersFor.test(entry.holder().workspace());
+  }
+
+  public List<Usage> usage() {
+    return inventory.pools().stream()
+        .map(
+            pool ->
+                new Usage(
+                    pool.name(),
+                    pool.capacity(),
+                    inventory.amount(pool, false),
+                    inventory.amount(pool, true),
+                    waiting.waitingFor(pool)))
+        .toList();
+  }
+
+  /** Reports on each pool. {@code doubts} says why an unverified holder's path is so. */
+  public List<PoolReport> reports(Function<Holder, String> doubts) {
+    List<LeaseRecord> grants = pageSet.grants();
+    List<LeaseRecord> records =
+        Stream.concat(grants.stream(), inventory.cooling().all().stream()).toList();
+    return inventory.pools().stream()
+        .map(pool -> PoolReport.of(kind, pool, waiting.waitingFor(pool), records, doubts))
+        .toList();
+  }
+
+  private void decideAgain(String holderId) {
+    LeaseRequest ask = unanswered.openOf(holderId);
+    if (ask != null) {
+      announce(ask, null);
+    }
+  }
+
+  private void announce(LeaseRequest ask, @Nullable Refusal told) {
+    LeaseDecision answer = decider.decide(ask);
+    boolean news =
+        answer instanceof Refused refused
+            ? !refused.refusal().equals(told)
+            : !(answer instanceof LeaseDecision.Committing);
+    if (news) {
+      events.answered(ask, answer);
+    }
+  }
+
+  private final class BookListener implements PageSet.Listener {
+    @Override
+    public void drafted(@Nullable LeaseRecord before, @Nullable LeaseRecord after) {
+      if (before != null) {
+        inventory.count(before, -1);
+        unanswered.recordChanged(before);
+        orphans.left(before);
+        recovery.recordChanged(before);
+      }
+      if (after != null) {
+        inventory.count(after, 1);
+        if (before == null && !after.cooling() && isOurs(after)) {
+          appeared.add(after);
+        }
+      }
+    }
+
+    @Override
+    public void recorded(@Nullable LeaseRecord before, @Nullable LeaseRecord after) {
+      if (after == null && before != null && isOurs(before) && !pageSet.isDoomed(before)) {
+        // Only this replica may free it now. If its lease is gone, the next census frees it again.
+        vanished.add(before);
+        return;
+      }
+      if (after != null || !recovery.remembers(requireNonNull(before))) {
+        events.changed(before, after);
+      }
+      if (after != null) {
+        arrived.add(after);
+
+        unanswered.recordChanged(after);
+        recovery.recordChanged(after);
+      }
+    }
+
+    @Override
+    public void aborted(LeaseRecord entry) {
+      unanswered.recordChanged(entry);
+      recovery.recordChanged(entry);
+    }
+  }
+}

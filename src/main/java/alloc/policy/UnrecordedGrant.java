@@ -1,0 +1,55 @@
+package alloc.policy;
+
+import alloc.pages.LeaseRecord;
+import alloc.values.Block;
+import java.time.Instant;
+import java.util.HashSet;
+import java.util.Set;
+
+/**
+ * Evidence of a grant that the ledger lacks: a status shows it, or this replica remembers it. It
+ * holds its space and quota until it is recorded or dropped.
+ */
+final class UnrecordedGrant {
+  /** The record that it is to become. */
+  final LeaseRecord entry;
+
+  /** Whether the ledger is known to have had it. Any replica may then write it back. */
+  final boolean remembered;
+
+  /** Whether no tenant can have forged it. */
+  final boolean trusted;
+
+  /** False while its workspace's path or scope is unknown, when it only withholds. */
+  final boolean placed;
+
+  /** The records in its way that no live lease shows. */
+  final Set<Long> outranked = new HashSet<>(0);
+
+  /** The holders that show an overlapping value too. */
+  final Set<String> opponents = new HashSet<>(0);
+
+  /** Whether the server has said that the lease shows the value, which a cache cannot prove. */
+  boolean proven;
+
+  Instant nextHearing = Instant.MIN;
+
+  UnrecordedGrant(LeaseRecord entry, boolean remembered, boolean trusted, boolean placed) {
+    this.placed = placed;
+    this.entry = entry;
+    this.remembered = remembered;
+    this.trusted = trusted;
+  }
+
+  Block value() {
+    return entry.value();
+  }
+
+  String holderId() {
+    return entry.holderId();
+  }
+
+  boolean isContested() {
+    return !opponents.isEmpty();
+  }
+}

@@ -1,0 +1,157 @@
+package kube.client;
+
+import static java.util.Objects.requireNonNull;
+
+import kube.Key;
+import kube.RawObject;
+import kube.UndecodableException;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import util.Json;
+
+/**
+ * A {@link RawObject} as compact JSON, which all caches share; each reader decodes its own copy.
+ *
+ * <p>An object that did not fit the cache budget is kept as a summary, and is read from the server
+ * when it is wanted. A controller is only ever given whole ones.
+ */
+public final class ObjectVersion implements RawObject {
+  private static final byte[] NOTHING = {};
+
+  private final Key key;
+  private final String uid;
+  private final String version;
+  private final long generation;
+  private final boolean deleting;
+  private final byte[] json;
+  private final int size;
+  private final boolean whole;
+
+  /** What the watch that keeps this version has attached: a budget's account, or a digest. */
+  private final @Nullable Object attachment;
+
+  public ObjectVersion(
+      Key key, String uid, String version, long generation, boolean deleting, byte[] json) {
+    this.key = key;
+    this.uid = uid;
+    this.version = version;
+    this.generation = generation;
+    this.deleting = deleting;
+    this.json = json;
+    size = json.length;
+    whole = true;
+    attachment = null;
+  }
+
+  private ObjectVersion(
+      ObjectVersion of, Key key, byte[] json, boolean whole, @Nullable Object attachment) {
+    this.key = key;
+    this.json = json;
+    this.whole = whole;
+    this.attachment = attachment;
+    uid = of.uid;
+    version = of.version;
+    generation = of.generation;
+    deleting = of.deleting;
+    size = of.size;
+  }
+
+  @Override
+  public Key key() {
+    return key;
+  }
+
+  @Override
+  public String uid() {
+    return uid;
+  }
+
+  @Override
+  public String version() {
+    return version;
+  }
+
+  @Override
+  public long generation() {
+    return generation;
+  }
+
+  @Override
+  public boolean deleting() {
+    return deleting;
+  }
+
+  @Override
+  public <T> T as(Class<T> type) {
+    if (!whole) {
+      throw new IllegalStateException(key + " is not in the cache; read it from the server");
+    }
+    return summary(type);
+  }
+
+  /** Whether the content is here, and not only a summary. */
+  public boolean isWhole() {
+    return whole;
+  }
+
+  /**
+   * Decodes what is here. A summary has no spec: it has the name, namespace, uid, generation,
+   * version and timestamps, and the short scalar fields of the status.
+   */
+  public <T> T summary(Class<T> type) {
+    try {
+      return Json.read(json, type);
+    } catch (JacksonException e) {
+      throw new UndecodableException(key, type, e);
+    }
+  }
+
+  /** The size of the whole object, in bytes of JSON. */
+  public int size() {
+    return size;
+  }
+
+  /** The same version with a summary for content. */
+  public ObjectVersion summarised() {
+    return whole ? new ObjectVersion(this, key, ObjectScanner.summary(json), false, null) : this;
+  }
+
+  /** A summary that decodes like a whole object, for telling of the object's deletion. */
+  public ObjectVersion asLastKnown() {
+    return new ObjectVersion(this, key, json, true, null);
+  }
+
+  /** Whether one resourceVersion is above another. False unless both are numbers, as etcd's are. */
+  public static boolean isNewer(String one, String other) {
+    boolean greater =
+        one.length() == other.length() ? one.compareTo(other) > 0 : one.length() > other.length();
+    return greater && !other.isEmpty() && (one + other).chars().allMatch(Character::isDigit);
+  }
+
+  public int bytesHeld() {
+    return json.length;
+  }
+
+  public ObjectVersion chargedTo(Object account) {
+    return new ObjectVersion(this, key, json, whole, account);
+  }
+
+  /** The same version with a digest in place of its content. */
+  public ObjectVersion digested(Object digest) {
+    return new ObjectVersion(this, key, NOTHING, false, digest);
+  }
+
+  public <A> A attachment(Class<A> type) {
+    return type.cast(requireNonNull(attachment));
+  }
+
+  /** Shares an earlier version's key, which indexes already refer to. */
+  public ObjectVersion following(ObjectVersion earlier) {
+    return new ObjectVersion(this, earlier.key, json, whole, attachment);
+  }
+
+  @Override
+  public String toString() {
+    return key + "@" + version;
+  }
+}

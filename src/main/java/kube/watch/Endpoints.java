@@ -1,0 +1,41 @@
+package kube.watch;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The roots under which an export's kinds are listed across workspaces.
+ *
+ * @param current those that the server names; none is a healthy state
+ * @param withdrawn those that were once current and may still hold objects
+ * @param waiting those that must not be read at present, each with the state of what they wait for
+ * @param obstacle why the export itself cannot be used, if it cannot
+ */
+public record Endpoints(
+    Set<String> current,
+    Set<String> withdrawn,
+    Map<String, Update.State> waiting,
+    Update.@Nullable State obstacle) {
+  static final Endpoints NONE = of(Set.of(), Set.of());
+
+  public static Endpoints of(Set<String> current, Set<String> withdrawn) {
+    return new Endpoints(current, withdrawn, Map.of(), null);
+  }
+
+  public static Endpoints only(String root) {
+    return of(Set.of(root), Set.of());
+  }
+
+  /** The address of the server behind a root, which is the same for every export. */
+  public static String shardOf(String root) {
+    int path = root.indexOf("/services/apiexport/");
+    return path < 0 ? root : root.substring(0, path).intern();
+  }
+
+  public List<String> all() {
+    return Stream.concat(current.stream(), withdrawn.stream()).toList();
+  }
+}

@@ -1,0 +1,45 @@
+package runtime.engine;
+
+import io.smallrye.mutiny.subscription.Cancellable;
+import java.util.ArrayList;
+import java.util.List;
+import kube.Key;
+import org.jspecify.annotations.Nullable;
+
+/** What the scheduler remembers of one key. It exists only while there is something to remember. */
+final class KeyState {
+  final Key key;
+
+  /** Uids that left this key and have not been reported as gone, oldest first. */
+  final List<String> gone = new ArrayList<>(0);
+
+  /** Why the next run is due, or null if none is. While a run is in flight, it asks for another. */
+  @Nullable String cause;
+
+  @Nullable Run<?> run;
+  @Nullable Cancellable timer;
+  long queuedAt;
+
+  /** A change came during the run that may be no more than the echo of its own write. */
+  boolean touched;
+
+  /** How the last run ended, where that is something that an ordinary event would not mend. */
+  boolean undecodable;
+
+  boolean pathless;
+
+  int failures;
+  int conflicts;
+  int misses;
+
+  KeyState(Key key) {
+    this.key = key;
+  }
+
+  void cancelTimer() {
+    if (timer != null) {
+      timer.cancel();
+      timer = null;
+    }
+  }
+}

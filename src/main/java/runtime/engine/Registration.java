@@ -1,0 +1,53 @@
+package runtime.engine;
+
+import static java.util.Objects.requireNonNullElse;
+
+import api.Exported;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import java.util.List;
+import kube.Key;
+import kube.Kind;
+import runtime.Controller;
+import runtime.Reconciler;
+
+/** A controller as its builder left it: what the engine runs. */
+public final class Registration<T extends HasMetadata> implements Controller<T> {
+  final String name;
+  final Kind<T> kind;
+  final Reconciler<T> reconciler;
+  final ControllerOptions<T> options;
+  final ExternalKeys externalKeys;
+
+  Registration(String name, Kind<T> kind, Reconciler<T> reconciler, ControllerOptions<T> options) {
+    this.name = name;
+    this.kind = kind;
+    this.reconciler = reconciler;
+    this.options = options;
+    externalKeys = new ExternalKeys(name, options.forwards);
+  }
+
+  /** The export that a kind is reached through: that of an {@link Exported} type, else our own. */
+  String exportOf(Kind<?> other) {
+    Exported exported = other.type().getAnnotation(Exported.class);
+    return exported == null || other.equals(kind) ? options.export : exported.value();
+  }
+
+  String exportOf(WatchOptions<?> watch) {
+    return requireNonNullElse(watch.export, exportOf(watch.kind.get()));
+  }
+
+  @Override
+  public String name() {
+    return name;
+  }
+
+  /** Whether it runs only on the replica that holds the state directory. */
+  public boolean hostBound() {
+    return options.hostBound;
+  }
+
+  @Override
+  public void enqueue(Key key) {
+    externalKeys.add("enqueued by the application", () -> List.of(key));
+  }
+}

@@ -1,0 +1,36 @@
+package web;
+
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import io.vertx.core.WorkerExecutor;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
+/** One worker thread, which starts with the first job, and a short line before it. */
+final class BoundedWorker {
+  private static final int MAX_WAITING = 32;
+
+  private final WorkerExecutor worker;
+  private int waiting;
+
+  /** Make and use it on one verticle's context; it closes with that verticle. */
+  BoundedWorker(Vertx vertx, String name) {
+    worker = vertx.createSharedWorkerExecutor(name, 1);
+  }
+
+  /** Starts a job that gathers something first, unless too many are under way. */
+  <T> Future<HttpAnswer> answer(Supplier<Future<T>> gather, Function<T, HttpAnswer> compose) {
+    if (waiting >= MAX_WAITING) {
+      return Future.succeededFuture(HttpAnswer.text(503, "too many requests are waiting\n"));
+    }
+    waiting++;
+    return Future.succeededFuture()
+        .compose(start -> gather.get())
+        .compose(gathered -> worker.executeBlocking(() -> compose.apply(gathered)))
+        .andThen(any -> waiting--);
+  }
+
+  Future<HttpAnswer> answer(Supplier<HttpAnswer> compose) {
+    return answer(Future::succeededFuture, nothing -> compose.get());
+  }
+}

@@ -1,0 +1,53 @@
+package metrics.history;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.stream.IntStream;
+import metrics.Runs;
+import metrics.history.RunReport.Result;
+import org.junit.jupiter.api.Test;
+
+class HistoryTest {
+  private final History history = new History();
+
+  @Test
+  void anObjectKeepsItsNewestRuns() {
+    for (int i = 0; i < 20; i++) {
+      history.add(Runs.of("acme", "a", Result.ERROR, "x".repeat(10_000)), i);
+    }
+
+    assertThat(history.lastRuns()).hasSize(1);
+    assertThat(history.lastRuns().get(0).andEarlier().map(PastRun::endedAt))
+        .containsExactly(19L, 18L, 17L, 16L, 15L, 14L, 13L, 12L);
+    assertThat(history.lastRuns().get(0).report().detail()).hasSize(History.MAX_DETAIL + 3);
+  }
+
+  @Test
+  void aFloodStaysWithinTheBoundAndSparesAnotherTenantsTrouble() {
+    history.add(Runs.of("quiet", "stuck", Result.SUCCESS, "PoolExhausted"), 0);
+    history.add(Runs.of("quiet", "healed", Result.ERROR, "boom"), 0);
+    history.add(Runs.of("quiet", "healed", Result.SUCCESS, ""), 0);
+    for (int i = 0; i < 100_000; i++) {
+      history.add(Runs.of("loud", "n" + i / 2, Result.ERROR, "boom"), i);
+    }
+
+    assertThat(history.lastRuns().stream().mapToInt(PastRun::length).sum())
+        .isEqualTo(History.MAX_RUNS + 2 * History.PINNED_PER_WORKSPACE + 1);
+    history.keepOnly("quiet"::equals);
+    assertThat(history.lastRuns()).extracting(run -> run.report().name()).containsExactly("stuck");
+  }
+
+  @Test
+  void theTrendCoversFiveMinutes() {
+    Trend trend = new Trend();
+    trend.queued(9);
+    trend.ran(Runs.of("acme", "a", Result.SUCCESS, ""));
+    IntStream.range(0, 299).forEach(second -> trend.tick(2));
+    assertThat(trend.slices()).hasSize(60).startsWith(new Trend.Slice(9, 1, .002, .03));
+    assertThat(trend.work()).containsExactly(new Trend.Work("root:acme", 1, .03));
+
+    trend.tick(2);
+    assertThat(trend.slices()).hasSize(60).containsOnly(new Trend.Slice(2, 0, 0, 0));
+    assertThat(trend.work()).isEmpty();
+  }
+}
