@@ -10,7 +10,7 @@ import settings.Settings;
 /**
  * All that a {@link LeaseService} does outside itself, so that a test can take each step by hand.
  *
- * @param share the workspaces whose leases this replica serves; for ports, all or none
+ * @param ownership the workspaces whose leases this replica serves; for ports, all or none
  * @param servesObjects whether the kind's controller runs
  * @param ids random numbers, which must differ between replicas and restarts
  */
