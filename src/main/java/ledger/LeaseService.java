@@ -55,7 +55,7 @@ public final class LeaseService {
   /**
    * What a desk works with.
    *
-   * @param share the workspaces whose leases this replica serves; for ports, all or none
+   * @param ownership the workspaces whose leases this replica serves; for ports, all or none
    * @param servesObjects whether the kind's controller runs
    */
   public record Setup(
