@@ -14,6 +14,7 @@ import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.api.model.OwnerReference;
 import io.smallrye.mutiny.Uni;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import kube.Key;
 import kube.Kind;
@@ -27,6 +28,11 @@ import util.Unis;
 record ChildProcess(Supervisor supervisor, Key server) {
   private static final String LABEL = Resource.GROUP + "/openbaoserver";
 
+  /** The label that tells Tenure's children from those of another operator of the same kinds. */
+  private static final String MANAGED_BY = "app.kubernetes.io/managed-by";
+
+  private static final String TENURE = "tenure";
+
   /** The server whose child would have this name, if any. */
   static List<Key> serverOf(ProcessName child) {
     String prefix = ServerConfig.CHILD_PREFIX;
@@ -39,7 +45,7 @@ record ChildProcess(Supervisor supervisor, Key server) {
     return new ProcessName(server.workspace(), ServerConfig.CHILD_PREFIX + server.name());
   }
 
-  /** Deletes the child, which is known by its owner's name or by its recorded uid. */
+  /** Deletes the child, if Tenure made it: its recorded uid says so, or its label and owner. */
   Uni<Void> delete(@Nullable String uid, Request request) {
     return find(request)
         .filter(child -> child.uid().equals(uid) || isOfNamesake(child))
@@ -55,7 +61,8 @@ record ChildProcess(Supervisor supervisor, Key server) {
     if (present.isPresent()) {
       HostProcess child = present.get();
       boolean ours =
-          owner.equals(Optional.of(uid)) || child.uid().equals(files.journal().childUid());
+          child.uid().equals(files.journal().childUid())
+              || (owner.equals(Optional.of(uid)) && (isOfNamesake(child) || runs(child, spec)));
       if (!ours && !isOfNamesake(child)) {
         // The permit goes by name, so it would give the stranger this server's process.
         String conflict = "the HostProcess " + child.name() + " is not this server's";
@@ -80,6 +87,7 @@ record ChildProcess(Supervisor supervisor, Key server) {
         new ObjectMetaBuilder()
             .withName(process().name())
             .addToLabels(LABEL, server.name())
+            .addToLabels(MANAGED_BY, TENURE)
             .build();
     return given
         .chain(() -> request.own(new HostProcess(metadata, spec, null)))
@@ -94,11 +102,18 @@ record ChildProcess(Supervisor supervisor, Key server) {
     return request.cache().get(HostProcess.class, process().name());
   }
 
+  /** The arguments name a file in this Tenure's state directory, which no other operator runs. */
+  private static boolean runs(HostProcess child, HostProcess.Spec spec) {
+    return child.spec() != null && Objects.equals(child.spec().argv(), spec.argv());
+  }
+
+  /** Whether Tenure made the child for a server of this name, this one or an earlier one. */
   private boolean isOfNamesake(HostProcess child) {
-    return controller(child)
-        .filter(owner -> owner.getKind().equals(Kind.of(OpenBaoServer.class).name()))
-        .filter(owner -> owner.getName().equals(server.name()))
-        .isPresent();
+    return TENURE.equals(child.metadata().getLabels().get(MANAGED_BY))
+        && controller(child)
+            .filter(owner -> owner.getKind().equals(Kind.of(OpenBaoServer.class).name()))
+            .filter(owner -> owner.getName().equals(server.name()))
+            .isPresent();
   }
 
   private static Optional<OwnerReference> controller(HostProcess child) {

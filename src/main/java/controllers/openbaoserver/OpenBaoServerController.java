@@ -99,7 +99,8 @@ public final class OpenBaoServerController {
     servers.setExists(request.key(), true);
     String incarnation = wiring.kube().provider().incarnation(request.workspace().id());
     if (object.deleting()) {
-      return remove(request).replaceWith(Outcome.DONE);
+      // The server runs until its object is gone, so that another's finalizer can back it up.
+      return Uni.createFrom().item(Outcome.DONE);
     } else if (incarnation == null) {
       return Uni.createFrom().item(new Outcome.Backoff());
     }
