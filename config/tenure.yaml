@@ -9,6 +9,7 @@ stateDir: # for host-bound controllers; unset means ~/.local/state/tenure
 # subnetlease and childapplication are shared among replicas; the others are host-bound.
 controllers:
   [subnetlease, portlease, cluster, childapplication, hostprocess, openbaoserver, guestidentitygrant]
+scopes: # the only paths that a controller serves, such as {openbaoserver: ["root:acme:*"]}
 
 cacheMiB: 0 # for tenants' objects; 0 means a third of the heap. What does not fit is read when wanted
 

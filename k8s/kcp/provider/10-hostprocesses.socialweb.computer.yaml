@@ -2,7 +2,7 @@
 apiVersion: "apis.kcp.io/v1alpha1"
 kind: "APIResourceSchema"
 metadata:
-  name: "h362cb5706986a19c.hostprocesses.socialweb.computer"
+  name: "had599485cdb646de.hostprocesses.socialweb.computer"
 spec:
   group: "socialweb.computer"
   names:
@@ -207,11 +207,7 @@ spec:
               - "supervisor"
             privateHostname:
               description: "Not supported: refused when set."
-              type: "boolean"
-              x-kubernetes-validations:
-              - message: "is not supported"
-                rule: "oldSelf.hasValue() && oldSelf.value() == self || (!self)"
-                optionalOldSelf: true
+              x-kubernetes-preserve-unknown-fields: true
             readiness:
               description: "How to tell that it is ready. Default: once it is alive."
               properties:
@@ -362,8 +358,7 @@ spec:
                   type: "string"
                 signal:
                   description: "The signal's number, for an exit code above 128."
-                  format: "int64"
-                  type: "integer"
+                  type: "string"
               type: "object"
             listeners:
               description: "The main process's TCP listeners on loopback, by port."

@@ -7,12 +7,12 @@ spec:
   resources:
   - group: "socialweb.computer"
     name: "hostprocesses"
-    schema: "h362cb5706986a19c.hostprocesses.socialweb.computer"
+    schema: "had599485cdb646de.hostprocesses.socialweb.computer"
     storage:
       crd: {}
   - group: "socialweb.computer"
     name: "openbaoservers"
-    schema: "h767a6772101742c4.openbaoservers.socialweb.computer"
+    schema: "h05b577d08a6cdc86.openbaoservers.socialweb.computer"
     storage:
       crd: {}
   maximalPermissionPolicy:

@@ -6,7 +6,7 @@ rules:
   # Every call to an export's virtual workspace is authorised by its verb here.
   - apiGroups: [apis.kcp.io]
     resources: [apiexports/content]
-    resourceNames: [applications, clusterfronts, clusters, hostprocesses, computevms, rootview]
+    resourceNames: [applications, clusterfronts, clusters, hostprocesses, computevms, policy, rootview]
     verbs: [get, list, watch, create, update, patch, delete]
   - apiGroups: [apis.kcp.io]
     resources: [apiexportendpointslices, apiexports]

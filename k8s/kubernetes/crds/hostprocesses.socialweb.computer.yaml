@@ -208,11 +208,7 @@ spec:
                 - "supervisor"
               privateHostname:
                 description: "Not supported: refused when set."
-                type: "boolean"
-                x-kubernetes-validations:
-                - message: "is not supported"
-                  rule: "oldSelf.hasValue() && oldSelf.value() == self || (!self)"
-                  optionalOldSelf: true
+                x-kubernetes-preserve-unknown-fields: true
               readiness:
                 description: "How to tell that it is ready. Default: once it is alive."
                 properties:
@@ -363,8 +359,7 @@ spec:
                     type: "string"
                   signal:
                     description: "The signal's number, for an exit code above 128."
-                    format: "int64"
-                    type: "integer"
+                    type: "string"
                 type: "object"
               listeners:
                 description: "The main process's TCP listeners on loopback, by port."

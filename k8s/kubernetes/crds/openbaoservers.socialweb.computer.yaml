@@ -54,7 +54,7 @@ spec:
                     type: "string"
                     maxLength: 1024
                   sha256:
-                    description: "The executable's SHA-256, in hex."
+                    description: "The executable's SHA-256, in hex. Empty means any."
                     type: "string"
                     maxLength: 1024
                 type: "object"
@@ -575,8 +575,31 @@ spec:
                 description: "Not supported: any entry fails the spec."
                 items:
                   properties:
+                    asset:
+                      description: "Its executable."
+                      properties:
+                        name:
+                          description: "Must be bao."
+                          type: "string"
+                          maxLength: 1024
+                        sha256:
+                          description: "The executable's SHA-256, in hex. Empty means any."
+                          type: "string"
+                          maxLength: 1024
+                      type: "object"
+                    atproto:
+                      description: "Its configuration."
+                      x-kubernetes-preserve-unknown-fields: true
+                    mountPath:
+                      description: "Where it is mounted."
+                      type: "string"
+                      maxLength: 1024
                     name:
                       description: "The plugin's name."
+                      type: "string"
+                      maxLength: 1024
+                    type:
+                      description: "Its type."
                       type: "string"
                       maxLength: 1024
                   type: "object"
@@ -803,11 +826,8 @@ spec:
                       type: "string"
                     type: "array"
                   declared:
-                    additionalProperties:
-                      format: "int64"
-                      type: "integer"
-                    description: "How many entries each collection has."
-                    type: "object"
+                    description: "How many entries each collection has, such as policies=2 kv=1."
+                    type: "string"
                   lastChange:
                     description: "The last write."
                     type: "string"

@@ -19,6 +19,12 @@ public @interface Exported {
   String HOST_PROCESSES = "hostprocesses";
   String COMPUTE_VMS = "computevms";
 
+  /**
+   * The reference operator's export of PolicyEngine. Where there is no export of this name, it
+   * stands for {@link #APPLICATIONS}.
+   */
+  String POLICY = "policy";
+
   /** The annotation on the manifest of a shared kind. An installed one is never replaced. */
   String SHARED_ANNOTATION = Resource.GROUP + "/shared";
 

@@ -14,6 +14,7 @@ import io.fabric8.kubernetes.model.annotation.Group;
 import io.fabric8.kubernetes.model.annotation.Version;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
 
 /** One supervised process on the host that holds the state directory. */
 @Group(Resource.GROUP)
@@ -89,7 +90,7 @@ public record HostProcess(
       @JsonPropertyDescription(REFUSED) @Nullable List<String> after,
       @JsonPropertyDescription(REFUSED) @Nullable List<String> wants,
       @JsonPropertyDescription(REFUSED) @Nullable String slice,
-      @JsonPropertyDescription(REFUSED) @Nullable Boolean privateHostname,
+      @JsonPropertyDescription(REFUSED) @Nullable JsonNode privateHostname,
       @JsonPropertyDescription(REFUSED) @Nullable Long fdStore) {}
 
   /** One environment variable. */
@@ -185,7 +186,7 @@ public record HostProcess(
       @JsonPropertyDescription("success, exit-code, signal or unknown.") @Nullable String result,
       @JsonPropertyDescription("The exit code, if known.") @Nullable Long exitCode,
       @JsonPropertyDescription("The signal's number, for an exit code above 128.")
-          @Nullable Long signal,
+          @Nullable String signal,
       @JsonPropertyDescription("When the end was seen (RFC 3339, UTC).") @Nullable String at) {}
 
   /** A listening socket. */

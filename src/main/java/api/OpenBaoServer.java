@@ -14,6 +14,7 @@ import io.fabric8.kubernetes.model.annotation.Group;
 import io.fabric8.kubernetes.model.annotation.Version;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
 
 /** One OpenBao process on the host, kept unsealed and configured. */
 @Group(Resource.GROUP)
@@ -137,10 +138,16 @@ public record OpenBaoServer(
           @Nullable String interval) {}
 
   /** An entry that is kept only so that it can be refused. */
-  public record Plugin(@JsonPropertyDescription("The plugin's name.") @Nullable String name) {}
+  public record Plugin(
+      @JsonPropertyDescription("The plugin's name.") @Nullable String name,
+      @JsonPropertyDescription("Its type.") @Nullable String type,
+      @JsonPropertyDescription("Its executable.") @Nullable Asset asset,
+      @JsonPropertyDescription("Where it is mounted.") @Nullable String mountPath,
+      @JsonPropertyDescription("Its configuration.") @Nullable JsonNode atproto) {}
 
   /** A pinned executable. */
   public record Asset(
       @JsonPropertyDescription("Must be bao.") @Nullable String name,
-      @JsonPropertyDescription("The executable's SHA-256, in hex.") @Nullable String sha256) {}
+      @JsonPropertyDescription("The executable's SHA-256, in hex. Empty means any.")
+          @Nullable String sha256) {}
 }

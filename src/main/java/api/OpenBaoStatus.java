@@ -2,8 +2,8 @@ package api;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.annotation.JsonDeserialize;
 
 /** What Tenure observed of an {@link OpenBaoServer}. It holds no key and no token. */
 public record OpenBaoStatus(
@@ -74,8 +74,9 @@ public record OpenBaoStatus(
   public record SyncState(
       @JsonPropertyDescription("The generation whose spec is in force.")
           @Nullable Long observedGeneration,
-      @JsonPropertyDescription("How many entries each collection has.")
-          @Nullable Map<String, Long> declared,
+      @JsonPropertyDescription("How many entries each collection has, such as policies=2 kv=1.")
+          @JsonDeserialize(using = AnyAsText.class)
+          @Nullable String declared,
       @JsonPropertyDescription("What exists in another form than declared, and stays.")
           @Nullable List<String> conflicts,
       @JsonPropertyDescription("The paths that wait for a mount.") @Nullable List<String> pending,

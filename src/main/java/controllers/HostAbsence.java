@@ -14,6 +14,7 @@ import io.vertx.core.http.HttpMethod;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
@@ -24,6 +25,7 @@ import kube.UndecodableException;
 import kube.Workspace;
 import kube.client.ObjectVersion;
 import kube.workspaces.Kube;
+import settings.Settings.BuiltIn;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 import util.Json;
@@ -106,7 +108,8 @@ public final class HostAbsence {
     } catch (UndecodableException neverReady) {
       return Optional.empty();
     }
-    if (status.isEmpty() || workspace == null || !kube.inScope(workspace)) {
+    BuiltIn controller = BuiltIn.valueOf(kind.name().toUpperCase(Locale.ROOT));
+    if (status.isEmpty() || workspace == null || !kube.inScope(controller, workspace)) {
       return Optional.empty();
     }
     ObjectNode patch = Json.object().set("status", status);

@@ -60,7 +60,11 @@ public record Wiring(
 
   /** Starts describing a controller, as an embedding application would. */
   public <T extends HasMetadata> ControllerBuilder<T> controller(String name, Class<T> type) {
-    return new RegistrationBuilder<>(name, type, controllers);
+    ControllerBuilder<T> builder = new RegistrationBuilder<>(name, type, controllers);
+    settings.scopes().keySet().stream()
+        .filter(builtIn -> builtIn.controllerName().equals(name))
+        .forEach(builtIn -> builder.inWorkspaces(workspace -> kube.inScope(builtIn, workspace)));
+    return builder;
   }
 
   public void check(String name, Supplier<String> problem) {

@@ -26,6 +26,7 @@ import kube.client.ObjectVersion;
 import kube.watch.Update;
 import kube.workspaces.Kube;
 import org.jspecify.annotations.Nullable;
+import settings.Settings.BuiltIn;
 
 /** A kind's lease objects, through the watch that their controller shares. */
 final class WatchedLeases implements LeaseServer {
@@ -34,10 +35,12 @@ final class WatchedLeases implements LeaseServer {
   private final LeaseKind kind;
   private final Kind<? extends Resource> type;
   private final Kube kube;
+  private final BuiltIn controller;
 
   WatchedLeases(LeaseKind kind, Kube kube) {
     this.kind = kind;
     this.kube = kube;
+    controller = kind == LeaseKind.SUBNET ? BuiltIn.SUBNETLEASE : BuiltIn.PORTLEASE;
     type = Kind.of(LeaseObject.typeOf(kind));
   }
 
@@ -86,14 +89,14 @@ final class WatchedLeases implements LeaseServer {
   private boolean isInScope(LeaseRecord entry) {
     Holder holder = requireNonNull(entry.holder());
     return kube.inScope(
-        new Workspace(holder.workspace(), entry.key().workspace(), holder.verified()));
+        controller, new Workspace(holder.workspace(), entry.key().workspace(), holder.verified()));
   }
 
   private void count(ObjectVersion object, LiveLeases census) {
     census.uids().add(object.uid());
     String id = object.key().workspace();
     Workspace workspace = kube.provider().workspace(EXPORT, id);
-    boolean served = workspace != null && kube.inScope(workspace);
+    boolean served = workspace != null && kube.inScope(controller, workspace);
     if (workspace != null && workspace.verified() && !served) {
       return;
     }

@@ -10,6 +10,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import settings.text.Binder;
 import settings.text.Default;
@@ -24,6 +25,7 @@ import util.UserDirs;
  * @param workspaces the verified paths that are served; unset means all
  * @param stateDir where host-bound controllers keep their files; see {@link #stateDirectory}
  * @param controllers the built-in controllers to run
+ * @param scopes for some of those, the only verified paths that each serves
  * @param cacheMiB the budget of the caches of tenants' objects; see {@link #cacheBytes}
  */
 public record Settings(
@@ -41,6 +43,7 @@ public record Settings(
           "guestidentitygrant"
         })
         List<BuiltIn> controllers,
+    Map<BuiltIn, List<PathPattern>> scopes,
     @Default("0") int cacheMiB,
     HttpSettings http,
     Timeouts timeouts,

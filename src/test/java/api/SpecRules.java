@@ -18,10 +18,11 @@ final class SpecRules {
   }
 
   private static void complete(ObjectNode field, int maxText, boolean inUnsupported) {
-    String type = field.path("type").asString();
+    String type = field.path("type").asString("");
     boolean unsupported =
         inUnsupported || field.path("description").asString("").startsWith("Not supported");
-    if (unsupported && !type.equals("object")) {
+    // A field of any type can have no rule, so only its controller refuses it.
+    if (unsupported && !type.equals("object") && !type.isEmpty()) {
       String unset =
           switch (type) {
             case "boolean" -> "!self";

@@ -65,6 +65,9 @@ public final class KcpInstall {
     for (ObjectNode export : exports) {
       String name = onboarding.installedName(provider, Applier.name(export));
       export.withObjectProperty("metadata").put("name", name);
+      if (name.equals(Exported.APPLICATIONS)) {
+        leaveToPolicyExport(export);
+      }
       if (claim && name.equals(Exported.APPLICATIONS)) {
         addClaim(export, Kcp.WORKSPACE, Kcp.WORKSPACE.group());
       }
@@ -79,6 +82,12 @@ public final class KcpInstall {
     if (claim && bindRoot) {
       bindRoot();
     }
+  }
+
+  /** kcp gives a kind to one binding only, so serving it twice would break the second binding. */
+  private void leaveToPolicyExport(ObjectNode applications) {
+    JsonNode taken = live(KcpOnboarding.named(Kcp.EXPORT, Exported.POLICY)).at("/spec/resources");
+    applications.withArray("/spec/resources").removeIf(kind -> indexOf(taken, kind, "name") >= 0);
   }
 
   /** A policy covers its whole export, and others may have put kinds of their own in ours. */

@@ -73,7 +73,10 @@ final class Caches {
             .watch(workspace -> interests.in(workspace, Topic.Cores::new))
             .in(Exported.HOST_PROCESSES));
     for (DigestedKind<Part> kind : components) {
-      watches.add(kind.watch(workspace -> interests.in(workspace, Topic.Components::new)));
+      boolean policy = kind.name().equals(Kind.of(Component.PolicyEngine.class).name());
+      watches.add(
+          kind.watch(workspace -> interests.in(workspace, Topic.Components::new))
+              .in(policy ? Exported.POLICY : Exported.APPLICATIONS));
     }
     return watches;
   }

@@ -37,6 +37,10 @@ public final class ChildApplicationController {
             workspace -> interests.in(workspace, Topic.Components::new))
         .forward(
             "workspace path",
+            provider.engagements(Exported.POLICY),
+            workspace -> interests.in(workspace, Topic.Components::new))
+        .forward(
+            "workspace path",
             provider.engagements(Exported.HOST_PROCESSES),
             workspace -> interests.in(workspace, Topic.Cores::new))
         .reconcile(

@@ -1,6 +1,7 @@
 package controllers.childapplication;
 
 import api.Condition;
+import api.Resource;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import tools.jackson.databind.JsonNode;
@@ -17,7 +18,8 @@ record Core(String name, String ref, boolean ready, boolean failed) {
   /** Empty for any other process. */
   static Optional<Core> of(JsonNode process) {
     String name = Fields.text(process.path("metadata"), "name");
-    String unit = Fields.text(process.path("spec"), "unit");
+    String annotated = Fields.text(process.at("/metadata/annotations"), Resource.GROUP + "/unit");
+    String unit = annotated.isEmpty() ? Fields.text(process.path("spec"), "unit") : annotated;
     if (!UNIT.matcher(unit).matches() && !NAME.matcher(name).matches()) {
       return Optional.empty();
     }

@@ -12,6 +12,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiFunction;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import openbao.client.BaoClient;
 import openbao.client.BaoEndpoint;
@@ -177,7 +178,9 @@ record ServerReport(
     Journal.LastSync last = journal.sync();
     return new OpenBaoStatus.SyncState(
         last.syncedGeneration(),
-        counts.isEmpty() ? null : counts,
+        counts.isEmpty()
+            ? null
+            : counts.entrySet().stream().map(Object::toString).collect(Collectors.joining(" ")),
         first(report.conflicts()),
         first(report.pending()),
         last.lastChange(),

@@ -18,6 +18,7 @@ import openbao.files.Journal;
 import openbao.files.ServerHomes;
 import openbao.spec.SpecReader;
 import runtime.Loop;
+import settings.Settings.BuiltIn;
 import util.Unis;
 
 /**
@@ -53,7 +54,10 @@ record ServerSweep(
 
   private boolean isAllowed(ServerDriver server) {
     return server.occupant().map(Journal.Occupant::admittedIn).stream()
-        .allMatch(workspace -> reader.allows(workspace) && wiring.kube().inScope(workspace));
+        .allMatch(
+            workspace ->
+                reader.allows(workspace)
+                    && wiring.kube().inScope(BuiltIn.OPENBAOSERVER, workspace));
   }
 
   private List<OrphanSweep.Kept> kept(List<ProcessPermit> withoutJournal) {

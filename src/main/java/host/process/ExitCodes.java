@@ -19,7 +19,7 @@ final class ExitCodes {
     if (code == null) {
       return new Result("unknown", null, null, at);
     } else if (code > SIGNAL_BASE && code <= SIGNAL_BASE + LAST_SIGNAL) {
-      return new Result("signal", code, code - SIGNAL_BASE, at);
+      return new Result("signal", code, Long.toString(code - SIGNAL_BASE), at);
     }
     return new Result(code == 0 ? SUCCESS : "exit-code", code, null, at);
   }

@@ -95,6 +95,12 @@ final class KcpDirectory implements KcpClusters.Context, KcpExport.Listener, Kcp
     return known != null ? known : exports.computeIfAbsent(name, this::newExport);
   }
 
+  /** The export that is followed in place of this one. Safe from any thread. */
+  String servedBy(String export) {
+    boolean missing = export.equals(Exported.POLICY) && !endpoints.hadPolicyExport();
+    return missing ? Exported.APPLICATIONS : export;
+  }
+
   Multi<List<TreeUpdate>> tree() {
     export(Exported.APPLICATIONS);
     return treeChanges.stream();

@@ -2,6 +2,7 @@ package kube.kcp;
 
 import static java.util.Objects.requireNonNull;
 
+import api.Exported;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.Cancellable;
 import java.util.HashMap;
@@ -43,6 +44,7 @@ final class KcpEndpoints {
   private @Nullable Cancellable sliceWatch;
   private Update.State slicesState = Update.State.LOADING;
   private boolean listed;
+  private volatile boolean hadPolicyExport;
 
   KcpEndpoints(Kube kube, KcpSettings settings) {
     this.kube = kube;
@@ -63,6 +65,11 @@ final class KcpEndpoints {
   /** The name that an export has in this installation. */
   String nameOf(String export) {
     return Kcp.installedName(export, slices::containsKey);
+  }
+
+  /** Whether the first list had {@link Exported#POLICY}. Safe from any thread. */
+  boolean hadPolicyExport() {
+    return hadPolicyExport;
   }
 
   /** Forgets a withdrawn endpoint at which no workspace is left. */
@@ -97,6 +104,9 @@ final class KcpEndpoints {
                 : state;
         kube.problems().report(slicesState.problem());
       }
+    }
+    if (!wasListed) {
+      hadPolicyExport = slices.containsKey(Exported.POLICY);
     }
     if (listed != wasListed || !before.equals(slices)) {
       unused.clear();

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import kube.Availability;
 import kube.Key;
@@ -74,7 +75,7 @@ public final class KcpProvider implements Provider {
 
   @Override
   public Multi<Endpoints> endpoints(String export) {
-    return directory.export(export).endpoints();
+    return once(export, KcpExport::endpoints);
   }
 
   @Override
@@ -82,9 +83,9 @@ public final class KcpProvider implements Provider {
       String export, Kind<?> kind, String workspace, String namespace) {
     KcpClusters.View view = clusters.of(workspace);
     String root =
-        view == null || view.of(export).noneMatch(KcpBinding::ready)
+        view == null || view.of(directory.servedBy(export)).noneMatch(KcpBinding::ready)
             ? null
-            : directory.export(export).rootAt(view.identity().shard());
+            : directory.export(directory.servedBy(export)).rootAt(view.identity().shard());
     return root == null
         ? null
         : root.substring(0, root.length() - "*".length())
@@ -94,9 +95,9 @@ public final class KcpProvider implements Provider {
 
   @Override
   public @Nullable Workspace workspace(String export, String id) {
-    directory.export(export);
+    directory.export(directory.servedBy(export));
     KcpClusters.View view = clusters.of(id);
-    return view == null ? null : view.byExport().get(export);
+    return view == null ? null : view.byExport().get(directory.servedBy(export));
   }
 
   @Override
@@ -134,7 +135,7 @@ public final class KcpProvider implements Provider {
   public boolean isUnknown(String export, String path) {
     String id = clusters.at(path);
     return (id != null && clusters.isInTransit(id))
-        || directory.export(export).isUnknown(id == null ? null : shardOf(id));
+        || directory.export(directory.servedBy(export)).isUnknown(id == null ? null : shardOf(id));
   }
 
   @Override
@@ -145,12 +146,12 @@ public final class KcpProvider implements Provider {
   @Override
   public boolean isUnbinding(String export, String id) {
     KcpClusters.View view = clusters.of(id);
-    return view == null || view.of(export).allMatch(KcpBinding::deleting);
+    return view == null || view.of(directory.servedBy(export)).allMatch(KcpBinding::deleting);
   }
 
   @Override
   public Multi<Workspace> engagements(String export) {
-    return directory.export(export).engagements();
+    return once(export, KcpExport::engagements);
   }
 
   @Override
@@ -185,7 +186,7 @@ public final class KcpProvider implements Provider {
 
   @Override
   public Optional<Availability> absence(String export, String root, Kind<?> kind) {
-    return Optional.of(directory.export(export).schemasAt(root).absence(kind));
+    return Optional.of(directory.export(directory.servedBy(export)).schemasAt(root).absence(kind));
   }
 
   @Override
@@ -204,14 +205,16 @@ public final class KcpProvider implements Provider {
 
   @Override
   public boolean prunesFields(String export, String root, Kind<?> kind) {
-    return directory.export(export).schemasAt(root).differ(kind);
+    return directory.export(directory.servedBy(export)).schemasAt(root).differ(kind);
   }
 
   @Override
   public boolean deletionsAreFinal(String export, String id) {
     KcpClusters.View view = clusters.of(id);
     return !clusters.isInTransit(id)
-        && (view == null || view.of(export).allMatch(each -> each.deleting() || !each.ready()));
+        && (view == null
+            || view.of(directory.servedBy(export))
+                .allMatch(each -> each.deleting() || !each.ready()));
   }
 
   @Override
@@ -233,6 +236,16 @@ public final class KcpProvider implements Provider {
   public Future<?> close() {
 
     return directory.close();
+  }
+
+  /** Which export stands for the optional one is known once any export's endpoints are. */
+  private <T> Multi<T> once(String export, Function<KcpExport, Multi<T>> stream) {
+    return !export.equals(Exported.POLICY)
+        ? stream.apply(directory.export(export))
+        : endpoints(Exported.APPLICATIONS)
+            .toUni()
+            .onItem()
+            .transformToMulti(known -> stream.apply(directory.export(directory.servedBy(export))));
   }
 
   private Optional<KcpBinding> oldestBinding(String id) {

@@ -115,6 +115,12 @@ public final class Kube {
     return provider.servesTenants(workspace.id()) && (scope == null || workspace.matches(scope));
   }
 
+  /** Whether one built-in controller serves a workspace. */
+  public boolean inScope(Settings.BuiltIn controller, Workspace workspace) {
+    List<PathPattern> own = settings.scopes().get(controller);
+    return inScope(workspace) && (own == null || workspace.matches(own));
+  }
+
   /**
    * A kind's objects in all workspaces that bind an export: first those known, then each change, on
    * the subscriber's context. All subscribers share one watch per endpoint.

@@ -102,8 +102,9 @@ public final class SpecReader {
     asset.allowIf(
         !asset.isSet()
             || (asset.get("name").text().equals("bao")
-                && asset.get("sha256").text().equalsIgnoreCase(checksum(executable))),
-        "must have the name bao and the SHA-256 of the operator's executable");
+                && (!asset.get("sha256").isSet()
+                    || asset.get("sha256").text().equalsIgnoreCase(checksum(executable)))),
+        "must have the name bao and, if any, the SHA-256 of the operator's executable");
     return executable;
   }
 

@@ -91,6 +91,7 @@ public final class RegistrationBuilder<T extends HasMetadata> implements Control
 
   @Override
   public ControllerBuilder<T> sharedStatus(String... fields) {
+    check(fields.length > 0, "sharedStatus needs the fields that this controller owns");
     options.sharedStatus.addAll(List.of(fields));
     return this;
   }

@@ -109,7 +109,7 @@ class LifeCycleTest {
     long second = stage.script.awaitStart("a", 2);
     eventually(() -> assertThat(stage.status("a").runtime().pid()).isEqualTo(second));
     assertThat(stage.status("a").restartKey()).isEqualTo("two");
-    assertThat(stage.status("a").lastResult().signal()).isEqualTo(15);
+    assertThat(stage.status("a").lastResult().signal()).isEqualTo("15");
     assertThat(stage.script.pids("a.overlaps")).isEmpty();
 
     stage.edit("a", "spec: {restartKey: three, argv: [idle, b]}");

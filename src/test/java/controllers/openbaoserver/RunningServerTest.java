@@ -343,7 +343,7 @@ class RunningServerTest {
         """
             .formatted(issuer));
     OpenBaoStatus open = bao.restarted("acme", server);
-    assertThat(open.sync().declared()).hasSize(10).containsEntry("authMounts", 2L);
+    assertThat(open.sync().declared().split(" ", -1)).hasSize(10).contains("authMounts=2");
     BaoUser admin = bao.admin(open);
 
     BaoUser.Reply leaf = admin.post("pki/issue/web", Map.of("common_name", "web.example.com"));
