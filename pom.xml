@@ -80,6 +80,14 @@
       <version>2.0.20</version>
     </dependency>
 
+    <!-- Only an application that mounts the live page needs this. -->
+    <dependency>
+      <groupId>io.vertx</groupId>
+      <artifactId>vertx-web</artifactId>
+      <scope>provided</scope>
+      <optional>true</optional>
+    </dependency>
+
     <!-- Only the command needs these. -->
     <dependency>
       <groupId>info.picocli</groupId>
@@ -143,6 +151,11 @@
     <dependency>
       <groupId>io.vertx</groupId>
       <artifactId>vertx-web-client</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.vertx</groupId>
+      <artifactId>vertx-opentelemetry</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>

@@ -1,6 +1,7 @@
 package ledger;
 
 import alloc.LeaseKind;
+import alloc.pages.LeaseRecord;
 import alloc.pages.PageSet;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.model.annotation.Version;
@@ -12,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import kube.ApiException;
 import kube.Kind;
 import kube.client.Keying;
@@ -29,6 +31,7 @@ final class ConfigMapPages implements PageServer {
   private final PageFormat format;
   private final AllocatorMeters meters;
   private final String namespace;
+  private final String noun;
   private final String collection;
 
   ConfigMapPages(LeaseKind kind, Kube kube, String namespace, AllocatorMeters meters) {
@@ -36,6 +39,7 @@ final class ConfigMapPages implements PageServer {
     this.namespace = namespace;
     this.meters = meters;
     format = new PageFormat(kind);
+    noun = kind.noun();
     collection = kube.home(Kind.of(ConfigMap.class));
   }
 
@@ -93,6 +97,7 @@ final class ConfigMapPages implements PageServer {
             exists ? collection + "/" + name : collection,
             format.write(write.page(), write.version(), metadata),
             Keying.VERBATIM)
+        .plug(call -> kube.meters().traces().writing(noun, name, () -> holdersIn(write), call))
         .map(
             stored -> {
               meters.committed(write.edits(), System.nanoTime() - began);
@@ -116,6 +121,16 @@ final class ConfigMapPages implements PageServer {
   @Override
   public String nameOf(String page) {
     return namespace + "/" + format.objectName(page);
+  }
+
+  /** A host key goes by its seal's name, so that the write of its seal is found too. */
+  private static Stream<String> holdersIn(PageSet.Write write) {
+    return Stream.concat(
+        write.page().entries().values().stream()
+            .map(
+                entry ->
+                    entry.holder() == null ? LeaseRecord.sealKeyOf(entry.key()) : entry.holderId()),
+        write.page().seals().keySet().stream());
   }
 
   private Uni<ObjectVersion> label(ObjectVersion page) {

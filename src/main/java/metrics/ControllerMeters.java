@@ -10,6 +10,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import kube.Key;
+import metrics.history.Health;
 import metrics.history.History;
 import metrics.history.PastRun;
 import metrics.history.RunReport;
@@ -53,6 +55,8 @@ public final class ControllerMeters {
   private final Map<Result, Long> results = new EnumMap<>(Result.class);
   private final History history = new History();
   private final Trend trend = new Trend();
+  private Predicate<String> held = workspace -> true;
+  private boolean resting;
   private int depth;
   private long adds;
   private long retries;
@@ -134,9 +138,38 @@ public final class ControllerMeters {
     history.add(report, System.currentTimeMillis());
   }
 
-  /** Forgets the history of workspaces, by identity, that another replica has taken over. */
-  public synchronized void keepOnly(Predicate<String> workspaces) {
-    history.keepOnly(workspaces);
+  /** Somebody else has written the status of an object, which causes no run. */
+  public synchronized void restated(Key key, Health status) {
+    history.restate(key, status, System.currentTimeMillis());
+  }
+
+  /**
+   * The replica's share is now these workspaces, by identity. The history of any other is
+   * forgotten, as is that of one which was lost and gained again, whose objects may be gone.
+   */
+  public synchronized void holds(Predicate<String> workspaces) {
+    history.keepOnly(workspaces.and(held));
+    held = workspaces;
+    resting = false;
+  }
+
+  /**
+   * The replica holds no workspace, as when the API server is away. The history stays as the last
+   * that is known, until it holds some again.
+   */
+  public synchronized void holdsNothing() {
+    held = workspace -> false;
+    resting = true;
+  }
+
+  /** Whether the history is only the last that is known. */
+  public synchronized boolean isResting() {
+    return resting;
+  }
+
+  /** The last run of every object that fails or waits. */
+  public synchronized List<PastRun> troubled() {
+    return history.troubled();
   }
 
   public synchronized Load load() {

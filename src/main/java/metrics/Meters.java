@@ -12,6 +12,7 @@ import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import metrics.tracing.Traces;
 import org.jspecify.annotations.Nullable;
 import util.VertxInternals;
 
@@ -24,6 +25,7 @@ public final class Meters {
   private final MeterRegistry registry;
   private final Registrar registrar;
   private final LoopLag lag;
+  private final Traces traces;
   private final long ticker;
   private final Map<String, ControllerMeters> controllers = new ConcurrentHashMap<>();
   private final Map<String, AllocatorMeters> allocators = new ConcurrentHashMap<>();
@@ -52,12 +54,17 @@ public final class Meters {
     }
     registrar = new Registrar(registry, common);
     lag = new LoopLag(registrar, TICK_MILLIS);
+    traces = new Traces(vertx);
     ticker = vertx.setPeriodic(TICK_MILLIS, id -> tick());
   }
 
   /** The registry in Prometheus' text format, if it has that. Call on a worker. */
   public Optional<String> scrape() {
     return hasPrometheus() ? Scrapes.of(registry) : Optional.empty();
+  }
+
+  public Traces traces() {
+    return traces;
   }
 
   /** An API call was answered; the code is 0 if no answer came. */
@@ -183,6 +190,7 @@ public final class Meters {
 
   private void tick() {
     lag.tick();
+    traces.tick();
     controllers.values().forEach(ControllerMeters::tick);
     BusMeters observed = bus;
     if (observed != null) {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.smallrye.mutiny.Multi;
 import io.vertx.core.Context;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Set;
@@ -36,6 +37,11 @@ final class BucketOwnership implements Ownership {
     @Override
     public long term(String workspace) {
       return yielded.test(workspace) ? 0 : byBucket[Buckets.of(workspace)];
+    }
+
+    @Override
+    public boolean isEmpty() {
+      return Arrays.stream(byBucket).allMatch(term -> term == 0);
     }
 
     @Override

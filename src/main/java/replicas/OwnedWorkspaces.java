@@ -19,6 +19,11 @@ public interface OwnedWorkspaces {
     return holds("");
   }
 
+  /** Whether no workspace at all is held. */
+  default boolean isEmpty() {
+    return equals(NONE);
+  }
+
   /** This replica's place among those that run the controller, from 0. */
   default int rank() {
     return 0;

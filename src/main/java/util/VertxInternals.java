@@ -15,10 +15,13 @@ import io.vertx.core.Vertx;
 import io.vertx.core.http.HttpConnection;
 import io.vertx.core.http.impl.HttpClientConnection;
 import io.vertx.core.internal.ContextInternal;
+import io.vertx.core.internal.VertxInternal;
 import io.vertx.core.net.SocketAddress;
 import io.vertx.core.spi.metrics.MetricsProvider;
+import io.vertx.core.spi.tracing.VertxTracer;
 import io.vertx.micrometer.impl.MicrometerMetrics;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** All that Tenure takes from outside the API of Vert.x, whose version an application chooses. */
 public final class VertxInternals {
@@ -60,6 +63,16 @@ public final class VertxInternals {
   public static Optional<String> verticleOf(Context context) {
     return Optional.ofNullable(((ContextInternal) context).deployment())
         .map(deployed -> deployed.deployment().identifier());
+  }
+
+  public static boolean hasTracer(Vertx vertx) {
+    return ((VertxInternal) vertx).tracer() != null;
+  }
+
+  /** The tracer that a context's Vert.x was built with, if any. */
+  @SuppressWarnings("unchecked") // What stands for a span is only ever handed back.
+  public static @Nullable VertxTracer<Object, Object> tracerOf(Context context) {
+    return ((ContextInternal) context).tracer();
   }
 
   /** The Micrometer registry that a Vert.x instance reports into, which its API does not tell. */

@@ -4,6 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import alloc.LeaseKind;
 import alloc.Reason;
+import alloc.pages.Holder;
+import alloc.pages.LeaseRecord;
+import alloc.policy.LeaseDecision;
 import alloc.policy.Refusal;
 import bus.transport.Bus;
 import bus.transport.BusLeases;
@@ -16,6 +19,7 @@ import io.vertx.core.eventbus.Message;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import kube.Key;
 import ledger.LeaseService;
 import metrics.AllocatorMeters;
 import metrics.Meters;
@@ -79,18 +83,40 @@ final class AllocatorVerticle extends VerticleBase {
 
   private void serveObject(Message<Object> request) {
     if (request.body() instanceof ObjectLeases.Serve serve) {
-      requireNonNull(desks.get(serve.kind())).serve(serve, served -> bus.reply(request, served));
+      requireNonNull(desks.get(serve.kind()))
+          .serve(serve, served -> answer(request, serve, served));
     } else if (request.body() instanceof ObjectLeases.Gone gone) {
       requireNonNull(desks.get(gone.kind())).gone(gone.uid());
       bus.reply(request, gone);
     }
   }
 
+  private void answer(Message<?> request, ObjectLeases.Serve serve, ObjectLeases.Served served) {
+    if (served.answer() instanceof LeaseDecision.Committing) {
+      Holder holder = requireNonNull(serve.ask().holder());
+      Key key = Key.of(holder.workspace(), holder.name());
+      meters.traces().committing(context, request, serve.kind().noun(), holder.uid(), key);
+    }
+    bus.reply(request, served);
+  }
+
   private void serveHost(Message<HostRequest> request) {
     LeaseKind kind = request.body().kind();
     LeaseService service = desks.get(kind);
     if (service != null) {
-      service.serveHost(request.body(), reply -> bus.reply(request, reply));
+      Runnable committed =
+          request.body() instanceof HostRequest.Acquire acquire
+              ? meters
+                  .traces()
+                  .committing(
+                      context, request, kind.noun(), () -> LeaseRecord.sealKeyOf(acquire.key()))
+              : () -> {};
+      service.serveHost(
+          request.body(),
+          reply -> {
+            committed.run();
+            bus.reply(request, reply);
+          });
     } else {
       String why =
           "no " + kind.noun() + "s are served; add " + kind.noun() + "lease to controllers";

@@ -13,6 +13,7 @@ import java.util.stream.Stream;
 import metrics.ControllerMeters;
 import metrics.ControllerMeters.Load;
 import metrics.Meters;
+import metrics.history.Health;
 import metrics.history.PastRun;
 import metrics.history.RunReport;
 import org.jspecify.annotations.Nullable;
@@ -28,7 +29,8 @@ public record Explanation(
     String kind,
     String workspace,
     String name,
-    PastRun.State state,
+    Health.State state,
+    String reason,
     int queued,
     List<Run> runs) {
 
@@ -45,7 +47,8 @@ public record Explanation(
       double ranSeconds,
       RunReport.Result result,
       String detail,
-      @Nullable Instant nextAt) {
+      @Nullable Instant nextAt,
+      String traceId) {
 
     /** Keeps a reconciler's "practically never" within what a date can hold. */
     private static final Duration FAR = Duration.ofDays(36_500);
@@ -59,8 +62,9 @@ public record Explanation(
           report.waitedNanos() / 1e9,
           report.ranNanos() / 1e9,
           report.result(),
-          report.detail(),
-          report.next() == null ? null : ended.plus(Collections.min(List.of(report.next(), FAR))));
+          report.health().reason(),
+          report.next() == null ? null : ended.plus(Collections.min(List.of(report.next(), FAR))),
+          report.traceId());
     }
   }
 
@@ -98,7 +102,8 @@ public record Explanation(
         load.kind(),
         last.report().place(),
         last.report().qualifiedName(),
-        last.state(),
+        last.report().health().state(),
+        last.report().health().reason(),
         load.queued(),
         last.andEarlier().map(Run::of).toList());
   }

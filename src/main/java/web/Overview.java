@@ -9,6 +9,7 @@ import metrics.AddressMeters.Flow;
 import metrics.ControllerMeters;
 import metrics.ControllerMeters.Load;
 import metrics.Meters;
+import metrics.history.Health;
 import metrics.history.PastRun;
 import metrics.history.RunReport;
 import metrics.history.Trend;
@@ -36,7 +37,7 @@ record Overview(
 
   /** An object whose last run failed or left it waiting. */
   record Trouble(
-      String kind, String workspace, String name, PastRun.State state, Explanation.Run last) {}
+      String kind, String workspace, String name, Health.State state, Explanation.Run last) {}
 
   private record Troubled(String kind, PastRun run) {}
 
@@ -48,9 +49,7 @@ record Overview(
       Load load = controller.load();
       loads.add(load);
       controller.work().forEach(some -> work.merge(some.workspace(), some, Work::plus));
-      controller.lastRuns().stream()
-          .filter(run -> run.state() != PastRun.State.SETTLED)
-          .forEach(run -> troubled.add(new Troubled(load.kind(), run)));
+      controller.troubled().forEach(run -> troubled.add(new Troubled(load.kind(), run)));
     }
     return new Overview(
         readiness.failing(),
@@ -69,7 +68,7 @@ record Overview(
   /** Failures first, in an order that holds still between refreshes, and a few per workspace. */
   private static List<Trouble> someOf(List<Troubled> troubled) {
     troubled.sort(
-        Comparator.comparing((Troubled each) -> each.run().state())
+        Comparator.comparing((Troubled each) -> each.run().report().health().state())
             .reversed()
             .thenComparing(each -> each.run().report().place())
             .thenComparing(each -> each.run().report().name()));
@@ -84,7 +83,7 @@ record Overview(
                 each.kind(),
                 report.place(),
                 report.qualifiedName(),
-                each.run().state(),
+                report.health().state(),
                 Explanation.Run.of(each.run())));
       }
     }

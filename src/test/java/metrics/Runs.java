@@ -2,6 +2,7 @@ package metrics;
 
 import java.time.Duration;
 import java.util.Set;
+import metrics.history.Health;
 import metrics.history.RunReport;
 import metrics.history.RunReport.Result;
 
@@ -25,6 +26,8 @@ public final class Runs {
         30_000_000,
         result,
         detail,
-        next);
+        next,
+        Health.SETTLED,
+        "");
   }
 }

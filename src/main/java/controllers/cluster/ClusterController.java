@@ -67,6 +67,9 @@ public final class ClusterController {
     Cluster.FrontStatus front =
         (isServed ? reading : FrontReading.NOT_SERVED)
             .statusOf(cluster.name(), grants.of(request.workspace(), cluster.name()));
+    if (isServed && reading.problem() != null) {
+      request.note("FrontNotReady", reading.problem());
+    }
     return request.applyStatus(new Cluster.Status(front)).replaceWith(Outcome.DONE);
   }
 

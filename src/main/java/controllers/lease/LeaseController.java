@@ -126,6 +126,7 @@ public final class LeaseController {
               current ->
                   current ? serve(lease, request, true) : Uni.createFrom().item(Outcome.DONE));
     }
+    request.note("Committing", "the ledger has yet to store its grant");
     return Uni.createFrom().item(Outcome.DONE);
   }
 

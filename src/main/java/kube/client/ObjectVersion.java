@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import kube.Key;
 import kube.RawObject;
 import kube.UndecodableException;
+import metrics.history.Health;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import util.Json;
@@ -104,6 +105,12 @@ public final class ObjectVersion implements RawObject {
     } catch (JacksonException e) {
       throw new UndecodableException(key, type, e);
     }
+  }
+
+  /** What the status says of how the object fares. A summary has no conditions. */
+  public Health health() {
+    StatusSigns signs = StatusSigns.in(json);
+    return Health.of(signs.phase(), signs.conditions());
   }
 
   /** The size of the whole object, in bytes of JSON. */

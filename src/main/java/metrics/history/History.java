@@ -1,81 +1,95 @@
 package metrics.history;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
+import kube.Key;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The last runs of one controller's objects, in bounded memory. Those that ran longest ago are
- * forgotten first. An object in trouble may not run again for hours, so some are pinned, a few from
- * each workspace: no tenant's flood pushes out another's. Its owner's lock guards it.
+ * The last runs of one controller's objects. Those that ran longest ago are forgotten first, but
+ * never the last run of an object in trouble: it may not run again for hours, and no tenant's flood
+ * may hide it. Its owner's lock guards it.
  */
 public final class History {
   static final int RUNS_PER_OBJECT = 8;
   static final int MAX_RUNS = 16_384;
-  static final int MAX_PINNED = 1000;
-  static final int PINNED_PER_WORKSPACE = 20;
   static final int MAX_DETAIL = 500;
 
-  private final Map<String, PastRun> recent = new LinkedHashMap<>();
-  private final Map<String, PastRun> pinned = new HashMap<>();
-  private final Map<String, Integer> pinsByWorkspace = new HashMap<>();
+  private final Map<Key, PastRun> recent = new LinkedHashMap<>();
+  private final Map<Key, PastRun> troubled = new HashMap<>();
   private int recentRuns;
 
   public void add(RunReport report, long now) {
-    String id = idOf(report);
-    PastRun before = remove(id);
-    PastRun run =
-        new PastRun(
-            report.shortenedTo(MAX_DETAIL),
-            now,
-            before == null ? null : before.newest(RUNS_PER_OBJECT - 1));
-    if (run.state() != PastRun.State.SETTLED
-        && pinned.size() < MAX_PINNED
-        && pinsByWorkspace.getOrDefault(report.workspace(), 0) < PINNED_PER_WORKSPACE) {
-      pinned.put(id, run);
-      pinsByWorkspace.merge(report.workspace(), 1, Integer::sum);
-      return;
-    }
-    recent.put(id, run);
-    recentRuns += run.length();
-    while (recentRuns > MAX_RUNS) {
-      remove(recent.keySet().iterator().next());
+    PastRun before = remove(report.key());
+    PastRun earlier = before == null ? null : before.newest(RUNS_PER_OBJECT - 1);
+    keep(report.with(report.status(), MAX_DETAIL), now, now, before, earlier);
+  }
+
+  /** Takes the status that somebody else has written to a remembered object since its last run. */
+  public void restate(Key key, Health status, long now) {
+    PastRun last = recent.getOrDefault(key, troubled.get(key));
+    if (last != null && !last.report().status().equals(status)) {
+      remove(key);
+      keep(last.report().with(status, MAX_DETAIL), last.endedAt(), now, last, last.before());
     }
   }
 
   public void keepOnly(Predicate<String> workspaces) {
     for (PastRun run : lastRuns()) {
       if (!workspaces.test(run.report().workspace())) {
-        remove(idOf(run.report()));
+        remove(run.report().key());
       }
     }
   }
 
   public List<PastRun> lastRuns() {
     List<PastRun> all = new ArrayList<>(recent.values());
-    all.addAll(pinned.values());
+    troubled.forEach(
+        (key, run) -> {
+          if (!recent.containsKey(key)) {
+            all.add(run);
+          }
+        });
     return all;
   }
 
-  private static String idOf(RunReport report) {
-    return report.workspace() + "/" + report.qualifiedName();
+  public List<PastRun> troubled() {
+    return new ArrayList<>(troubled.values());
   }
 
-  private @Nullable PastRun remove(String id) {
-    PastRun run = recent.remove(id);
-    if (run != null) {
-      recentRuns -= run.length();
-      return run;
+  private void keep(
+      RunReport report,
+      long endedAt,
+      long now,
+      @Nullable PastRun replaced,
+      @Nullable PastRun earlier) {
+    boolean trouble = report.health().state().isTrouble();
+    boolean lasting = replaced != null && replaced.report().health().state().isTrouble() == trouble;
+    PastRun run =
+        new PastRun(report, endedAt, lasting ? requireNonNull(replaced).since() : now, earlier);
+    Key key = report.key();
+    if (trouble) {
+      troubled.put(key, run);
     }
-    run = pinned.remove(id);
-    if (run != null) {
-      pinsByWorkspace.computeIfPresent(
-          run.report().workspace(), (any, pins) -> pins == 1 ? null : pins - 1);
+    recent.put(key, run);
+    recentRuns += run.length();
+    while (recentRuns > MAX_RUNS) {
+      Key oldest = recent.keySet().iterator().next();
+      recentRuns -= requireNonNull(recent.remove(oldest)).length();
+      troubled.computeIfPresent(oldest, (same, last) -> last.newest(1));
     }
-    return run;
+  }
+
+  private @Nullable PastRun remove(Key key) {
+    PastRun inTrouble = troubled.remove(key);
+    PastRun run = recent.remove(key);
+    recentRuns -= run == null ? 0 : run.length();
+    return run == null ? inTrouble : run;
   }
 }

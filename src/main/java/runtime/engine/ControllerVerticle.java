@@ -181,7 +181,11 @@ public final class ControllerVerticle<T extends HasMetadata> extends VerticleBas
       // Kinds such as ConfigMap have no generation, so any change may be to their content.
       if (controller.options.anyChange || !MergePatch.hasSameContent(before, after)) {
         scheduler().touch(key, watchCause);
+      } else {
+        scheduler().changedAside(after);
       }
+    } else if (!known) {
+      scheduler().changedAside(after);
     }
   }
 

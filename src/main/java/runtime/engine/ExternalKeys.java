@@ -8,10 +8,12 @@ import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiConsumer;
 import java.util.function.Supplier;
 import kube.Key;
+import metrics.tracing.Traces;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -27,7 +29,7 @@ final class ExternalKeys {
   /** A source of signals, each as the deferred mapping of it to keys. */
   record Forward(String cause, Multi<Supplier<Collection<Key>>> source) {}
 
-  private record Signal(String cause, Supplier<Collection<Key>> keys) {}
+  private record Signal(String cause, Supplier<Collection<Key>> keys, Executor trace) {}
 
   /** Signals taken in one turn of the event loop, so that a fast sender cannot hold it. */
   private static final int BATCH = 1024;
@@ -46,7 +48,7 @@ final class ExternalKeys {
   }
 
   void add(String cause, Supplier<Collection<Key>> keys) {
-    waiting.add(new Signal(cause, keys));
+    waiting.add(new Signal(cause, keys, Traces.sender()));
     wake();
   }
 
@@ -86,9 +88,10 @@ final class ExternalKeys {
       if (signal == null) {
         return;
       }
-      guarded(
+      Runnable queueing =
           () ->
-              signal.keys().get().forEach(key -> guarded(() -> queue.accept(key, signal.cause()))));
+              signal.keys().get().forEach(key -> guarded(() -> queue.accept(key, signal.cause())));
+      signal.trace().execute(() -> guarded(queueing));
     }
     wake();
   }

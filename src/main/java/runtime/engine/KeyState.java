@@ -4,6 +4,7 @@ import io.smallrye.mutiny.subscription.Cancellable;
 import java.util.ArrayList;
 import java.util.List;
 import kube.Key;
+import metrics.tracing.RunTrace;
 import org.jspecify.annotations.Nullable;
 
 /** What the scheduler remembers of one key. It exists only while there is something to remember. */
@@ -19,6 +20,9 @@ final class KeyState {
   @Nullable Run<?> run;
   @Nullable Cancellable timer;
   long queuedAt;
+
+  /** The trace of the run that is due; null without a tracer. */
+  @Nullable RunTrace trace;
 
   /** A change came during the run that may be no more than the echo of its own write. */
   boolean touched;

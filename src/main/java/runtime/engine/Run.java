@@ -26,6 +26,7 @@ import kube.UndecodableException;
 import kube.Workspace;
 import kube.client.Failures;
 import kube.client.ObjectVersion;
+import metrics.history.Health;
 import metrics.history.RunReport.Result;
 import org.jspecify.annotations.Nullable;
 import replicas.Ownership;
@@ -73,7 +74,7 @@ final class Run<T extends HasMetadata> {
     this.ownership = ownership;
     this.state = state;
     this.home = home;
-    context = VertxInternals.duplicate(home);
+    context = state.trace == null ? VertxInternals.duplicate(home) : state.trace.start();
     reads = sources.newReads();
   }
 
@@ -393,6 +394,17 @@ final class Run<T extends HasMetadata> {
       return detail;
     }
     return detail + (detail.isEmpty() ? "" : "; ") + workspace.doubt();
+  }
+
+  /** What the object says of itself, as the run leaves it. */
+  Health status() {
+    ObjectVersion cached = sources.own().cache().get(state.key);
+    ObjectVersion last = cached == null || cached.isWhole() || object == null ? cached : object;
+    Health status = last == null ? Health.GONE : last.health();
+    boolean held = last != null && last.deleting() && outcome instanceof Outcome.Waiting;
+    return held && !status.state().isTrouble()
+        ? new Health(Health.State.WAITING, "Deleting: the controller keeps its finalizer")
+        : status;
   }
 
   /** What the application threw, which deserves a stack trace where a failed call does not. */

@@ -15,9 +15,11 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import kube.Key;
+import kube.client.ObjectVersion;
 import metrics.ControllerMeters;
 import metrics.history.RunReport;
 import metrics.history.RunReport.Result;
+import metrics.tracing.RunTrace;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -132,10 +134,21 @@ final class Scheduler {
     }
   }
 
+  /** Takes note of a change to an object that causes no run. */
+  void changedAside(ObjectVersion object) {
+    if (object.isWhole()) {
+      meters.restated(object.key(), object.health());
+    }
+  }
+
   /** Cancels the runs and timers of workspaces that this replica no longer holds. */
   void keepOnly(OwnedWorkspaces owned) {
     announced = owned;
-    meters.keepOnly(owned::holds);
+    if (owned.isEmpty()) {
+      meters.holdsNothing();
+    } else {
+      meters.holds(owned::holds);
+    }
     for (String workspace : List.copyOf(slots.keySet())) {
       if (!owned.holds(workspace)) {
         List.copyOf(slots.getOrDefault(workspace, Map.of()).values()).forEach(this::abandon);
@@ -176,6 +189,11 @@ final class Scheduler {
   }
 
   private void schedule(KeyState state, String cause) {
+    state.trace =
+        environment
+            .meters()
+            .traces()
+            .woken(state.trace, context, controller.name, state.key, cause);
     state.cancelTimer();
     if (state.cause == null) {
       state.cause = cause;
@@ -226,6 +244,8 @@ final class Scheduler {
     long began = System.nanoTime();
     long waited = began - state.queuedAt;
     Run<?> run = newRun.apply(state);
+    RunTrace trace = state.trace;
+    state.trace = null;
     state.cause = null;
     state.touched = false;
     state.undecodable = false;
@@ -236,8 +256,7 @@ final class Scheduler {
     run.start(
         requeue -> {
           Key key = state.key;
-          meters.finished(
-              run,
+          RunReport report =
               new RunReport(
                   key.workspace(),
                   run.path(),
@@ -248,7 +267,13 @@ final class Scheduler {
                   System.nanoTime() - began,
                   requeue.result(),
                   run.detail(),
-                  requeue.delay()));
+                  requeue.delay(),
+                  run.status(),
+                  trace == null ? "" : trace.id());
+          meters.finished(run, report);
+          if (trace != null) {
+            trace.end(report);
+          }
           queue.done(turn);
           finished(state, run, requeue);
         });
@@ -323,6 +348,9 @@ final class Scheduler {
     String workspace = state.key.workspace();
     Map<Key, KeyState> keys = requireNonNull(slots.get(workspace));
     keys.remove(state.key);
+    if (state.trace != null) {
+      state.trace.end(null);
+    }
     if (keys.isEmpty()) {
       slots.remove(workspace);
       onIdleWorkspace.accept(workspace);

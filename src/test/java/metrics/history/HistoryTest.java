@@ -3,6 +3,7 @@ package metrics.history;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.stream.IntStream;
+import kube.Key;
 import metrics.Runs;
 import metrics.history.RunReport.Result;
 import org.junit.jupiter.api.Test;
@@ -19,11 +20,11 @@ class HistoryTest {
     assertThat(history.lastRuns()).hasSize(1);
     assertThat(history.lastRuns().get(0).andEarlier().map(PastRun::endedAt))
         .containsExactly(19L, 18L, 17L, 16L, 15L, 14L, 13L, 12L);
-    assertThat(history.lastRuns().get(0).report().detail()).hasSize(History.MAX_DETAIL + 3);
+    assertThat(history.lastRuns().get(0).report().detail()).hasSize(History.MAX_DETAIL);
   }
 
   @Test
-  void aFloodStaysWithinTheBoundAndSparesAnotherTenantsTrouble() {
+  void aFloodCostsEarlierRunsButHidesNoTrouble() {
     history.add(Runs.of("quiet", "stuck", Result.SUCCESS, "PoolExhausted"), 0);
     history.add(Runs.of("quiet", "healed", Result.ERROR, "boom"), 0);
     history.add(Runs.of("quiet", "healed", Result.SUCCESS, ""), 0);
@@ -31,10 +32,26 @@ class HistoryTest {
       history.add(Runs.of("loud", "n" + i / 2, Result.ERROR, "boom"), i);
     }
 
-    assertThat(history.lastRuns().stream().mapToInt(PastRun::length).sum())
-        .isEqualTo(History.MAX_RUNS + 2 * History.PINNED_PER_WORKSPACE + 1);
+    assertThat(history.troubled()).hasSize(50_001);
+    assertThat(history.lastRuns().stream().mapToInt(run -> run.length() - 1).sum())
+        .as("earlier runs")
+        .isEqualTo(History.MAX_RUNS / 2);
     history.keepOnly("quiet"::equals);
     assertThat(history.lastRuns()).extracting(run -> run.report().name()).containsExactly("stuck");
+  }
+
+  @Test
+  void troubleDatesFromItsStartAndEndsWithAnothersWriteToo() {
+    history.add(Runs.of("acme", "a", Result.SUCCESS, ""), 1);
+    history.restate(Key.of("acme", "a"), new Health(Health.State.WAITING, "Slow: wait"), 2);
+    history.restate(Key.of("acme", "unknown"), new Health(Health.State.WAITING, "Slow: wait"), 2);
+    assertThat(history.troubled()).extracting(PastRun::since).containsExactly(2L);
+    history.restate(Key.of("acme", "a"), Health.SETTLED, 3);
+    assertThat(history.troubled()).isEmpty();
+
+    history.add(Runs.of("acme", "a", Result.REQUEUE, ""), 4);
+    history.add(Runs.of("acme", "a", Result.ERROR, "boom"), 5);
+    assertThat(history.troubled()).extracting(PastRun::since).containsExactly(4L);
   }
 
   @Test

@@ -25,6 +25,7 @@ import java.util.spi.ToolProvider;
 import java.util.stream.IntStream;
 import metrics.ControllerMeters;
 import metrics.Meters;
+import metrics.history.Health;
 import metrics.history.RunReport;
 import org.slf4j.LoggerFactory;
 import settings.Settings;
@@ -181,7 +182,9 @@ public final class MetricsBench {
             9_000_000,
             RunReport.Result.SUCCESS,
             "",
-            null);
+            null,
+            Health.SETTLED,
+            "");
     controller.queued(1);
     controller.started(run, 0);
     meters.apiAnswered("PATCH", "api:6443", 200);
