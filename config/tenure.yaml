@@ -59,6 +59,10 @@ ports:
       workspaces:
       coolDown: 5m
 
+history: # who held what, for `tenure who`
+  retention: 30d
+  maxEntries: 10000 # per root:NAME with all below it, for subnets and again for ports
+
 front: # docs/cluster.md
   socket: # the control socket of `tenure front`
   workspaces: [] # the paths whose Clusters it serves

@@ -107,6 +107,10 @@ final class HostRequests {
     unread.clear();
   }
 
+  boolean isServing(String key) {
+    return lines.containsKey(key);
+  }
+
   boolean isIdle() {
     return lines.isEmpty();
   }

@@ -6,15 +6,18 @@ import alloc.LeaseKey;
 import alloc.LeaseKind;
 import alloc.Reason;
 import alloc.pages.Holder;
+import alloc.pages.Holding;
 import alloc.pages.LeaseRecord;
 import alloc.pages.LedgerException;
 import alloc.policy.Allocator;
 import alloc.policy.LeaseDecision;
 import alloc.policy.LeaseRequest;
 import alloc.policy.PoolReport;
+import alloc.values.Block;
 import bus.Grant;
 import bus.transport.Bus;
 import bus.transport.BusLeases;
+import bus.transport.Holdings;
 import bus.transport.HostRequest;
 import bus.transport.ObjectLeases;
 import io.vertx.core.Context;
@@ -175,6 +178,18 @@ public final class LeaseService {
 
   public List<PoolReport> reports() {
     return session.allocator.reports(around.leases()::doubt);
+  }
+
+  /** The grants and cooling values that overlap a value. */
+  public Holdings.Reply holdings(Block value) {
+    return session.ready()
+        ? new Holdings.Reply(
+            session.allocator.memory().stream()
+                .filter(entry -> entry.value().overlaps(value))
+                .map(Holding::of)
+                .toList(),
+            "")
+        : new Holdings.Reply(List.of(), problem);
   }
 
   /** Each pool's use; nothing while the ledger is not loaded. */

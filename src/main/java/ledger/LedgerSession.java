@@ -16,6 +16,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.event.Level;
 
@@ -56,6 +57,7 @@ final class LedgerSession implements Allocator.Events, PageStore.Listener, Sweep
 
   private final Surroundings around;
   private final ChangePublisher publisher;
+  private final Chronicle chronicle;
   private final Listener listener;
 
   /** An earlier session's, until the first census has been applied. */
@@ -92,6 +94,7 @@ final class LedgerSession implements Allocator.Events, PageStore.Listener, Sweep
     }
     store = new PageStore(around, allocator.pageSet(), this);
     hosts = new HostRequests(around, allocator, store, this::commit);
+    chronicle = new Chronicle(around, allocator, hosts);
     sweeper = new Sweeper(around, store, allocator, inherited != null, relisting, this);
   }
 
@@ -194,6 +197,9 @@ final class LedgerSession implements Allocator.Events, PageStore.Listener, Sweep
 
   @Override
   public void changed(@Nullable LeaseRecord before, @Nullable LeaseRecord after) {
+    if (ready) {
+      chronicle.changed(before, after);
+    }
     if (ready && before != null) {
       publisher.changed(before, true);
     }
@@ -227,7 +233,8 @@ final class LedgerSession implements Allocator.Events, PageStore.Listener, Sweep
   }
 
   @Override
-  public void settling() {
+  public void settling(Predicate<String> gained) {
+    chronicle.gained(gained);
     settling = true;
     if (inherited != null) {
       allocator.remember(inherited.records());

@@ -44,8 +44,8 @@ final class Sweeper implements LeaseServer.Watcher {
 
   /** Told of each census. */
   interface Listener {
-    /** Called just before the census is applied. */
-    void settling();
+    /** Called just before the census is applied, with the workspaces that it opens. */
+    void settling(Predicate<String> gained);
 
     /** The allocator may have something to write or to say. */
     void changed();
@@ -264,7 +264,7 @@ final class Sweeper implements LeaseServer.Watcher {
             around.servesObjects()
                 && answersFor.test(workspace)
                 && (!wasOpen.test(workspace) || isOn(wereUnlisted, workspace));
-    listener.settling();
+    listener.settling(gained);
     allocator.settle(found, gained, around.now());
     if (answersLost) {
       answersLost = false;

@@ -51,6 +51,7 @@ public record Settings(
     ReplicaSettings replicas,
     SubnetSettings subnets,
     PortSettings ports,
+    HistorySettings history,
     FrontSettings front,
     ChildApplicationSettings childApplication,
     HostProcessSettings hostProcess,

@@ -8,8 +8,10 @@ import alloc.pages.Holder;
 import alloc.pages.LeaseRecord;
 import alloc.policy.LeaseDecision;
 import alloc.policy.Refusal;
+import alloc.values.Block;
 import bus.transport.Bus;
 import bus.transport.BusLeases;
+import bus.transport.Holdings;
 import bus.transport.HostRequest;
 import bus.transport.ObjectLeases;
 import bus.transport.Pools;
@@ -60,6 +62,7 @@ final class AllocatorVerticle extends VerticleBase {
     bus.consume(ObjectLeases.REQUESTS, this::serveObject);
     bus.consume(BusLeases.REQUESTS, this::serveHost);
     bus.consume(Pools.REQUESTS, this::report);
+    bus.consume(Holdings.RECORDED, this::findHoldings);
 
     return Future.succeededFuture();
   }
@@ -123,6 +126,14 @@ final class AllocatorVerticle extends VerticleBase {
       bus.reply(
           request, new HostRequest.Reply(List.of(), new Refusal(Reason.ALLOCATE_FAILED, why)));
     }
+  }
+
+  private void findHoldings(Message<Holdings.Query> query) {
+    Block value = query.body().value();
+    LeaseService service = desks.get(value.kind());
+    String problem = "this replica serves no " + value.kind().noun() + "s";
+    bus.reply(
+        query, service == null ? new Holdings.Reply(List.of(), problem) : service.holdings(value));
   }
 
   private void report(Message<LeaseKind> request) {

@@ -17,6 +17,8 @@ import java.util.stream.Stream;
 import kube.client.Connection;
 import kube.workspaces.Kube;
 import kube.workspaces.Notices;
+import ledger.LeaseService;
+import ledger.history.HistoryVerticle;
 import metrics.Meters;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -93,8 +95,12 @@ final class Operator {
     readiness.add("replica", membership::problem);
     readiness.add("state-directory", membership::stateDirectoryProblem);
     readiness.add("workspaces", kube.provider()::problem);
-    AllocatorVerticle allocator =
-        new AllocatorVerticle(wiring.bus(), meters, BuiltIns.leaseServices(wiring));
+    List<LeaseService.Setup> kinds = BuiltIns.leaseServices(wiring);
+    if (!kinds.isEmpty()) {
+      parts.deployService(
+          new HistoryVerticle(kube, wiring.bus(), settings.history()), ThreadingModel.WORKER);
+    }
+    AllocatorVerticle allocator = new AllocatorVerticle(wiring.bus(), meters, kinds);
     readiness.add("ledger", allocator::problem);
     parts.deployService(allocator, ThreadingModel.WORKER);
     if (settings.http().listen() != null) {

@@ -8,6 +8,7 @@ import alloc.policy.LeaseDecision;
 import alloc.policy.ShownGrant;
 import bus.Change;
 import bus.Grant;
+import bus.transport.Holdings;
 import bus.transport.HostRequest;
 import bus.transport.ObjectLeases;
 import io.netty.channel.Channel;
@@ -337,6 +338,12 @@ final class SimulatedReplica extends Simulation.Process implements Timers, Outle
           }
         });
   }
+
+  @Override
+  public void publish(Holdings.Ended ended) {}
+
+  @Override
+  public void chronicle(String message) {}
 
   @Override
   public void log(Level level, String message) {

@@ -7,6 +7,7 @@ import alloc.pages.Holder;
 import alloc.pages.LeaseRecord;
 import alloc.pages.PageSet;
 import alloc.policy.LeaseDecision.Refused;
+import alloc.values.Block;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -346,7 +347,21 @@ public final class Allocator {
     }
   }
 
-  private boolean isOurs(LeaseRecord entry) {
+  /** The other values that a record's holder has, which in a move is the one that it leaves. */
+  public List<Block> othersOf(LeaseRecord entry) {
+    return inventory.heldBy(entry.holderId()).stream()
+        .filter(other -> !other.id().equals(entry.id()) && !pageSet.isDoomed(other))
+        .map(LeaseRecord::value)
+        .toList();
+  }
+
+  /** The freed values that are cooling or kept. */
+  public List<LeaseRecord> cooling() {
+    return inventory.cooling().all();
+  }
+
+  /** Whether the record is of a lease in a workspace that this replica answers for. */
+  public boolean isOurs(LeaseRecord entry) {
     return entry.holder() != null && answersFor.test(entry.holder().workspace());
   }
 

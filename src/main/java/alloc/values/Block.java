@@ -37,6 +37,13 @@ public record Block(Family family, BigInteger first, int length) implements Comp
         .map(Block::port);
   }
 
+  /** Reads a port number, a CIDR block or one address; empty for anything else. */
+  public static Optional<Block> parse(String text) {
+    return read(LeaseKind.PORT, text)
+        .or(() -> read(LeaseKind.SUBNET, text))
+        .or(() -> read(LeaseKind.SUBNET, text + (text.contains(":") ? "/128" : "/32")));
+  }
+
   /** The fewest blocks that make up an inclusive range, lowest first. */
   public static List<Block> spanning(Family family, BigInteger first, BigInteger last) {
     IPAddress from = address(family, first);
@@ -44,6 +51,10 @@ public record Block(Family family, BigInteger first, int length) implements Comp
     return Stream.of(from.spanWithPrefixBlocks(address(family, last)))
         .map(block -> new Block(family, block.getValue(), block.getPrefixLength() - unused))
         .toList();
+  }
+
+  public LeaseKind kind() {
+    return family == Family.PORT ? LeaseKind.PORT : LeaseKind.SUBNET;
   }
 
   /** How many bits vary inside the block. */
