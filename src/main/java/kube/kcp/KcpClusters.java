@@ -243,6 +243,8 @@ final class KcpClusters {
     String was = old == null ? "" : old.shard();
     return all.stream()
         .filter(binding -> anchors.isEmpty() || anchors.containsKey(binding.uid()))
+        .filter(
+            binding -> binding.shard().equals(was) || canLeave(was, binding.shard(), anchors, all))
         .min(
             Comparator.comparing(
                     (KcpBinding each) -> !context.isCurrent(each.export(), each.shard()))
@@ -250,6 +252,21 @@ final class KcpClusters {
                 .thenComparing(KcpBinding::created))
         .map(KcpBinding::shard)
         .orElse(anchors.isEmpty() ? null : was);
+  }
+
+  /**
+   * Exports learn a shard's new address one by one. A cluster that went with the first would seem
+   * to have unbound the others, and all its objects of their kinds would seem deleted.
+   */
+  private boolean canLeave(
+      String was, String to, Map<String, String> anchors, List<KcpBinding> all) {
+    return all.stream()
+        .filter(left -> left.shard().equals(was) && anchors.containsKey(left.uid()))
+        .filter(
+            left -> all.stream().noneMatch(b -> b.uid().equals(left.uid()) && b.shard().equals(to)))
+        .noneMatch(
+            left ->
+                context.isCurrent(left.export(), was) || !context.knowsBindings(left.export(), to));
   }
 
   private KcpIdentity prove(
