@@ -1,7 +1,6 @@
 package cli;
 
 import api.SubnetLease;
-import io.fabric8.kubernetes.client.internal.KubeConfigUtils;
 import io.vertx.core.net.OpenSSLEngineOptions;
 import util.Json;
 
@@ -16,7 +15,7 @@ final class Preload {
   }
 
   private static void initialise() {
-    KubeConfigUtils.parseConfigFromString("kind: Config");
+
     OpenSSLEngineOptions.isAvailable();
     Json.MAPPER.readerFor(SubnetLease.class);
     Json.MAPPER.writerFor(SubnetLease.Status.class);

@@ -6,21 +6,32 @@ import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.handler.flush.FlushConsolidationHandler;
+import io.netty.resolver.HostsFileEntriesProvider;
 import io.vertx.core.Context;
 import io.vertx.core.Deployable;
 import io.vertx.core.DeploymentOptions;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import io.vertx.core.Vertx;
+import io.vertx.core.dns.AddressResolverOptions;
 import io.vertx.core.http.HttpConnection;
 import io.vertx.core.http.impl.HttpClientConnection;
 import io.vertx.core.internal.ContextInternal;
 import io.vertx.core.internal.VertxInternal;
+import io.vertx.core.internal.resolver.NameResolver;
 import io.vertx.core.net.SocketAddress;
 import io.vertx.core.spi.metrics.MetricsProvider;
 import io.vertx.core.spi.tracing.VertxTracer;
 import io.vertx.micrometer.impl.MicrometerMetrics;
+import java.io.File;
+import java.io.IOException;
+import java.io.StringReader;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** All that Tenure takes from outside the API of Vert.x, whose version an application chooses. */
@@ -80,6 +91,43 @@ public final class VertxInternals {
     return ((MetricsProvider) vertx).getMetrics() instanceof MicrometerMetrics host
         ? Optional.of(host.registry())
         : Optional.empty();
+  }
+
+  /** Every address of a host, by the resolver of Vert.x, which gives its clients only the first. */
+  public static Future<List<InetAddress>> resolveAll(Vertx vertx, String host) {
+    ContextInternal caller = (ContextInternal) vertx.getOrCreateContext();
+    NameResolver resolver = caller.owner().nameResolver();
+    return caller
+        .executeBlocking(() -> inHostsFile(resolver.options(), host), false)
+        .compose(
+            listed -> {
+              if (!listed.isEmpty()) {
+                return Future.succeededFuture(listed);
+              }
+              var found = caller.<List<InetSocketAddress>>promise();
+              resolver
+                  .nettyAddressResolverGroup()
+                  .getResolver(caller.nettyEventLoop())
+                  .resolveAll(InetSocketAddress.createUnresolved(host, 0))
+                  .addListener(found);
+              return found
+                  .future()
+                  .map(all -> all.stream().map(InetSocketAddress::getAddress).toList());
+            });
+  }
+
+  private static List<InetAddress> inHostsFile(AddressResolverOptions options, String host)
+      throws IOException {
+    HostsFileEntriesProvider.Parser parser = HostsFileEntriesProvider.parser();
+    HostsFileEntriesProvider entries =
+        options.getHostsPath() != null
+            ? parser.parseSilently(new File(options.getHostsPath()))
+            : options.getHostsValue() != null
+                ? parser.parse(new StringReader(options.getHostsValue().toString()))
+                : parser.parseSilently();
+    return Stream.of(entries.ipv4Entries(), entries.ipv6Entries())
+        .flatMap(family -> family.getOrDefault(host.toLowerCase(Locale.ROOT), List.of()).stream())
+        .toList();
   }
 
   /** Makes the requests of one turn of the event loop share a TLS record and a system call. */

@@ -1,110 +1,92 @@
 package kube.client;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNullElse;
+import static java.util.Objects.requireNonNull;
 
-import io.fabric8.kubernetes.api.model.AuthInfo;
-import io.fabric8.kubernetes.api.model.NamedAuthInfo;
-import io.fabric8.kubernetes.client.Config;
-import io.fabric8.kubernetes.client.internal.KubeConfigUtils;
-import io.fabric8.kubernetes.client.internal.SSLUtils;
 import io.vertx.core.net.ClientSSLOptions;
 import io.vertx.core.net.KeyCertOptions;
 import io.vertx.core.net.TrustOptions;
 import java.io.ByteArrayInputStream;
-import java.io.File;
 import java.io.IOException;
-import java.io.InputStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.KeyStore;
+import java.security.cert.Certificate;
 import java.security.cert.CertificateFactory;
-import java.util.Base64;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import javax.net.ssl.TrustManagerFactory;
-import javax.net.ssl.X509KeyManager;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
 import util.Urls;
 
 /**
- * The API server's address and the credentials for it at one moment. Loading reads files and may
- * run a credential plugin, so it belongs on a worker.
+ * The API server's address, and the trust and credentials for it at one moment. Loading reads files
+ * and may run a credential plugin, so it belongs on a worker.
  */
 public final class Connection {
-  private static final String NO_SERVER = "https://kubernetes.default.svc/";
+  private static final String NO_AUTHORITY = "certificate-authority is not a certificate in PEM";
 
-  private static final Pattern CERTIFICATE =
-      Pattern.compile("-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----");
-
-  private final @Nullable Path kubeconfig;
+  private final Kubeconfig config;
   private final String server;
+  private final String authority;
+  private final Credential credential;
+  private final String problem;
+  private final Proxies proxies;
   private final Map<String, List<String>> headers = new HashMap<>();
-  private final ClientSSLOptions tls;
-  private final String certificate;
+  private final ClientSSLOptions tls = new ClientSSLOptions().setUseAlpn(true);
+  private final boolean needsJdkEngine;
 
-  private Connection(@Nullable Path kubeconfig, Config config)
-      throws IOException, GeneralSecurityException {
-    this.kubeconfig = kubeconfig;
-    server = config.getMasterUrl().replaceAll("/+$", "");
-    AuthInfo user = userOf(config);
-    String token = token(config, user);
-    if (token != null) {
-      headers.put("authorization", List.of("Bearer " + token.strip()));
+  /** What a plugin last gave is kept until it is due or, with {@code refused}, has met a 401. */
+  private Connection(Kubeconfig config, @Nullable Connection before, boolean refused) {
+    this.config = config;
+    server = config.server();
+    proxies = new Proxies(config);
+    KubeconfigEntry cluster = config.cluster();
+    authority = cluster.pem("certificate-authority");
+    boolean insecure = cluster.flag("insecure-skip-tls-verify");
+    cluster.check(
+        !insecure || authority.isEmpty(),
+        "insecure-skip-tls-verify and certificate-authority are both set; remove one");
+    tls.setTrustAll(insecure).setHostnameVerificationAlgorithm(insecure ? "" : "HTTPS");
+    if (!authority.isEmpty()) {
+      tls.setTrustOptions(trust(authority, cluster));
     }
-    impersonate(user);
-    String file = config.getClientCertFile();
-    certificate =
-        file != null
-            ? Files.readString(Path.of(file))
-            : requireNonNullElse(config.getClientCertData(), "");
-    tls = new ClientSSLOptions().setUseAlpn(true);
-    tls.setHostnameVerificationAlgorithm(config.isDisableHostnameVerification() ? "" : "HTTPS");
-    if (config.isTrustCerts()) {
-      tls.setTrustAll(true);
-    } else if (config.getCaCertData() != null || config.getCaCertFile() != null) {
-      tls.setTrustOptions(authority(config));
+    impersonate(config.user());
+    Credential found = before == null ? Credential.NONE : before.credential;
+    String trouble = "";
+    try {
+      // As in client-go, credentials are never sent in the clear.
+      found = server.startsWith("https:") ? credential(before, refused) : Credential.NONE;
+    } catch (Credential.UnavailableException e) {
+      trouble = requireNonNull(e.getMessage());
     }
-    if (!certificate.isEmpty()) {
-      tls.setKeyCertOptions(KeyCertOptions.wrap((X509KeyManager) SSLUtils.keyManagers(config)[0]));
-    }
+    credential = found;
+    problem = trouble;
+    ClientIdentity identity =
+        found.key().isEmpty()
+            ? null
+            : new ClientIdentity(found.certificate(), found.key(), config.user());
+    tls.setKeyCertOptions(identity == null ? null : KeyCertOptions.wrap(identity));
+    needsJdkEngine = identity != null && identity.needsJdkEngine();
   }
 
   /**
    * Reads a kubeconfig file; with null, the usual ones or else the pod's service account.
    *
-   * @throws IllegalArgumentException with one line that says what to do
+   * @throws IllegalArgumentException with one line that names the field that can never work
    */
   public static Connection load(@Nullable Path kubeconfig) {
-    if (kubeconfig != null && !Files.isRegularFile(kubeconfig)) {
-      throw new IllegalArgumentException("the kubeconfig " + kubeconfig + " does not exist");
-    }
-    String source = kubeconfig == null ? "the kubeconfig" : "the kubeconfig " + kubeconfig;
-    Connection connection;
-    try {
-      connection =
-          new Connection(
-              kubeconfig,
-              kubeconfig == null
-                  ? Config.autoConfigure(null)
-                  : Config.fromKubeconfig(kubeconfig.toFile()));
-    } catch (IOException | GeneralSecurityException e) {
-      throw new IllegalArgumentException(source + " has credentials that cannot be used: " + e, e);
-    } catch (RuntimeException e) {
-      // A parser's message quotes the file, which holds secrets.
-      throw new IllegalArgumentException(source + " cannot be read; try `kubectl config view`");
-    }
-    if (NO_SERVER.equals(connection.server + "/")) {
-      throw new IllegalArgumentException(
-          "no API server is configured: pass --kubeconfig or set KUBECONFIG to a file with a"
-              + " current context, or try `tenure sandbox`");
-    }
-    return connection;
+    return load(kubeconfig, System.getenv());
+  }
+
+  static Connection load(@Nullable Path kubeconfig, Map<String, String> environment) {
+    return new Connection(Kubeconfig.read(kubeconfig, environment), null, false);
   }
 
   /** The server's URL, without a final slash. */
@@ -112,11 +94,26 @@ public final class Connection {
     return server;
   }
 
-  Connection reload() {
-    return load(kubeconfig);
+  /** Reads the files again, for the same context and server. */
+  Connection renew(boolean refused) {
+    return new Connection(config.reread(), this, refused);
   }
 
-  /** Who we are, and whom we act as. */
+  Credential credential() {
+    return credential;
+  }
+
+  /** Why the credential could not be had or renewed; empty if it could. */
+  String problem() {
+    return problem;
+  }
+
+  /** Whether a call would go out as nobody, although the kubeconfig names a credential. */
+  boolean lacksCredential() {
+    return !problem.isEmpty() && credential.equals(Credential.NONE);
+  }
+
+  /** Whom we act as. */
   Map<String, List<String>> headers() {
     return headers;
   }
@@ -125,70 +122,92 @@ public final class Connection {
     return tls;
   }
 
-  boolean hasSameCertificate(Connection other) {
-    return certificate.equals(other.certificate);
+  boolean needsJdkEngine() {
+    return needsJdkEngine;
   }
 
-  /** Only the kubeconfig's CA is trusted; fabric8's trust managers would add the system's. */
-  private static TrustOptions authority(Config config)
-      throws IOException, GeneralSecurityException {
-    String data = config.getCaCertData();
-    byte[] pem =
-        data != null
-            ? Base64.getMimeDecoder().decode(data)
-            : Files.readAllBytes(Path.of(config.getCaCertFile()));
-    KeyStore store = KeyStore.getInstance("JKS");
-    store.load(null, null);
-    // A bundle may hold keys and comments too.
-    for (Matcher each = CERTIFICATE.matcher(new String(pem, UTF_8)); each.find(); ) {
-      InputStream one = new ByteArrayInputStream(each.group().getBytes(UTF_8));
-      store.setCertificateEntry(
-          "ca" + store.size(), CertificateFactory.getInstance("X.509").generateCertificate(one));
-    }
-    TrustManagerFactory trust =
-        TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
-    trust.init(store);
-    // Given the PEM text itself, Vert.x would hash all of it for each request.
-    return TrustOptions.wrap(trust);
+  Proxies proxies() {
+    return proxies;
   }
 
-  private void impersonate(AuthInfo user) {
-    if (user.getAs() != null) {
-      headers.put("impersonate-user", List.of(user.getAs()));
+  /** The name that the server's certificate must have, if that is not its host; else empty. */
+  String serverName() {
+    return config.cluster().text("tls-server-name");
+  }
+
+  /** Whether connections that were made for the other will do for this one. */
+  boolean dialsLike(Connection other) {
+    return config.cluster().equals(other.config.cluster())
+        && authority.equals(other.authority)
+        && credential.certificate().equals(other.credential.certificate());
+  }
+
+  private Credential credential(@Nullable Connection before, boolean refused)
+      throws Credential.UnavailableException {
+    Credential own = Credential.of(config.user());
+    if (!config.user().has("exec") || !own.equals(Credential.NONE)) {
+      return own;
     }
-    if (user.getAsUid() != null) {
-      headers.put("impersonate-uid", List.of(user.getAsUid()));
+    boolean lasts =
+        before != null
+            && !refused
+            && before.problem.isEmpty()
+            && before.config.user().equals(config.user())
+            && before.credential.renewAt().isAfter(Instant.now());
+    return lasts ? requireNonNull(before).credential : new CredentialPlugin(config).run();
+  }
+
+  /** Only the kubeconfig's CA is trusted then, and the system's are not. */
+  private static TrustOptions trust(String pem, KubeconfigEntry cluster) {
+    try {
+      // A bundle may hold keys too, which the JDK does not skip.
+      byte[] certificates =
+          pem.replaceAll("(?s)-----BEGIN (?!CERTIFICATE-).*?-----END [^-]*-----", "")
+              .getBytes(UTF_8);
+      KeyStore store = KeyStore.getInstance("JKS");
+      store.load(null, null);
+      for (Certificate one :
+          CertificateFactory.getInstance("X.509")
+              .generateCertificates(new ByteArrayInputStream(certificates))) {
+        store.setCertificateEntry("ca" + store.size(), one);
+      }
+      cluster.check(store.size() > 0, NO_AUTHORITY);
+      TrustManagerFactory trust =
+          TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
+      trust.init(store);
+      // Given the PEM text itself, Vert.x would hash all of it for each request.
+      return TrustOptions.wrap(trust);
+    } catch (GeneralSecurityException | IOException e) {
+      throw cluster.refusal(NO_AUTHORITY);
     }
-    if (!user.getAsGroups().isEmpty()) {
-      headers.put("impersonate-group", user.getAsGroups());
+  }
+
+  private void impersonate(KubeconfigEntry user) {
+    Stream.of("as-uid", "as-groups", "as-user-extra")
+        .forEach(key -> user.check(user.has("as") || !user.has(key), key + " needs as"));
+    headers.put(
+        "impersonate-user", user.has("as") ? texts(List.of(user.fields().path("as"))) : List.of());
+    headers.put("impersonate-uid", user.has("as-uid") ? List.of(user.text("as-uid")) : List.of());
+    headers.put("impersonate-group", texts(user.list("as-groups")));
+    KubeconfigEntry extra = user.part("as-user-extra");
+    for (String key : extra.fields().propertyNames()) {
+      headers.put(
+          "impersonate-extra-" + Urls.escape(key).toLowerCase(Locale.ROOT), texts(extra.list(key)));
     }
-    user.getAsUserExtra()
+    headers.values().removeIf(List::isEmpty);
+    headers.values().stream()
+        .flatMap(List::stream)
         .forEach(
-            (key, values) ->
-                headers.put(
-                    "impersonate-extra-" + Urls.escape(key).toLowerCase(Locale.ROOT), values));
+            value ->
+                user.check(
+                    value.matches("[^\\x00-\\x1f\\x7f]*"),
+                    "a value of as, or of a field like it, has a line break"));
   }
 
-  private static @Nullable String token(Config config, AuthInfo user) throws IOException {
-    String token =
-        config.getOauthToken() != null ? config.getOauthToken() : config.getAutoOAuthToken();
-    return token != null || user.getTokenFile() == null
-        ? token
-        : Files.readString(
-            config.getFileWithAuthInfo().toPath().resolveSibling(user.getTokenFile()));
-  }
-
-  /** The kubeconfig's current user, whose token file and impersonation fabric8 does not read. */
-  private static AuthInfo userOf(Config config) {
-    File source = config.getCurrentContext() == null ? null : config.getFileWithAuthInfo();
-    if (source == null) {
-      return new AuthInfo();
-    }
-    String name = config.getCurrentContext().getContext().getUser();
-    return KubeConfigUtils.parseConfig(source).getUsers().stream()
-        .filter(named -> named.getName().equals(name) && named.getUser() != null)
-        .map(NamedAuthInfo::getUser)
-        .findFirst()
-        .orElseGet(AuthInfo::new);
+  /** Go sends a header in UTF-8, and Netty sends the low byte of each character. */
+  private static List<String> texts(List<JsonNode> values) {
+    return values.stream()
+        .map(value -> new String(value.asString("").getBytes(UTF_8), ISO_8859_1))
+        .toList();
   }
 }

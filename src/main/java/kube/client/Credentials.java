@@ -1,51 +1,122 @@
 package kube.client;
 
+import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.WorkerExecutor;
-import java.util.concurrent.TimeUnit;
-import java.util.function.Consumer;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import util.Contexts;
 
-/** Keeps a {@link Connection} fresh, rereading it on a worker. Safe from any thread. */
+/**
+ * Keeps a {@link Connection} and its {@link Transport} fresh: each minute, before a credential
+ * expires, and when a call asks. Safe from any thread; it works on the context that made it.
+ */
 final class Credentials {
   private static final Logger LOG = LoggerFactory.getLogger(Credentials.class);
-  private static final long MIN_GAP_NANOS = TimeUnit.SECONDS.toNanos(1);
+  private static final Duration MIN_GAP = Duration.ofSeconds(1);
+  private static final Duration MAX_GAP = Duration.ofMinutes(1);
 
+  /** What one call is sent with. */
+  record Current(Connection connection, Transport transport) {}
+
+  private final Context context;
   private final WorkerExecutor worker;
-  private final Consumer<Connection> onNewCertificate;
-  private volatile Connection current;
+  private volatile Current current;
+  private @Nullable Future<Current> renewing;
+  private long renewedAt = System.nanoTime() - MIN_GAP.toNanos();
+  private boolean refusalPending;
+  private String reported = "";
+  private volatile long timer;
+  private volatile boolean closed;
 
-  private long readAt = System.nanoTime() - MIN_GAP_NANOS;
-
-  Credentials(Connection first, WorkerExecutor worker, Consumer<Connection> onNewCertificate) {
-    this.current = first;
+  Credentials(Context context, Connection first, WorkerExecutor worker) {
+    this.context = context;
     this.worker = worker;
-    this.onNewCertificate = onNewCertificate;
+    current = new Current(first, new Transport(context, first));
+    Contexts.run(context, () -> schedule(first.problem()));
   }
 
-  Connection current() {
+  Current current() {
     return current;
   }
 
-  /** Rereads after a 401. However many calls were refused, files are read once a second. */
-  Future<Connection> refresh() {
-    return worker.executeBlocking(this::reread);
+  /**
+   * Reads the files again and, if the server has {@code refused} a credential, runs the plugin.
+   * However many calls ask, that happens once a second. The callback runs on no fixed context.
+   */
+  void renew(boolean refused, Runnable then) {
+    Contexts.run(
+        context,
+        () -> {
+          refusalPending |= refused;
+          if (renewing == null) {
+            long wait =
+                Math.max(1, (renewedAt + MIN_GAP.toNanos() - System.nanoTime()) / 1_000_000);
+            renewing =
+                context
+                    .owner()
+                    .timer(wait)
+                    .compose(due -> load())
+                    .otherwise(failure -> keep(failure));
+          }
+          renewing.onComplete(any -> then.run());
+        });
   }
 
-  private synchronized Connection reread() {
-    if (System.nanoTime() - readAt >= MIN_GAP_NANOS) {
-      try {
-        Connection fresh = current.reload();
-        if (!fresh.hasSameCertificate(current)) {
-          onNewCertificate.accept(fresh);
-        }
-        current = fresh;
-      } catch (IllegalArgumentException e) {
-        LOG.debug("Keeping the old credentials: {}", e.getMessage());
-      }
-      readAt = System.nanoTime();
+  Future<?> close() {
+    closed = true;
+    context.owner().cancelTimer(timer);
+    return current.transport().close(Duration.ZERO);
+  }
+
+  private Future<Current> load() {
+    Connection before = current.connection();
+    boolean refused = refusalPending;
+    return worker.executeBlocking(() -> before.renew(refused), false).map(this::take);
+  }
+
+  private Current take(Connection fresh) {
+    Current before = current;
+    boolean same = closed || fresh.dialsLike(before.connection());
+    current = new Current(fresh, same ? before.transport() : new Transport(context, fresh));
+    if (!same) {
+      before.transport().close(MAX_GAP);
     }
+    schedule(fresh.problem());
     return current;
+  }
+
+  private Current keep(Throwable failure) {
+    schedule(String.valueOf(failure.getMessage()));
+    return current;
+  }
+
+  private void schedule(String problem) {
+    renewing = null;
+    refusalPending = false;
+    renewedAt = System.nanoTime();
+    if (!problem.isEmpty()
+        && !problem.equals(reported)
+        && !closed
+        && !current.connection().lacksCredential()) {
+      LOG.warn("Keeping the old credentials: {}", problem);
+    }
+    reported = problem;
+    Instant now = Instant.now();
+    Instant due =
+        Collections.min(List.of(current.connection().credential().renewAt(), now.plus(MAX_GAP)));
+    // A plugin that fails, or keeps giving what has expired, is not run more than every few
+    // seconds.
+    long delay =
+        due.isAfter(now) ? Duration.between(now, due).toMillis() + 1 : 5 * MIN_GAP.toMillis();
+    context.owner().cancelTimer(timer);
+    if (!closed) {
+      timer = context.owner().setTimer(delay, id -> renew(false, () -> {}));
+    }
   }
 }

@@ -25,6 +25,23 @@ public final class Failures {
     }
   }
 
+  private static final class CutOff extends ApiException {
+    private static final long serialVersionUID = 1;
+
+    CutOff(String message) {
+      super(message, 0, "", Duration.ZERO);
+    }
+  }
+
+  /** Its message says all that there is to do. */
+  private static final class Explained extends ApiException {
+    private static final long serialVersionUID = 1;
+
+    Explained(String message, int code) {
+      super(message, code, "", Duration.ZERO);
+    }
+  }
+
   private Failures() {}
 
   /** Reads a refusal, whose body is a Status or plain text. */
@@ -56,6 +73,21 @@ public final class Failures {
         "cannot reach the API server at " + server + " (" + why + ")", 0, "", Duration.ZERO);
   }
 
+  /** The same, where the request had a connection, and that broke. */
+  static ApiException cutOff(String url, String why) {
+    return new CutOff(requireNonNull(unanswered(url, why).getMessage()));
+  }
+
+  /** Whether trying again at once is likely to work, on a new connection. */
+  public static boolean wasCutOff(Throwable failure) {
+    return failure instanceof CutOff;
+  }
+
+  /** No credential could be had, or with the code 401 no better one. */
+  static ApiException withoutCredential(String problem, int code) {
+    return new Explained(problem, code);
+  }
+
   /** The deadline passed; with {@code connected}, after the server had taken the request. */
   static ApiException timedOut(String url, Duration deadline, boolean connected) {
     ApiException failure = unanswered(url, "no answer in " + Durations.format(deadline));
@@ -82,7 +114,9 @@ public final class Failures {
   /** One line that says what went wrong and what to do. */
   public static String advice(Throwable failure) {
     String what = requireNonNullElse(failure.getMessage(), failure.toString());
-    return switch (failure instanceof ApiException refused ? refused.code() : -1) {
+    return switch (failure instanceof ApiException refused && !(failure instanceof Explained)
+        ? refused.code()
+        : -1) {
       case 0 -> what + "; check that it runs, and the kubeconfig's server and CA";
       case 401 -> "the API server refused the credentials (401); check the kubeconfig's user";
       // Quotas and webhooks answer 403 too, and kcp says "access denied" whatever the cause.

@@ -66,9 +66,11 @@ record Requeue(Result result, @Nullable Duration delay, String cause) {
   static Requeue of(Result result, Throwable failure, KeyState state, ExponentialBackoff backoff) {
     boolean conflict = ApiException.hasCode(failure, 409);
     state.misses = 0;
-    state.conflicts = conflict ? state.conflicts + 1 : 0;
-    if (conflict && state.conflicts <= QUIET_CONFLICTS) {
-      return new Requeue(Result.REQUEUE, Duration.ZERO, "conflict");
+    // A connection that broke under a write is as routine as a conflict, and no tenant's concern.
+    boolean routine = conflict || Failures.wasCutOff(failure);
+    state.conflicts = routine ? state.conflicts + 1 : 0;
+    if (routine && state.conflicts <= QUIET_CONFLICTS) {
+      return new Requeue(Result.REQUEUE, Duration.ZERO, conflict ? "conflict" : "reconnect");
     }
 
     return new Requeue(

@@ -3,86 +3,111 @@ package kube.client;
 import static org.assertj.core.api.Assertions.assertThat;
 import static testkit.World.eventually;
 
+import api.PortLease;
 import api.SubnetLease;
-import io.netty.handler.ssl.util.InsecureTrustManagerFactory;
-import io.vertx.core.http.ClientAuth;
-import io.vertx.core.http.HttpServerOptions;
-import io.vertx.core.net.PemKeyCertOptions;
-import io.vertx.core.net.TrustOptions;
+import io.fabric8.kubernetes.api.model.Event;
+import io.vertx.core.net.NetClient;
+import io.vertx.core.net.NetSocket;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Base64;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import kube.Kind;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import plane.Admin;
 import plane.Server;
+import runtime.Outcome;
 import support.OperatorProcess;
 import testkit.KubernetesWorld;
 import testkit.TenureExtension;
 import testkit.World;
+import verticles.Tenure;
 
-/** The ways in which an operator proves who it is. */
+/** Credentials and connections against a real API server. */
 @ExtendWith(TenureExtension.class)
 class CredentialsTest {
   @Test
-  void aClientCertificateIsPresented(KubernetesWorld world) throws IOException {
-    Path certificate = world.plane().certificates().resolve("apiserver.crt");
-    Path key = world.plane().certificates().resolve("apiserver.key");
-    HttpServerOptions options =
-        new HttpServerOptions()
-            .setSsl(true)
-            .setUseAlpn(true)
-            .setClientAuth(ClientAuth.REQUIRED)
-            .setTrustOptions(TrustOptions.wrap(InsecureTrustManagerFactory.INSTANCE))
-            .setKeyCertOptions(
-                new PemKeyCertOptions()
-                    .setCertPath(certificate.toString())
-                    .setKeyPath(key.toString()));
+  void aSilentlyDeadConnectionCostsNoTenantAFailureAndNoReplicaItsShare(KubernetesWorld world) {
+    List<NetSocket> relayed = new CopyOnWriteArrayList<>();
+    NetClient onward = world.vertx().createNetClient();
     int port =
         world
             .vertx()
-            .createHttpServer(options)
-            .requestHandler(request -> request.response().end("{}"))
+            .createNetServer()
+            .connectHandler(
+                near -> {
+                  near.pause().exceptionHandler(reset -> {});
+                  onward
+                      .connect(world.plane().port(), "127.0.0.1")
+                      .onSuccess(
+                          far -> {
+                            relayed.addAll(List.of(near, far));
+                            near.handler(far::write).resume();
+                            far.handler(near::write).exceptionHandler(reset -> {});
+                          });
+                })
             .listen(0, "127.0.0.1")
             .await()
             .actualPort();
-    String user =
-        "client-certificate-data: %s, client-key-data: %s"
-            .formatted(base64(certificate), base64(key));
+    Path kubeconfig =
+        world.plane().kubeconfig("relayed-" + port, "admin", "https://127.0.0.1:" + port);
+    Tenure tenure = world.tenure("controllers: [subnetlease]").kubeconfig(kubeconfig);
+    List<String> runs = new CopyOnWriteArrayList<>();
+    tenure
+        .controller("bystander", PortLease.class)
+        .reconcile(
+            (lease, request) -> {
+              runs.add(request.key().name());
+              if (request.key().name().equals("late") && runs.size() == 2) {
+                relayed.forEach(socket -> socket.handler(lost -> {}));
+              }
+              return request
+                  .applyStatus(
+                      Map.of(
+                          "phase", request.key().name().equals("late") ? "Allocated" : "Pending"))
+                  .replaceWith(Outcome.DONE);
+            });
+    world.create("acme", PortLease.class, "settled", "");
+    world.start(tenure);
+    eventually(
+        () ->
+            assertThat(world.get("acme", PortLease.class, "settled").status().phase())
+                .isEqualTo("Pending"));
 
+    world.create("acme", PortLease.class, "late", "");
+    world.create("acme", SubnetLease.class, "a", "");
+
+    eventually(
+        () ->
+            assertThat(world.get("acme", PortLease.class, "late").status().phase())
+                .isEqualTo("Allocated"));
+    eventually(
+        () ->
+            assertThat(world.get("acme", SubnetLease.class, "a").status().phase())
+                .isEqualTo("Allocated"));
+    assertThat(runs).as("regaining a share would run it again").containsOnlyOnce("settled");
     assertThat(
-            answers(
-                world,
-                "https://127.0.0.1:" + port,
-                "certificate-authority-data: " + base64(certificate),
-                user))
-        .isTrue();
-    assertThat(
-            answers(
-                world,
-                "https://127.0.0.1:" + port,
-                "certificate-authority-data: " + base64(certificate),
-                "token: x"))
-        .isFalse();
+            world
+                .admin()
+                .find(world.collection("acme", Kind.of(Event.class)))
+                .orElseThrow()
+                .path("items"))
+        .isEmpty();
   }
 
   @Test
-  void aServerIsTrustedOnlyByItsAuthorityOrOnRequest(KubernetesWorld world) throws IOException {
-    String server = world.admin().api().server();
-    String user = "token: " + world.plane().token("admin");
-
-    assertThat(answers(world, server, "", user)).isFalse();
-    assertThat(answers(world, server, "insecure-skip-tls-verify: true", user)).isTrue();
-
-    Path bundle =
+  void aServerOfTheUsualNameInAPodIsAccepted(KubernetesWorld world) throws IOException {
+    String server = "https://kubernetes.default.svc";
+    Path file =
         Files.writeString(
-            world.directory().resolve("bundle.pem"),
-            Files.readString(world.plane().certificates().resolve("apiserver.key"))
-                + Files.readString(world.plane().certificates().resolve("apiserver.crt")));
-    assertThat(answers(world, server, "certificate-authority: " + bundle, user)).isTrue();
+            world.directory().resolve("config"),
+            Callers.kubeconfig("server: " + server, "token: abc"));
+
+    assertThat(Connection.load(file).server()).isEqualTo(server);
   }
 
   @Test
@@ -98,27 +123,6 @@ class CredentialsTest {
                 cluster,
                 user
                     + ", as-uid: u, as-groups: [x, 'system:masters'], as-user-extra: {a.b/c: [d]}"))
-        .isTrue();
-  }
-
-  @Test
-  void aCredentialPluginIsRun(KubernetesWorld world) throws IOException {
-    String answer =
-        "{\"apiVersion\":\"client.authentication.k8s.io/v1\",\"kind\":\"ExecCredential\",\"status\":{\"token\":\"%s\"}}";
-    Path credential =
-        Files.writeString(
-            world.directory().resolve("credential"),
-            answer.formatted(world.plane().token("admin")));
-    String user =
-        "exec: {apiVersion: client.authentication.k8s.io/v1, command: cat, args: ['%s']}"
-            .formatted(credential);
-
-    assertThat(
-            answers(
-                world,
-                world.admin().api().server(),
-                "certificate-authority: " + world.plane().certificates().resolve("apiserver.crt"),
-                user))
         .isTrue();
   }
 
@@ -152,21 +156,10 @@ class CredentialsTest {
 
   private static boolean answers(World world, String server, String cluster, String user)
       throws IOException {
-    String kubeconfig =
-        """
-        current-context: c
-        contexts: [{name: c, context: {cluster: c, user: u}}]
-        clusters: [{name: c, cluster: {server: '%s', %s}}]
-        users: [{name: u, user: {%s}}]
-        """
-            .formatted(server, cluster, user);
+    String kubeconfig = Callers.kubeconfig("server: '" + server + "', " + cluster, user);
     try (Admin admin =
         new Admin(Files.writeString(world.directory().resolve("kubeconfig"), kubeconfig))) {
       return admin.answers(server + "/api/v1/namespaces/default");
     }
-  }
-
-  private static String base64(Path file) throws IOException {
-    return Base64.getEncoder().encodeToString(Files.readAllBytes(file));
   }
 }
