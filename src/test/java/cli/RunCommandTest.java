@@ -42,7 +42,7 @@ class RunCommandTest {
     assertThat(failure(folder, "run", "--kubeconfig", garbled.toString()))
         .singleElement()
         .asString()
-        .contains("cannot be read")
+        .contains("is not valid YAML in line 1")
         .doesNotContain("s3cret");
   }
 
