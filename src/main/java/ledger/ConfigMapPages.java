@@ -5,7 +5,6 @@ import alloc.pages.LeaseRecord;
 import alloc.pages.PageSet;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.model.annotation.Version;
-import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.Cancellable;
 import io.vertx.core.http.HttpMethod;
@@ -23,6 +22,7 @@ import kube.workspaces.Kube;
 import metrics.AllocatorMeters;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
+import util.Unis;
 import util.Urls;
 
 /** A kind's pages as ConfigMaps in the home namespace. */
@@ -63,19 +63,20 @@ final class ConfigMapPages implements PageServer {
             });
   }
 
-  /** A page whose label was taken off is labelled again first, or it would look lost. */
+  /** A page whose label was taken off would look lost, so it is labelled again. */
+  @Override
+  public Uni<Void> reveal() {
+    String unlabelled = collection + "?labelSelector=" + Urls.escape("!" + PageFormat.LABEL);
+    List<String> names = new ArrayList<>();
+    return kube.api()
+        .list(unlabelled, Keying.VERBATIM, true, object -> names.add(object.key().name()))
+        .chain(() -> Unis.each(names.stream().filter(format::isPage).toList(), this::label));
+  }
+
   @Override
   public Uni<List<Version>> list() {
     return kube.api()
-        .list(collection + "?labelSelector=" + Urls.escape("!" + PageFormat.LABEL), Keying.VERBATIM)
-        .onItem()
-        .transformToMulti(unlabelled -> Multi.createFrom().iterable(unlabelled.items()))
-        .filter(object -> format.isPage(object.key().name()))
-        .onItem()
-        .transformToUniAndConcatenate(this::label)
-        .collect()
-        .last()
-        .chain(() -> kube.api().list(collection + format.selector(), Keying.VERBATIM))
+        .list(collection + format.selector(), Keying.VERBATIM)
         .map(all -> all.items().stream().map(this::versionOf).toList());
   }
 
@@ -133,11 +134,16 @@ final class ConfigMapPages implements PageServer {
         write.page().seals().keySet().stream());
   }
 
-  private Uni<ObjectVersion> label(ObjectVersion page) {
-    JsonNode whole = page.tree();
-    whole.withObject("/metadata/labels").put(PageFormat.LABEL, format.family());
+  private Uni<?> label(String name) {
     return kube.api()
-        .write(HttpMethod.PUT, collection + "/" + page.key().name(), whole, Keying.VERBATIM);
+        .get(collection, name, Keying.VERBATIM)
+        .chain(
+            found -> {
+              JsonNode page = found.orElseThrow().tree();
+              page.withObject("/metadata/labels").put(PageFormat.LABEL, format.family());
+              return kube.api()
+                  .write(HttpMethod.PUT, collection + "/" + name, page, Keying.VERBATIM);
+            });
   }
 
   private Version versionOf(ObjectVersion object) {

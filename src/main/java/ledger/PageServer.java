@@ -10,6 +10,7 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
+import util.Unis;
 
 /** Where one kind's pages are stored. Every answer comes on the allocator's thread. */
 interface PageServer {
@@ -21,6 +22,11 @@ interface PageServer {
 
   /** Reports the present versions, then each change in order, and history that went backwards. */
   Cancellable watch(Consumer<List<Version>> changed, Runnable rewound);
+
+  /** Makes sure that no page is hidden from {@link #list} and {@link #watch}. */
+  default Uni<Void> reveal() {
+    return Unis.done();
+  }
 
   /** Every page as of one instant, which is after this is subscribed to. */
   Uni<List<Version>> list();

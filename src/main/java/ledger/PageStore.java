@@ -28,6 +28,7 @@ import ledger.PageServer.Version;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import util.ExponentialBackoff;
+import util.Unis;
 
 /**
  * Keeps one allocator's book and the stored pages in step: read, watch, and compare-and-swap. It
@@ -118,7 +119,7 @@ final class PageStore {
             () -> {
               Map<String, Long> floors = new HashMap<>();
               versions.keySet().forEach(page -> floors.put(page, pageSet.stored(page).serial()));
-              return reading(server.list())
+              return reading(Unis.when(!loaded, server::reveal).chain(server::list))
                   .chain(all -> Uni.createFrom().<Void>emitter(done -> takeAll(all, floors, done)));
             });
   }

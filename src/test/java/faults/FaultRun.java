@@ -12,6 +12,7 @@ import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -97,6 +98,8 @@ final class FaultRun {
     // Three pages, below the ephemeral ports and apart from those of a run with the next seed.
     firstPort = 30_072 + 192 * Math.floorMod(seed, 12);
     traffic = world.closing(new Traffic(world, checker, seed));
+    // Release 0.1.0 cuts cool-downs short in a full pool.
+    traffic.ignoreCoolDowns(build == null ? Duration.ZERO : Duration.ofDays(1));
     for (int i = 0; i < size; i++) {
       replicas.add(new ReplicaProcess(servers, logs));
       builds.put(replicas.get(i), build);
@@ -138,6 +141,7 @@ final class FaultRun {
       note("upgrade");
       start(replica);
     }
+    traffic.ignoreCoolDowns(Duration.ZERO);
   }
 
   /** Ends the faults and the traffic, and requires that the ledger comes to equal the leases. */
@@ -219,7 +223,8 @@ final class FaultRun {
     JsonNode older = olderLedger;
     olderLedger = pages.list();
     host.forget();
-    traffic.ledgerLost();
+    // A lease that is deleted before its record is back has nothing that could cool.
+    traffic.ignoreCoolDowns(Duration.ofSeconds(20));
     count(fault);
     boolean down = fault.compareTo(Fault.RESTORE_OLDER_LEDGER) >= 0 && fault != Fault.RESTORE_ETCD;
     if (down) {

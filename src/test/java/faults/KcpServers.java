@@ -33,7 +33,7 @@ final class KcpServers extends Servers {
     certificates = plane.certificates();
     Files.writeString(
         directory.resolve("kcp-tokens.csv"),
-        "%s,admin,admin,system:masters\n%s,%s,operator\n"
+        "%s,admin,admin,system:kcp:admin\n%s,%s,operator\n"
             .formatted(plane.token("admin"), plane.token("operator"), KcpServer.USER));
     plane.startEtcd();
     startApiServer();

@@ -8,6 +8,7 @@ import api.SubnetLease;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -76,9 +77,9 @@ final class Traffic implements AutoCloseable {
     paused = false;
   }
 
-  /** A lease that is deleted before its record is back has nothing that could cool. */
-  synchronized void ledgerLost() {
-    coolsFrom = Instant.now().plusSeconds(20);
+  /** Expects no cool-down of what is deleted for a while. */
+  synchronized void ignoreCoolDowns(Duration time) {
+    coolsFrom = Instant.now().plus(time);
     checker.forgetCooling();
   }
 

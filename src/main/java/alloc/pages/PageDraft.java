@@ -1,5 +1,6 @@
 package alloc.pages;
 
+import alloc.values.Block;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -79,6 +80,11 @@ final class PageDraft {
                 which.test(entry)
                     && !entry.cooling()
                     && !Objects.equals(base.get(entry.id()), entries.get(entry.id())));
+  }
+
+  /** Whether any record in the draft, cooling or not, overlaps a value. */
+  boolean overlaps(Block value) {
+    return entries.values().stream().anyMatch(entry -> entry.value().overlaps(value));
   }
 
   boolean hasRoomFor(int more) {

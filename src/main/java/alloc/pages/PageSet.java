@@ -74,7 +74,7 @@ public final class PageSet {
     this.wanted = new ArrayList<>(wanted);
     this.listener = listener;
     records = new RecordIndex(drafts, listener);
-    removals = new Removals(drafts, records, this::put);
+    removals = new Removals(drafts, records);
   }
 
   // What the store reports.
@@ -547,10 +547,7 @@ public final class PageSet {
       }
     }
     advance(draft.stored);
-    draft.restoring.removeIf(
-        cooling ->
-            draft.entries.values().stream()
-                .anyMatch(each -> each.value().overlaps(cooling.value())));
+    draft.restoring.removeIf(cooling -> draft.overlaps(cooling.value()));
     draft.restoring.forEach(this::put);
   }
 

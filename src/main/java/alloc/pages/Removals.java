@@ -4,7 +4,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -28,14 +27,12 @@ final class Removals {
 
   private final Drafts drafts;
   private final RecordIndex records;
-  private final Consumer<LeaseRecord> put;
+
   private final Map<Long, Doom> doomed = new HashMap<>();
 
-  /** {@code put} drafts the cooling record that takes a removed one's place. */
-  Removals(Drafts drafts, RecordIndex records, Consumer<LeaseRecord> put) {
+  Removals(Drafts drafts, RecordIndex records) {
     this.drafts = drafts;
     this.records = records;
-    this.put = put;
   }
 
   boolean has(Long id) {
@@ -95,10 +92,17 @@ final class Removals {
     }
     List<PageDraft> pages = drafts.of(entry.value());
     boolean wasHome = pages.get(0).entries.containsKey(entry.id());
+    boolean wasDrafted = pages.stream().anyMatch(draft -> draft.entries.containsKey(entry.id()));
     pages.forEach(draft -> drafts.edit(draft, entry.id(), null));
     records.review(entry);
-    if (wasHome && doom.cooling() != null) {
-      put.accept(doom.cooling());
+    LeaseRecord cooling = doom.cooling();
+    // If only the home copy is missing, it has been lost, or else replaced already.
+    if (cooling != null && (wasHome || (wasDrafted && !pages.get(0).overlaps(entry.value())))) {
+      if (!wasHome) {
+        pages.get(0).restoring.add(cooling);
+      }
+      drafts.edit(pages.get(0), cooling.id(), cooling);
+      records.review(cooling);
     }
     return pages.stream().noneMatch(draft -> draft.mayHold(entry));
   }

@@ -83,7 +83,7 @@ final class Decider {
   void confirm(LeaseRequest ask) {
     ValidWish wanted = ValidWish.of(kind, ask);
     for (LeaseRecord entry : heldBy(ask)) {
-      if (!ask.shown().is(entry.value()) && recovery.isOutranked(entry)) {
+      if (mustYield(ask, entry)) {
         events.note(
             "Freeing " + entry.describe() + ": another lease shows it, and this one does not");
         recorder.revoke(entry);
@@ -157,7 +157,7 @@ final class Decider {
     for (LeaseRecord entry : held) {
       if (!entry.equals(pageSet.recorded(entry))) {
         return hangOn(ask, pageSet.isFailing(entry), kept);
-      } else if (!ask.shown().is(entry.value()) && recovery.isOutranked(entry)) {
+      } else if (mustYield(ask, entry)) {
         return LeaseDecision.UNCONFIRMED;
       }
     }
@@ -168,11 +168,12 @@ final class Decider {
     } else if (!claims.of(ask.holderId()).isEmpty()) {
       return hangOn(ask, false, kept);
     }
-    if (ask.holder() != null && kept != null && !ask.shown().is(kept.value())) {
-      // Nothing is shown that a former owner may yet remove, or that another lease may show.
-      if (!pageSet.fence(kept) || !claims.against(kept).isEmpty()) {
-        return defer(ask, false, kept);
-      }
+    // Nothing is newly shown that a former owner may yet remove, or that another lease may show.
+    if (ask.holder() != null
+        && kept != null
+        && !ask.shown().is(kept.value())
+        && (!pageSet.fence(kept) || !claims.against(kept).isEmpty())) {
+      return defer(ask, false, kept);
     }
     if (ask.holder() != null && held.size() > 1 && !current) {
       return LeaseDecision.UNCONFIRMED;
@@ -216,6 +217,10 @@ final class Decider {
           new WaitingList.Waiter(ask, denied.line(), denied.refusal(), denied.dated()));
     }
     return new Refused(denied.refusal(), kept, null);
+  }
+
+  private boolean mustYield(LeaseRequest ask, LeaseRecord entry) {
+    return recovery.isOutranked(entry) && !ask.shown().is(entry.value());
   }
 
   private static Refusal conflictOver(UnrecordedGrant claim) {

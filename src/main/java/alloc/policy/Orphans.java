@@ -85,12 +85,12 @@ final class Orphans {
     Set<String> all = new HashSet<>();
     long unseen = inventory.cooling().all().stream().filter(LeaseRecord::kept).count();
     for (LeaseRecord entry : pageSet.drafted()) {
-      if (entry.holder() == null || pageSet.isDoomed(entry) || !census.inScope().test(entry)) {
+      if (entry.holder() == null || !census.inScope().test(entry)) {
         continue;
       }
       boolean seen = census.uids().contains(entry.holderId());
       unseen += seen ? 0 : 1;
-      if (ours.test(entry)) {
+      if (ours.test(entry) && !pageSet.isDoomed(entry)) {
         all.add(entry.holderId());
         if (!seen) {
           cleared.remove(entry.holderId());

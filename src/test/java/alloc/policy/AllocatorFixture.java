@@ -26,10 +26,11 @@ abstract class AllocatorFixture {
   boolean complete = true;
 
   private int created;
+  private int starts;
 
   /** Starts afresh on the ledger with these keys of a pool, and takes a census and a sweep. */
   void start(String pool) {
-    replica = replicaWith(pool, ledger.history.size());
+    replica = replicaWith(pool, 1000 + starts++);
     census();
   }
 

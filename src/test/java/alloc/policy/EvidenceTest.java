@@ -139,6 +139,24 @@ class EvidenceTest extends AllocatorFixture {
     assertThat(valueOf("a/other")).isEqualTo(subnet(3));
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"0-402", "0-403", "seals-"})
+  void aWideBlockThatHasLostOneOfItsPagesIsStillKeptForItsHeir(String page) {
+    String pool = "minPrefixLength: 17, quota: 256, coolDown: 0s";
+    start(pool);
+    lease("a/x");
+    lease("a/wide", Wish.ANY.exactly("10.100.128.0/17"));
+    asks.clear();
+    assertThat(ledger.pages.keySet().removeIf(name -> name.startsWith(page))).isTrue();
+    ledger.history.clear();
+
+    start(pool);
+    census();
+
+    assertThat(lease("b/y", Wish.ANY.exactly(subnet(200)))).isEqualTo("RequestedPrefixUnavailable");
+    assertThat(lease("a/wide", Wish.ANY.ofLength(17))).isEqualTo("10.100.128.0/17");
+  }
+
   @Test
   void whenFewAreGoneTheirValuesOnlyCool() {
     start("");
