@@ -55,7 +55,14 @@ final class Judge implements SimulatedServer.Watch {
     String value = now == null ? "" : now.status().shown().value();
     if (old.equals(value)) {
       if (exclusive && now != null && before != null && before.status().allocated()) {
-        check(now.status().allocated(), "changed: %s is no longer Allocated", now);
+        // An older ledger can bring back a host-side key, of which nothing says that it has ended.
+        boolean besideHost =
+            SimulatedServer.records(server.pages, true).stream()
+                .anyMatch(
+                    entry ->
+                        entry.holder() == null
+                            && Span.of(entry.value().toString()).overlaps(Span.of(value)));
+        check(now.status().allocated() || besideHost, "changed: %s is no longer Allocated", now);
       }
       return;
     } else if (!old.isEmpty()) {

@@ -146,7 +146,8 @@ final class SimulatedServer {
         boolean counts =
             entry.seal() < 0 || (seals != null && seals.page().seals().containsValue(entry.id()));
         if (entry.freedAt() == null && counts == counting) {
-          found.put(entry.id(), entry);
+          // Of a wide record's copies, the first has its present key.
+          found.putIfAbsent(entry.id(), entry);
         }
       }
     }

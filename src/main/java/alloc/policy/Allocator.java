@@ -64,7 +64,7 @@ public final class Allocator {
   private final Orphans orphans;
   private final Decider decider;
 
-  /** Since the last step: this replica's records that entered the drafts. */
+  /** Since the last step: this replica's records that entered the drafts or began to count. */
   private final List<LeaseRecord> appeared = new ArrayList<>();
 
   /** The grants that began to count. */
@@ -158,15 +158,16 @@ public final class Allocator {
 
   /** All that a later allocator should {@link #remember} if the ledger loses it. */
   public List<LeaseRecord> memory() {
-    return Stream.of(pageSet.grants(), inventory.cooling().all(), vanished, recovery.remembered())
+    List<LeaseRecord> staying =
+        pageSet.grants().stream().filter(entry -> !pageSet.isDoomed(entry)).toList();
+    return Stream.of(staying, inventory.cooling().all(), vanished, recovery.remembered())
         .flatMap(List::stream)
-        .filter(entry -> !pageSet.isDoomed(entry))
         .toList();
   }
 
   /** Has those of an earlier allocator's records that the ledger lacks written back. */
   public void remember(List<LeaseRecord> records) {
-    records.forEach(recovery::remember);
+    records.forEach(entry -> recovery.remember(entry, true));
   }
 
   /** Whether a record that was freed has left the ledger. */
@@ -208,7 +209,7 @@ public final class Allocator {
     recovery.settle(census);
     recovery.advance();
     appeared.clear();
-    orphans.settle(census, this::isOurs);
+    orphans.settle(census, recovery.unproven(), this::isOurs);
     catchUp(time);
     census.leases().stream()
         .filter(ask -> gained.test(requireNonNull(ask.holder()).workspace()))
@@ -231,6 +232,11 @@ public final class Allocator {
   public void sweep(Set<String> suspects, Set<String> live, Instant time) {
     inventory.at(time);
     orphans.sweep(suspects, live, this::isOurs);
+    // A lease whose workspace has gone cannot be asked.
+    recovery.unproven().stream()
+        .map(LeaseRecord::holderId)
+        .filter(uid -> suspects.contains(uid) && !live.contains(uid))
+        .forEach(recovery::release);
     catchUp(time);
   }
 
@@ -280,7 +286,7 @@ public final class Allocator {
       if (!since.plus(RESERVATION_TIME).isAfter(time)) {
         events.note("Freeing " + reservation.describe() + ": it was left without a seal");
         // It may be a grant whose removal was cut short.
-        pageSet.abandon(reservation, recorder.coolingOf(reservation));
+        pageSet.abandon(reservation, recorder.coolingOfRecord(reservation));
       }
     }
     reservationsSince = seen;
@@ -332,7 +338,7 @@ public final class Allocator {
           .forEach(pageSet::expire);
     }
     arrived.clear();
-    vanished.forEach(recovery::remember);
+    vanished.forEach(entry -> recovery.remember(entry, false));
     vanished.clear();
     if (holdingBack != recovery.holdsBack()) {
       holdingBack = !holdingBack;
@@ -426,7 +432,7 @@ public final class Allocator {
     @Override
     public void recorded(@Nullable LeaseRecord before, @Nullable LeaseRecord after) {
       if (after == null && before != null && isOurs(before) && !pageSet.isDoomed(before)) {
-        // Only this replica may free it now. If its lease is gone, the next census frees it again.
+        // Only this replica may free it now, so it is withheld until its lease has been asked.
         vanished.add(before);
         return;
       }
@@ -435,6 +441,9 @@ public final class Allocator {
       }
       if (after != null) {
         arrived.add(after);
+        if (before == null && isOurs(after)) {
+          appeared.add(after);
+        }
 
         unanswered.recordChanged(after);
         recovery.recordChanged(after);

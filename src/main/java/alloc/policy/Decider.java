@@ -79,9 +79,20 @@ final class Decider {
     confirmed.values().removeIf(ask -> !answersFor.test(requireNonNull(ask.holder()).workspace()));
   }
 
-  /** Takes an ask as the server's present word: frees what it has no use for, and lets it move. */
+  /** Takes an ask as the server's present word, so that its lease may move and free values. */
   void confirm(LeaseRequest ask) {
     ValidWish wanted = ValidWish.of(kind, ask);
+    for (LeaseRecord predecessor :
+        heldBy(ask).isEmpty() ? orphans.predecessorsOf(ask, wanted) : List.<LeaseRecord>of()) {
+      if (orphans.excludes(ask, predecessor)) {
+        orphans.bequeath(predecessor);
+      }
+    }
+    confirmed.put(ask.holderId(), ask);
+  }
+
+  /** Frees the records that a confirmed lease has no use for. */
+  private void shed(LeaseRequest ask, ValidWish wanted) {
     for (LeaseRecord entry : heldBy(ask)) {
       if (mustYield(ask, entry)) {
         events.note(
@@ -92,12 +103,13 @@ final class Decider {
     List<LeaseRecord> held = heldBy(ask);
     LeaseRecord kept = keeper(held, ask, wanted);
     for (LeaseRecord entry : held) {
-      // A former owner's status write may still land, with any record that meets the spec.
+      // A status write may still land with another record, until the one to keep is shown. Only
+      // when that needs a move too does an unshown one go first, lest edits in a loop pile them up.
       if (kept != null
           && entry.equals(pageSet.recorded(entry))
           && !entry.id().equals(kept.id())
           && (ask.shown().is(kept.value())
-              || (!ask.shown().is(entry.value()) && !meets(wanted, entry)))) {
+              || (!ask.shown().is(entry.value()) && !meets(wanted, kept)))) {
         if (kept.value().contains(entry.value())) {
           recorder.revoke(entry);
         } else {
@@ -105,13 +117,6 @@ final class Decider {
         }
       }
     }
-    for (LeaseRecord predecessor :
-        held.isEmpty() ? orphans.predecessorsOf(ask, wanted) : List.<LeaseRecord>of()) {
-      if (orphans.excludes(ask, predecessor)) {
-        orphans.bequeath(predecessor);
-      }
-    }
-    confirmed.put(ask.holderId(), ask);
   }
 
   /** The holder will get no answer any more. */
@@ -124,6 +129,9 @@ final class Decider {
     unanswered.forget(ask.holderId());
     ValidWish wanted = ValidWish.of(kind, ask);
     UnrecordedGrant claim = recovery.claimOf(ask);
+    if (ask.equals(confirmed.get(ask.holderId()))) {
+      shed(ask, wanted);
+    }
     List<LeaseRecord> held = heldBy(ask);
     LeaseRecord kept = keeper(held, ask, wanted);
     LeaseDecision answer = awaitLedger(ask, wanted, claim, held, kept);
@@ -133,7 +141,9 @@ final class Decider {
               ? new Granted(kept, false)
               : settle(ask, wanted, held, kept);
     }
-    if (answer instanceof Granted granted && !granted.moved()) {
+    // A confirmation ends with the status that it was read with.
+    if (answer instanceof Granted
+        || (answer instanceof Refused && kept != null && !ask.shown().is(kept.value()))) {
       confirmed.remove(ask.holderId());
     }
     if (claim == null || !(answer instanceof Refused refused)) {

@@ -77,8 +77,8 @@ final class Orphans {
     expect(entry);
   }
 
-  /** Suspects each record, stored or only drafted, whose lease a census lacks. */
-  void settle(LiveLeases census, Predicate<LeaseRecord> ours) {
+  /** Suspects each record, stored, drafted or only withheld, whose lease a census lacks. */
+  void settle(LiveLeases census, List<LeaseRecord> withheld, Predicate<LeaseRecord> ours) {
     Set<String> cleared = new HashSet<>(suspects);
     cleared.addAll(unexplained);
     unexplained.clear();
@@ -97,6 +97,12 @@ final class Orphans {
           suspects.add(entry.holderId());
           expect(entry);
         }
+      }
+    }
+    for (LeaseRecord entry : withheld) {
+      if (!census.uids().contains(entry.holderId())) {
+        cleared.remove(entry.holderId());
+        suspects.add(entry.holderId());
       }
     }
     several = unseen > 1 || (several && !missed.isEmpty());

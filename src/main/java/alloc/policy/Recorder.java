@@ -86,7 +86,7 @@ final class Recorder {
   /** Frees a record, whose value then cools. */
   void free(LeaseRecord entry) {
     if (!pageSet.isDoomed(entry)) {
-      pageSet.free(entry, coolingOf(entry));
+      pageSet.free(entry, coolingOfRecord(entry));
     }
   }
 
@@ -102,6 +102,18 @@ final class Recorder {
     if (!pageSet.isDoomed(entry)) {
       pageSet.free(entry, null);
     }
+  }
+
+  /**
+   * A record that may never have counted is dated now, so that no heir is owed its place in a
+   * quota.
+   */
+  @Nullable LeaseRecord coolingOfRecord(LeaseRecord entry) {
+    return coolingOf(
+        pageSet.recorded(entry) != null
+            ? entry
+            : LeaseRecord.proposed(
+                entry.value(), entry.pool(), entry.key(), inventory.now(), entry.holder()));
   }
 
   /** Null where nothing cools. */

@@ -74,20 +74,26 @@ final class Recovery {
     return !complete && showsLoss();
   }
 
-  /** Takes a record that the ledger had. Until it is given up, nobody is told that it has gone. */
-  void remember(LeaseRecord entry) {
+  /**
+   * Takes a record that the ledger had. Until it is given up, nobody is told that it has gone.
+   *
+   * @param lost whether it is known to be lost; otherwise its lease may have ended or left it
+   */
+  void remember(LeaseRecord entry, boolean lost) {
     if (entry.cooling()) {
       lostCooling.add(entry);
       return;
     }
     UnrecordedGrant claim = new UnrecordedGrant(entry, true, true, true);
+    claim.proven = lost;
     List<UnrecordedGrant> same =
         claims.of(entry.holderId()).stream()
             .filter(own -> own.value().equals(entry.value()))
             .toList();
-    if (isRecordedAsIs(claim) || same.stream().anyMatch(own -> own.remembered)) {
+    if (isRecordedAsIs(claim) || remembers(entry)) {
       return;
-    } else if (wasReleased(entry)) {
+    } else if (same.stream().anyMatch(own -> own.remembered)
+        || (ownRecord(claim).isEmpty() && wasReleased(entry))) {
       events.changed(entry, null);
     } else {
       same.forEach(this::drop);
@@ -114,7 +120,7 @@ final class Recovery {
   void settle(LiveLeases census) {
     guarded = census.guarded();
     complete = census.complete();
-    pageSet.takeTorn().forEach(this::remember);
+    pageSet.takeTorn().forEach(torn -> remember(torn, true));
     Set<UnrecordedGrant> outdated = new HashSet<>(claims.all());
     Set<LeaseRequest> unplaced = Set.copyOf(census.unplaced());
     Stream.concat(census.leases().stream(), unplaced.stream())
@@ -153,6 +159,14 @@ final class Recovery {
         drop(claim);
       }
     }
+  }
+
+  /** The records that others have removed, and that are withheld until their lease is heard. */
+  List<LeaseRecord> unproven() {
+    return claims.all().stream()
+        .filter(claim -> claim.remembered && !claim.proven)
+        .map(claim -> claim.entry)
+        .toList();
   }
 
   /** Drops all claims of a holder that is gone. */
@@ -240,7 +254,10 @@ final class Recovery {
     }
     events.note(
         "Withholding " + entry.describe() + ": its status shows it, and the ledger lacks it");
-    return add(new UnrecordedGrant(entry, false, guarded, placed));
+    UnrecordedGrant claim = new UnrecordedGrant(entry, false, guarded, placed);
+    // Only a record that was freed could belie a cache, and with no page there was none.
+    claim.proven = !pageSet.hasRecordPages();
+    return add(claim);
   }
 
   private UnrecordedGrant add(UnrecordedGrant claim) {
@@ -268,10 +285,8 @@ final class Recovery {
     if (claim.opponents.retainAll(rivals)) {
       unanswered.makeDue(claim.holderId());
     }
-    // A cache that is behind a move shows the value that the lease has left.
-    boolean mayBeStale =
-        !claim.remembered && !claim.proven && !inventory.heldBy(claim.holderId()).isEmpty();
-    if (!rivals.isEmpty() || mayBeStale) {
+    // A cache that is behind shows values that their leases have left, and leases that are gone.
+    if (!rivals.isEmpty() || (!claim.proven && mayRecord(claim))) {
       disputed.add(claim);
     } else if (mayRecord(claim)) {
       boolean waits = !claim.remembered && !complete;

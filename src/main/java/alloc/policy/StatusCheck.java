@@ -12,10 +12,10 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A question to the API server about claims that something stands in the way of: what do these
- * leases show now? The records in the way were read before it was asked, so a lease that still
- * shows its value proves that the ledger has lost something. A lease that cannot be read stays
- * unanswered.
+ * A question to the API server about claims that are unproven or that something stands in the way
+ * of: what do these leases show now? The records in the way were read before it was asked, so a
+ * lease that still shows its value proves that the ledger has lost something. A lease that cannot
+ * be read stays unanswered.
  */
 public final class StatusCheck {
   /** A claim, and the records and other claims that were in its way. */

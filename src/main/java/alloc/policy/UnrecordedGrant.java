@@ -29,7 +29,7 @@ final class UnrecordedGrant {
   /** The holders that show an overlapping value too. */
   final Set<String> opponents = new HashSet<>(0);
 
-  /** Whether the server has said that the lease shows the value, which a cache cannot prove. */
+  /** Whether it is known to hold still. A cache cannot prove that; a {@link StatusCheck} can. */
   boolean proven;
 
   Instant nextHearing = Instant.MIN;
