@@ -45,8 +45,8 @@ final class ChangePublisher {
   }
 
   /** Gives a lease that was waiting or committing its new answer. */
-  void answered(LeaseRequest ask, LeaseDecision answer) {
-    send(new WakeUp(requireNonNull(ask.holder()), ask, answer));
+  void answered(LeaseRequest request, LeaseDecision answer) {
+    send(new WakeUp(requireNonNull(request.holder()), request, answer));
   }
 
   private void send(WakeUp wakeUp) {

@@ -1,8 +1,8 @@
 package ledger;
 
+import alloc.engine.Allocator;
 import alloc.pages.Holding;
 import alloc.pages.LeaseRecord;
-import alloc.policy.Allocator;
 import alloc.values.Block;
 import bus.transport.Holdings;
 import java.util.List;

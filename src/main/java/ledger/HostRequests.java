@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNull;
 import alloc.LeaseKey;
 import alloc.LeaseKind;
 import alloc.Reason;
+import alloc.engine.Allocator;
 import alloc.pages.LeaseRecord;
 import alloc.pages.PageSet;
-import alloc.policy.Allocator;
 import alloc.policy.LeaseDecision;
 import alloc.policy.LeaseRequest;
 import alloc.policy.Refusal;
@@ -50,10 +50,14 @@ final class HostRequests {
   private final Map<String, LeaseDecision> answers = new LinkedHashMap<>();
   private final Map<String, List<LeaseRecord>> releasing = new HashMap<>();
 
-  /** By seal page, keys that wait for it to be read: another replica may just have changed them. */
+  /**
+   * By marker page, keys that wait for it to be read: another replica may just have changed them.
+   */
   private final Map<String, List<String>> unread = new HashMap<>();
 
-  /** Keys whose seal page has been read, and that wait for the book to show all that it names. */
+  /**
+   * Keys whose marker page has been read, and that wait for the page set to show all that it names.
+   */
   private final Set<String> read = new LinkedHashSet<>();
 
   HostRequests(Surroundings around, Allocator allocator, PageStore store, Runnable onRead) {
@@ -83,10 +87,10 @@ final class HostRequests {
     do {
       replies.clear();
       for (String key : List.copyOf(read)) {
-        if (!store.isBusy(PageSet.sealPageOf(key)) && !allocator.pageSet().lagsBehind(key)) {
+        if (!store.isBusy(PageSet.markerPageOf(key)) && !allocator.pageSet().lagsBehind(key)) {
           read.remove(key);
           decide(key);
-        } else if (store.isFailing(PageSet.sealPageOf(key))) {
+        } else if (store.isFailing(PageSet.markerPageOf(key))) {
           read.remove(key);
           answers.put(key, new LeaseDecision.Refused(UNREACHABLE, null, null));
         }
@@ -103,7 +107,7 @@ final class HostRequests {
       replies.keySet().forEach(releasing::remove);
       replies.forEach(this::finish);
     } while (!replies.isEmpty());
-    unread.forEach(this::readSeals);
+    unread.forEach(this::readMarkers);
     unread.clear();
   }
 
@@ -134,11 +138,11 @@ final class HostRequests {
     if (owned.replicas() == 1 && owned.includesHost() && (isNew || kind == LeaseKind.PORT)) {
       decide(key);
     } else {
-      unread.computeIfAbsent(PageSet.sealPageOf(key), page -> new ArrayList<>()).add(key);
+      unread.computeIfAbsent(PageSet.markerPageOf(key), page -> new ArrayList<>()).add(key);
     }
   }
 
-  private void readSeals(String page, List<String> keys) {
+  private void readMarkers(String page, List<String> keys) {
     store
         .read(page)
         .subscribe()
@@ -161,7 +165,7 @@ final class HostRequests {
     }
     if (line.element().request() instanceof HostRequest.Acquire acquire) {
       LeaseDecision answer =
-          allocator.ask(LeaseRequest.byHost(acquire.key(), acquire.wish()), around.now());
+          allocator.decide(LeaseRequest.byHost(acquire.key(), acquire.wish()), around.now());
       if (!(answer instanceof LeaseDecision.Committing)) {
         answers.put(key, answer);
       }

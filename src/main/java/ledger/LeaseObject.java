@@ -103,7 +103,7 @@ public record LeaseObject(
         : new ShownGrant(value, text(pool), text(time), edited);
   }
 
-  /** The ask of the host-side lease that this mirrors, if its name and status agree on one. */
+  /** The request of the host-side lease that this mirrors, if its name and status agree on one. */
   Optional<LeaseRequest> mirrored(Workspace workspace) {
     String[] parts = holderRef.split("/", -1);
     return Optional.of(parts)
@@ -137,8 +137,8 @@ public record LeaseObject(
         cluster.isEmpty() && purpose.isEmpty() ? resource.name() : purpose);
   }
 
-  /** The ask of this object in its workspace. */
-  public LeaseRequest ask(Workspace workspace, Provider provider) {
+  /** The request of this object in its workspace. */
+  public LeaseRequest toRequest(Workspace workspace, Provider provider) {
     String named = ref == null ? "" : text(ref.workspace());
     boolean reserved = isReserved(kind, resource.name());
     String fault = "";

@@ -1,8 +1,8 @@
 package ledger;
 
 import alloc.pages.Holder;
-import alloc.policy.LiveLeases;
 import alloc.policy.ShownGrant;
+import alloc.recovery.LiveLeases;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.Cancellable;
 import java.util.Optional;
@@ -31,7 +31,7 @@ interface LeaseServer {
   Cancellable watch(Watcher watcher);
 
   /** What the watch has seen. No deletion that it lacks is reported before the answer. */
-  Uni<LiveLeases> census(boolean complete);
+  Uni<LiveLeases> scan(boolean complete);
 
   /**
    * The uids in a consistent list that is sent now to every shard; empty if there is none to ask.

@@ -1,11 +1,11 @@
 package ledger;
 
 import alloc.LeaseKind;
+import alloc.engine.Allocator;
 import alloc.pages.Holder;
 import alloc.pages.LeaseRecord;
 import alloc.pages.LedgerException;
 import alloc.pages.Page;
-import alloc.policy.Allocator;
 import alloc.policy.LeaseDecision;
 import alloc.policy.LeaseRequest;
 import alloc.policy.Pool;
@@ -60,7 +60,7 @@ final class LedgerSession implements Allocator.Events, PageStore.Listener, Sweep
   private final Chronicle chronicle;
   private final Listener listener;
 
-  /** An earlier session's, until the first census has been applied. */
+  /** An earlier session's, until the first scan has been applied. */
   private @Nullable Memory inherited;
 
   private boolean settling;
@@ -72,7 +72,7 @@ final class LedgerSession implements Allocator.Events, PageStore.Listener, Sweep
   private boolean flushLater;
 
   /**
-   * With {@code relisting}, the leases are being listed again, and the first census waits for that.
+   * With {@code relisting}, the leases are being listed again, and the first scan waits for that.
    */
   LedgerSession(
       Surroundings around,
@@ -98,15 +98,17 @@ final class LedgerSession implements Allocator.Events, PageStore.Listener, Sweep
     sweeper = new Sweeper(around, store, allocator, inherited != null, relisting, this);
   }
 
-  /** Whether the ledger is loaded and has had a census. */
+  /** Whether the ledger is loaded and has had a scan. */
   boolean ready() {
     return ready && !closed;
   }
 
-  LeaseDecision serve(LeaseRequest ask, boolean confirmed) {
+  LeaseDecision serve(LeaseRequest request, boolean confirmed) {
     boolean writing = !allocator.pageSet().idle();
     LeaseDecision answer =
-        confirmed ? allocator.askConfirmed(ask, around.now()) : allocator.ask(ask, around.now());
+        confirmed
+            ? allocator.decideConfirmed(request, around.now())
+            : allocator.decide(request, around.now());
     if (writing && answer instanceof LeaseDecision.Committing) {
       burstUntil = around.timers().nanos() + BURST_NANOS;
     }
@@ -114,13 +116,13 @@ final class LedgerSession implements Allocator.Events, PageStore.Listener, Sweep
     return answer;
   }
 
-  /** Before the workspace's census there is nothing to free; the census will find the record. */
+  /** Before the workspace's scan there is nothing to free; the scan will find the record. */
   void release(String uid) {
     if (ready()) {
       if (!allocator.pageSet().idle()) {
         burstUntil = around.timers().nanos() + BURST_NANOS;
       }
-      sweeper.checkShare();
+      sweeper.checkOwnership();
       allocator.release(uid, around.now());
       commit();
     }
@@ -129,7 +131,7 @@ final class LedgerSession implements Allocator.Events, PageStore.Listener, Sweep
   /** Call every second. */
   void tick() {
     if (ready()) {
-      sweeper.checkShare();
+      sweeper.checkOwnership();
       allocator.tick(around.now());
       commit();
     }
@@ -182,13 +184,14 @@ final class LedgerSession implements Allocator.Events, PageStore.Listener, Sweep
   }
 
   /**
-   * The share is checked after each page's version is known, so a new owner's write fences ours.
+   * The ownership is checked after each page's version is known, so a new owner's write fences
+   * ours.
    */
   private void flush() {
     if (!ready()) {
       return;
     }
-    sweeper.checkShare();
+    sweeper.checkOwnership();
     hosts.deliver();
     if (around.mayGrant() && store.flush()) {
       flushedAt = around.timers().nanos();
@@ -209,11 +212,11 @@ final class LedgerSession implements Allocator.Events, PageStore.Listener, Sweep
   }
 
   @Override
-  public void answered(LeaseRequest ask, LeaseDecision answer) {
-    if (ask.holder() == null) {
-      hosts.answered(ask.holderId(), answer);
+  public void answered(LeaseRequest request, LeaseDecision answer) {
+    if (request.holder() == null) {
+      hosts.answered(request.holderId(), answer);
     } else {
-      publisher.answered(ask, answer);
+      publisher.answered(request, answer);
     }
   }
 
@@ -271,7 +274,7 @@ final class LedgerSession implements Allocator.Events, PageStore.Listener, Sweep
 
   @Override
   public void pagesChanging() {
-    sweeper.checkShare();
+    sweeper.checkOwnership();
   }
 
   @Override

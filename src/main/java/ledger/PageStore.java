@@ -23,16 +23,18 @@ import java.util.TreeSet;
 import java.util.stream.Stream;
 import kube.ApiException;
 import kube.client.Failures;
-import ledger.PageServer.Content;
-import ledger.PageServer.Version;
+import ledger.store.PageServer;
+import ledger.store.PageServer.Content;
+import ledger.store.PageServer.Version;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import util.ExponentialBackoff;
 import util.Unis;
 
 /**
- * Keeps one allocator's book and the stored pages in step: read, watch, and compare-and-swap. It
- * also notices when the store has lost something, and tells of that before the book takes it.
+ * Keeps one allocator's page set and the stored pages in step: read, watch, and compare-and-swap.
+ * It also notices when the store has lost something, and tells of that before the page set takes
+ * it.
  */
 final class PageStore {
   private static final ExponentialBackoff RETRY =
@@ -45,7 +47,7 @@ final class PageStore {
   /** How often the root is read, since an idle watch does not show that the server is away. */
   private static final Duration PROBE = Duration.ofSeconds(3);
 
-  /** Told around each change of the book. */
+  /** Told around each change of the page set. */
   interface Listener {
     void pagesChanging();
 
@@ -56,7 +58,7 @@ final class PageStore {
     /** The watch has seen the server's history go backwards. */
     void rewound();
 
-    /** A page is gone or older than it was. The book still has what it was. */
+    /** A page is gone or older than it was. The page set still has what it was. */
     void lost(String why);
 
     void broken(LedgerException cause);
@@ -79,7 +81,7 @@ final class PageStore {
   /** By version, the serials of what was written or read and the watch has yet to show. */
   private final Map<String, Long> echoes = new HashMap<>();
 
-  /** The version that the book has of each page, so that it is not parsed twice. */
+  /** The version that the page set has of each page, so that it is not parsed twice. */
   private final Map<String, String> versions = new HashMap<>();
 
   private final Map<String, JsonNode> metadata = new HashMap<>();
@@ -91,7 +93,7 @@ final class PageStore {
   private final Cancellable watch;
   private @Nullable Trouble readTrouble;
   private @Nullable Instant nextProbe = Instant.MIN;
-  private Set<Long> unseenSeals = Set.of();
+  private Set<Long> unseenMarkers = Set.of();
   private int writes;
   private boolean loaded;
   private boolean closed;
@@ -112,7 +114,7 @@ final class PageStore {
     return loaded;
   }
 
-  /** Reads every page consistently, and completes once the book has taken them all. */
+  /** Reads every page consistently, and completes once the page set has taken them all. */
   Uni<Void> readAll() {
     return Uni.createFrom()
         .deferred(
@@ -124,7 +126,9 @@ final class PageStore {
             });
   }
 
-  /** Reads one page consistently. If it is being written, the book takes it once that has ended. */
+  /**
+   * Reads one page consistently. If it is being written, the page set takes it once that has ended.
+   */
   Uni<Void> read(String page) {
     return Uni.createFrom()
         .deferred(
@@ -164,11 +168,12 @@ final class PageStore {
   void tick() {
     if (loaded && !closed && nextProbe != null && !nextProbe.isAfter(timers.now())) {
       nextProbe = null;
-      // A seal that names no known record holds grants up, whether the watch lags or it is lost.
-      Set<Long> unseen = pageSet.unseenSeals();
-      boolean lasting = !Collections.disjoint(unseen, unseenSeals);
-      unseenSeals = unseen;
-      (lasting ? readAll().invoke(() -> pageSet.dropSeals(unseen::contains)) : read(PageSet.ROOT))
+      // A commit marker that names no known record holds grants up, whether the watch lags or it is
+      // lost.
+      Set<Long> unseen = pageSet.unseenMarkers();
+      boolean lasting = !Collections.disjoint(unseen, unseenMarkers);
+      unseenMarkers = unseen;
+      (lasting ? readAll().invoke(() -> pageSet.dropMarkers(unseen::contains)) : read(PageSet.ROOT))
           .subscribe()
           .with(done -> nextProbe = timers.now().plus(PROBE), failure -> nextProbe = Instant.MIN);
     }

@@ -4,6 +4,7 @@ import alloc.LeaseKind;
 import alloc.policy.HostUse;
 import java.time.Instant;
 import java.util.function.LongSupplier;
+import ledger.store.PageServer;
 import replicas.Ownership;
 import settings.Settings;
 

@@ -3,11 +3,11 @@ package ledger;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import alloc.engine.Allocator;
 import alloc.pages.Holder;
-import alloc.policy.Allocator;
-import alloc.policy.LiveLeases;
 import alloc.policy.ShownGrant;
-import alloc.policy.StatusCheck;
+import alloc.recovery.LiveLeases;
+import alloc.recovery.StatusCheck;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.Cancellable;
@@ -26,25 +26,25 @@ import util.Retrying;
 import util.Unis;
 
 /**
- * Squares the ledger with the leases that exist. It takes a census at start, on gaining workspaces,
- * after each list and when a record turns up unasked; a workspace is served only after its census.
+ * Squares the ledger with the leases that exist. It takes a scan at start, on gaining workspaces,
+ * after each list and when a record turns up unasked; a workspace is served only after its scan.
  *
- * <p>A census comes from the watch's cache, which only raises suspicion. A record is orphaned when
- * a complete list, sent after the record was read, lacks its uid. That list is asked for beside the
+ * <p>A scan comes from the watch's cache, which only raises suspicion. A record is orphaned when a
+ * complete list, sent after the record was read, lacks its uid. That list is asked for beside the
  * serving, for as long as it takes; and the usual start, with no suspect, needs none.
  */
 final class Sweeper implements LeaseServer.Watcher {
   private static final ExponentialBackoff RETRY =
       new ExponentialBackoff(Duration.ofMillis(100), Duration.ofSeconds(10));
 
-  /** How long a census waits for the list that follows a loss, which a shard may never send. */
+  /** How long a scan waits for the list that follows a loss, which a shard may never send. */
   private static final Duration RELIST_PATIENCE = Duration.ofSeconds(5);
 
   private static final int PARALLEL_READS = 16;
 
-  /** Told of each census. */
+  /** Told of each scan. */
   interface Listener {
-    /** Called just before the census is applied, with the workspaces that it opens. */
+    /** Called just before the scan is applied, with the workspaces that it opens. */
     void settling(Predicate<String> gained);
 
     /** The allocator may have something to write or to say. */
@@ -59,16 +59,16 @@ final class Sweeper implements LeaseServer.Watcher {
   private final Allocator allocator;
   private final Listener listener;
   private final List<Cancellable> subscriptions = new ArrayList<>();
-  private final Retrying census;
+  private final Retrying scan;
   private final Retrying sweep;
-  private final Retrying hearing;
+  private final Retrying statusCheck;
 
-  /** This replica's share; null until it is known. */
+  /** This replica's ownership; null until it is known. */
   private @Nullable OwnedWorkspaces owned;
 
   private @Nullable OwnedWorkspaces ledgerReadFor;
 
-  /** The share that the last census was taken for; null before the first, and after a rewind. */
+  /** The ownership that the last scan was taken for; null before the first, and after a rewind. */
   private @Nullable OwnedWorkspaces settled;
 
   /** The shards that have not been listed; null while the leases are being listed. */
@@ -87,11 +87,14 @@ final class Sweeper implements LeaseServer.Watcher {
   private boolean counting;
   private boolean closed;
 
-  /** Only claims need the leases' changes, each of which would wake the allocator's thread. */
-  private volatile boolean claimsPossible = true;
+  /**
+   * Only unrecorded grants need the leases' changes, each of which would wake the allocator's
+   * thread.
+   */
+  private volatile boolean unrecordedPossible = true;
 
   /**
-   * Starts to follow the leases and the share.
+   * Starts to follow the leases and the ownership.
    *
    * @param answersLost whether an earlier session has ended with leases waiting
    * @param relisting whether the leases are about to be listed again
@@ -108,9 +111,9 @@ final class Sweeper implements LeaseServer.Watcher {
     this.allocator = allocator;
     this.listener = listener;
     leases = around.leases();
-    census = retrying(this::census);
+    scan = retrying(this::scan);
     sweep = retrying(this::sweep);
-    hearing = retrying(this::hear);
+    statusCheck = retrying(this::checkStatuses);
     this.answersLost = answersLost;
     awaitingRelistUntil = relisting ? around.now().plus(RELIST_PATIENCE) : null;
     subscriptions.add(leases.watch(this));
@@ -119,57 +122,57 @@ final class Sweeper implements LeaseServer.Watcher {
             .ownership()
             .changes()
             .subscribe()
-            .with(any -> followShare(around.ownership().now())));
+            .with(any -> ownershipChanged(around.ownership().now())));
   }
 
   boolean awaitsRelist() {
     return awaitingRelistUntil != null;
   }
 
-  /** Whether a census has been taken, and nothing has cast doubt on it since. */
+  /** Whether a scan has been taken, and nothing has cast doubt on it since. */
   boolean isSettled() {
     return settled != null;
   }
 
-  /** Whether a workspace has had its census, and is still this replica's. */
+  /** Whether a workspace has had its scan, and is still this replica's. */
   boolean isOpen(String workspace) {
-    checkShare();
+    checkOwnership();
     return answersFor.test(workspace) && !isOn(unlistedWhenSettled, workspace);
   }
 
-  /** Call before acting: a share can lapse at any instant, and the news of that comes later. */
-  void checkShare() {
+  /** Call before acting: ownership can lapse at any instant, and the news of that comes later. */
+  void checkOwnership() {
     if (owned != null) {
-      followShare(around.ownership().now());
+      ownershipChanged(around.ownership().now());
     }
-    claimsPossible = counting || allocator.hasClaims();
+    unrecordedPossible = counting || allocator.hasUnrecorded();
   }
 
   /** Call every second. */
   void tick() {
     if (awaitingRelistUntil != null && awaitingRelistUntil.isBefore(around.now())) {
       awaitingRelistUntil = null;
-      census.request();
-    } else if (allocator.wantsCensus()) {
-      census.request();
+      scan.request();
+    } else if (allocator.wantsScan()) {
+      scan.request();
     }
-    hearing.request();
+    statusCheck.request();
   }
 
   void close() {
     closed = true;
     subscriptions.forEach(Cancellable::cancel);
-    List.of(census, sweep, hearing).forEach(Retrying::cancel);
+    List.of(scan, sweep, statusCheck).forEach(Retrying::cancel);
   }
 
   @Override
   public boolean followsAny() {
-    return claimsPossible;
+    return unrecordedPossible;
   }
 
   @Override
   public boolean follows(String uid) {
-    return allocator.hasClaim(uid);
+    return allocator.hasUnrecorded(uid);
   }
 
   @Override
@@ -178,7 +181,7 @@ final class Sweeper implements LeaseServer.Watcher {
     listener.changed();
   }
 
-  /** Serves nothing until the ledger has been read and a census taken again. */
+  /** Serves nothing until the ledger has been read and a scan taken again. */
   @Override
   public void rewound() {
     awaitingRelistUntil = null;
@@ -188,14 +191,14 @@ final class Sweeper implements LeaseServer.Watcher {
     ledgerReadFor = null;
     settled = null;
     answersLost = true;
-    share();
-    census.request();
+    followOwnership();
+    scan.request();
   }
 
   @Override
   public void listed(Set<String> shards) {
     unlisted = shards;
-    census.request();
+    scan.request();
   }
 
   private Retrying retrying(Supplier<Uni<?>> task) {
@@ -203,61 +206,61 @@ final class Sweeper implements LeaseServer.Watcher {
         around.timers()::schedule, RETRY::delay, task, (failure, inARow) -> leases.report(failure));
   }
 
-  private void followShare(OwnedWorkspaces now) {
+  private void ownershipChanged(OwnedWorkspaces now) {
     if (!closed && !now.equals(owned)) {
       owned = now;
-      share();
-      census.request();
+      followOwnership();
+      scan.request();
     }
   }
 
-  /** A workspace is answered for from its census until its term ends. */
-  private void share() {
+  /** A workspace is answered for from its scan until its term ends. */
+  private void followOwnership() {
     OwnedWorkspaces before = requireNonNullElse(settled, OwnedWorkspaces.NONE);
     OwnedWorkspaces now = requireNonNullElse(owned, OwnedWorkspaces.NONE);
     answersFor = workspace -> now.holds(workspace) && before.term(workspace) == now.term(workspace);
-    allocator.share(
+    allocator.followOwnership(
         around.servesObjects() ? answersFor : workspace -> false, now.rank(), now.replicas());
     if (store.loaded()) {
       around.timers().after(Duration.ZERO, listener::changed);
     }
   }
 
-  private Uni<?> census() {
-    OwnedWorkspaces share = owned;
+  private Uni<?> scan() {
+    OwnedWorkspaces ownership = owned;
     Set<String> shards = unlisted;
     int began = rewinds;
-    if (share != null && !share.equals(ledgerReadFor)) {
+    if (ownership != null && !ownership.equals(ledgerReadFor)) {
       // This goes on while the leases are still being listed.
       return store
           .readAll()
-          .invoke(() -> ledgerReadFor = began == rewinds ? share : null)
-          .invoke(census::request);
-    } else if (share == null || shards == null || awaitingRelistUntil != null) {
+          .invoke(() -> ledgerReadFor = began == rewinds ? ownership : null)
+          .invoke(scan::request);
+    } else if (ownership == null || shards == null || awaitingRelistUntil != null) {
       return Unis.done();
     }
     counting = true;
-    claimsPossible = true;
+    unrecordedPossible = true;
     return leases
-        .census(shards.isEmpty())
+        .scan(shards.isEmpty())
         .invoke(
             found -> {
               counting = false;
               if (began == rewinds) {
-                settle(found, share, shards);
+                settle(found, ownership, shards);
               }
             });
   }
 
-  private void settle(LiveLeases found, OwnedWorkspaces share, Set<String> shards) {
-    checkShare();
-    claimsPossible = true;
+  private void settle(LiveLeases found, OwnedWorkspaces ownership, Set<String> shards) {
+    checkOwnership();
+    unrecordedPossible = true;
     Predicate<String> wasOpen = answersFor;
     Set<String> wereUnlisted = unlistedWhenSettled;
     unlistedWhenSettled = shards;
-    if (!share.equals(settled)) {
-      settled = share;
-      share();
+    if (!ownership.equals(settled)) {
+      settled = ownership;
+      followOwnership();
     }
     Predicate<String> gained =
         workspace ->
@@ -269,13 +272,13 @@ final class Sweeper implements LeaseServer.Watcher {
     if (answersLost) {
       answersLost = false;
       Stream.concat(found.leases().stream(), found.unplaced().stream())
-          .map(ask -> requireNonNull(ask.holder()))
+          .map(request -> requireNonNull(request.holder()))
           .filter(holder -> gained.test(holder.workspace()))
           .forEach(listener::wake);
     }
     listener.changed();
     sweep.request();
-    hearing.request();
+    statusCheck.request();
   }
 
   private boolean isOn(Set<String> shards, String workspace) {
@@ -292,8 +295,8 @@ final class Sweeper implements LeaseServer.Watcher {
             .liveUids()
             .invoke(
                 live -> {
-                  checkShare();
-                  // An export without endpoints proves nothing. A census follows when it gets one.
+                  checkOwnership();
+                  // An export without endpoints proves nothing. A scan follows when it gets one.
                   if (began == rewinds && live.isPresent()) {
                     allocator.sweep(suspects, live.get(), around.now());
                     listener.changed();
@@ -301,20 +304,20 @@ final class Sweeper implements LeaseServer.Watcher {
                 });
   }
 
-  private Uni<?> hear() {
-    StatusCheck question = settled == null ? null : allocator.hearing();
+  private Uni<?> checkStatuses() {
+    StatusCheck question = settled == null ? null : allocator.statusCheck();
     if (question == null) {
       return Unis.done();
     }
     int began = rewinds;
     return Multi.createFrom()
-        .iterable(question.witnesses())
+        .iterable(question.leases())
         .onItem()
         .transformToUni(
-            witness ->
+            lease ->
                 leases
-                    .read(witness)
-                    .invoke(shown -> question.heard(witness, shown.orElse(null)))
+                    .read(lease)
+                    .invoke(shown -> question.found(lease, shown.orElse(null)))
                     .onFailure()
                     .recoverWithNull())
         .merge(PARALLEL_READS)
@@ -322,7 +325,7 @@ final class Sweeper implements LeaseServer.Watcher {
         .last()
         .invoke(
             () -> {
-              checkShare();
+              checkOwnership();
               if (began == rewinds) {
                 allocator.conclude(question, around.now());
                 listener.changed();

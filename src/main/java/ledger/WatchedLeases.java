@@ -6,8 +6,8 @@ import static java.util.Objects.requireNonNullElse;
 import alloc.LeaseKind;
 import alloc.pages.Holder;
 import alloc.pages.LeaseRecord;
-import alloc.policy.LiveLeases;
 import alloc.policy.ShownGrant;
+import alloc.recovery.LiveLeases;
 import api.Exported;
 import api.Resource;
 import io.smallrye.mutiny.Uni;
@@ -68,11 +68,11 @@ final class WatchedLeases implements LeaseServer {
   }
 
   @Override
-  public Uni<LiveLeases> census(boolean complete) {
+  public Uni<LiveLeases> scan(boolean complete) {
     return kube.snapshot(EXPORT, type)
         .map(
             objects -> {
-              LiveLeases census =
+              LiveLeases scanned =
                   new LiveLeases(
                       new ArrayList<>(),
                       new ArrayList<>(),
@@ -81,8 +81,8 @@ final class WatchedLeases implements LeaseServer {
                       this::isInScope,
                       complete,
                       kube.provider().guardsStatus(EXPORT));
-              objects.forEach(object -> count(object, census));
-              return census;
+              objects.forEach(object -> count(object, scanned));
+              return scanned;
             });
   }
 
@@ -92,8 +92,8 @@ final class WatchedLeases implements LeaseServer {
         controller, new Workspace(holder.workspace(), entry.key().workspace(), holder.verified()));
   }
 
-  private void count(ObjectVersion object, LiveLeases census) {
-    census.uids().add(object.uid());
+  private void count(ObjectVersion object, LiveLeases scanned) {
+    scanned.uids().add(object.uid());
     String id = object.key().workspace();
     Workspace workspace = kube.provider().workspace(EXPORT, id);
     boolean served = workspace != null && kube.inScope(controller, workspace);
@@ -105,13 +105,13 @@ final class WatchedLeases implements LeaseServer {
       return;
     } else if (LeaseObject.isReserved(kind, object.key().name())) {
       if (served && requireNonNull(workspace).verified()) {
-        lease.mirrored(workspace).ifPresent(census.mirrors()::add);
+        lease.mirrored(workspace).ifPresent(scanned.mirrors()::add);
       }
     } else if (served && object.isWhole()) {
-      census.leases().add(lease.ask(requireNonNull(workspace), kube.provider()));
+      scanned.leases().add(lease.toRequest(requireNonNull(workspace), kube.provider()));
     } else {
       Workspace known = requireNonNullElse(workspace, new Workspace(id, id, false));
-      census.unplaced().add(lease.ask(known, kube.provider()));
+      scanned.unplaced().add(lease.toRequest(known, kube.provider()));
     }
   }
 

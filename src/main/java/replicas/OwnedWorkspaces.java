@@ -2,6 +2,9 @@ package replicas;
 
 /** The workspaces that a replica holds for one controller at one moment. Immutable. */
 public interface OwnedWorkspaces {
+  /** Stands for the host's own requests where a workspace's identity is wanted. */
+  String HOST = "";
+
   OwnedWorkspaces ALL = workspace -> 1;
   OwnedWorkspaces NONE = workspace -> 0;
 
@@ -16,7 +19,7 @@ public interface OwnedWorkspaces {
    * Whether the host's own requests, which belong to no workspace, are this replica's to answer.
    */
   default boolean includesHost() {
-    return holds("");
+    return holds(HOST);
   }
 
   /** Whether no workspace at all is held. */

@@ -31,7 +31,7 @@ final class AllocatorVerticle extends VerticleBase {
   private final Bus bus;
   private final Meters meters;
   private final List<LeaseService.Setup> setups;
-  private final Map<LeaseKind, LeaseService> desks = new ConcurrentHashMap<>();
+  private final Map<LeaseKind, LeaseService> services = new ConcurrentHashMap<>();
 
   AllocatorVerticle(Bus bus, Meters meters, List<LeaseService.Setup> setups) {
     this.bus = bus;
@@ -44,7 +44,7 @@ final class AllocatorVerticle extends VerticleBase {
    */
   String problem() {
     return setups.stream()
-        .map(setup -> desks.get(setup.kind()))
+        .map(setup -> services.get(setup.kind()))
         .map(service -> service == null ? "the ledger has not been read yet" : service.problem())
         .filter(problem -> !problem.isEmpty())
         .findFirst()
@@ -56,7 +56,7 @@ final class AllocatorVerticle extends VerticleBase {
     for (LeaseService.Setup setup : setups) {
       AllocatorMeters kindMeters = meters.allocator(setup.kind().noun());
       LeaseService service = new LeaseService(setup, context, kindMeters);
-      desks.put(setup.kind(), service);
+      services.put(setup.kind(), service);
       vertx.setPeriodic(1000, timer -> tick(service, kindMeters));
     }
     bus.consume(ObjectLeases.REQUESTS, this::serveObject);
@@ -70,7 +70,7 @@ final class AllocatorVerticle extends VerticleBase {
   @Override
   public Future<?> stop() {
     return Future.join(
-        desks.values().stream()
+        services.values().stream()
             .map(service -> Future.future(closed -> service.close(closed::complete)))
             .toList());
   }
@@ -86,17 +86,17 @@ final class AllocatorVerticle extends VerticleBase {
 
   private void serveObject(Message<Object> request) {
     if (request.body() instanceof ObjectLeases.Serve serve) {
-      requireNonNull(desks.get(serve.kind()))
+      requireNonNull(services.get(serve.kind()))
           .serve(serve, served -> answer(request, serve, served));
     } else if (request.body() instanceof ObjectLeases.Gone gone) {
-      requireNonNull(desks.get(gone.kind())).gone(gone.uid());
+      requireNonNull(services.get(gone.kind())).gone(gone.uid());
       bus.reply(request, gone);
     }
   }
 
   private void answer(Message<?> request, ObjectLeases.Serve serve, ObjectLeases.Served served) {
     if (served.answer() instanceof LeaseDecision.Committing) {
-      Holder holder = requireNonNull(serve.ask().holder());
+      Holder holder = requireNonNull(serve.request().holder());
       Key key = Key.of(holder.workspace(), holder.name());
       meters.traces().committing(context, request, serve.kind().noun(), holder.uid(), key);
     }
@@ -105,14 +105,14 @@ final class AllocatorVerticle extends VerticleBase {
 
   private void serveHost(Message<HostRequest> request) {
     LeaseKind kind = request.body().kind();
-    LeaseService service = desks.get(kind);
+    LeaseService service = services.get(kind);
     if (service != null) {
       Runnable committed =
           request.body() instanceof HostRequest.Acquire acquire
               ? meters
                   .traces()
                   .committing(
-                      context, request, kind.noun(), () -> LeaseRecord.sealKeyOf(acquire.key()))
+                      context, request, kind.noun(), () -> LeaseRecord.markerKeyOf(acquire.key()))
               : () -> {};
       service.serveHost(
           request.body(),
@@ -130,14 +130,14 @@ final class AllocatorVerticle extends VerticleBase {
 
   private void findHoldings(Message<Holdings.Query> query) {
     Block value = query.body().value();
-    LeaseService service = desks.get(value.kind());
+    LeaseService service = services.get(value.kind());
     String problem = "this replica serves no " + value.kind().noun() + "s";
     bus.reply(
         query, service == null ? new Holdings.Reply(List.of(), problem) : service.holdings(value));
   }
 
   private void report(Message<LeaseKind> request) {
-    LeaseService service = desks.get(request.body());
+    LeaseService service = services.get(request.body());
     bus.reply(request, new Pools.Reply(service == null ? List.of() : service.reports()));
   }
 }

@@ -23,16 +23,16 @@ final class BuiltIns {
   /** The allocator of each kind of lease that the enabled controllers need. */
   static List<LeaseService.Setup> leaseServices(Wiring wiring) {
     Settings settings = wiring.settings();
-    List<LeaseService.Setup> desks = new ArrayList<>();
+    List<LeaseService.Setup> services = new ArrayList<>();
     if (settings.runs(BuiltIn.SUBNETLEASE)) {
       Ownership ownership = wiring.ownershipOf(BuiltIn.SUBNETLEASE.controllerName());
-      desks.add(
+      services.add(
           new LeaseService.Setup(
               LeaseKind.SUBNET, settings, wiring.kube(), wiring.bus(), ownership, true));
     }
     if (Stream.of(BuiltIn.PORTLEASE, BuiltIn.CLUSTER, BuiltIn.OPENBAOSERVER)
         .anyMatch(settings::runs)) {
-      desks.add(
+      services.add(
           new LeaseService.Setup(
               LeaseKind.PORT,
               settings,
@@ -41,7 +41,7 @@ final class BuiltIns {
               wiring.host(),
               settings.runs(BuiltIn.PORTLEASE)));
     }
-    return desks;
+    return services;
   }
 
   static void install(BuiltIn controller, Wiring wiring) {

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import alloc.pages.Holder;
 import alloc.pages.PageSet;
 import alloc.policy.LeaseRequest;
-import alloc.policy.LiveLeases;
 import alloc.policy.ShownGrant;
+import alloc.recovery.LiveLeases;
 import io.fabric8.kubernetes.model.annotation.Version;
 import io.netty.channel.Channel;
 import io.smallrye.mutiny.Uni;
@@ -25,6 +25,7 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import ledger.SimulatedServer.Lease;
 import ledger.SimulatedServer.StoredPage;
+import ledger.store.PageServer;
 import tools.jackson.databind.JsonNode;
 
 /** One replica's way to the server: calls that are slow, fail or land late, and lagging watches. */
@@ -252,16 +253,17 @@ final class SimulatedLink implements PageServer, LeaseServer, SimulatedServer.Wa
   }
 
   @Override
-  public Uni<LiveLeases> census(boolean complete) {
+  public Uni<LiveLeases> scan(boolean complete) {
     return Uni.createFrom()
         .emitter(
             out -> {
-              List<LeaseRequest> asks = cache.values().stream().map(Lease::ask).toList();
+              List<LeaseRequest> requests = cache.values().stream().map(Lease::request).toList();
               Set<String> uids =
-                  asks.stream().map(LeaseRequest::holderId).collect(Collectors.toSet());
-              LiveLeases census =
-                  new LiveLeases(asks, List.of(), List.of(), uids, entry -> true, complete, true);
-              inbox.send(0, () -> out.complete(census));
+                  requests.stream().map(LeaseRequest::holderId).collect(Collectors.toSet());
+              LiveLeases scanned =
+                  new LiveLeases(
+                      requests, List.of(), List.of(), uids, entry -> true, complete, true);
+              inbox.send(0, () -> out.complete(scanned));
             });
   }
 

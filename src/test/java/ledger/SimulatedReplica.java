@@ -89,7 +89,7 @@ final class SimulatedReplica extends Simulation.Process implements Timers, Outle
             new Surroundings(
                 kind,
                 settings,
-                share(),
+                followOwnership(),
                 true,
                 link,
                 link,
@@ -112,7 +112,7 @@ final class SimulatedReplica extends Simulation.Process implements Timers, Outle
     terms = now;
     simulation.log(this + " holds " + workspaces);
     link.inbox.send(simulation.random.nextInt(5), () -> followers.forEach(each -> each.emit(now)));
-    loop.send(simulation.random.nextInt(5), () -> shareChanged(now));
+    loop.send(simulation.random.nextInt(5), () -> ownershipChanged(now));
   }
 
   void host(HostRequest request, Consumer<HostRequest.Reply> reply) {
@@ -124,7 +124,7 @@ final class SimulatedReplica extends Simulation.Process implements Timers, Outle
     server.watches.remove(link);
   }
 
-  private Ownership share() {
+  private Ownership followOwnership() {
     return new Ownership() {
       @Override
       public void serving(boolean able) {}
@@ -156,7 +156,7 @@ final class SimulatedReplica extends Simulation.Process implements Timers, Outle
     simulation.after(1000, this, this::tick);
   }
 
-  private void shareChanged(Terms now) {
+  private void ownershipChanged(Terms now) {
     Terms before = announced;
     announced = now;
     granted.clear();
@@ -228,7 +228,7 @@ final class SimulatedReplica extends Simulation.Process implements Timers, Outle
 
   private void serve(Lease lease, Slot slot, boolean confirmed) {
     ObjectLeases.WakeUp known = granted.remove(lease.holder().uid());
-    if (known != null && lease.ask().equals(known.ask())) {
+    if (known != null && lease.request().equals(known.request())) {
       show(lease, slot, known.answer());
       return;
     }
@@ -236,7 +236,7 @@ final class SimulatedReplica extends Simulation.Process implements Timers, Outle
         simulation.random.nextInt(3),
         () ->
             service.serve(
-                new ObjectLeases.Serve(LeaseKind.SUBNET, lease.ask(), confirmed),
+                new ObjectLeases.Serve(LeaseKind.SUBNET, lease.request(), confirmed),
                 served ->
                     loop.send(
                         simulation.random.nextInt(3), () -> show(lease, slot, served.answer()))));
@@ -250,11 +250,11 @@ final class SimulatedReplica extends Simulation.Process implements Timers, Outle
       write(
           lease, slot, new Status(shown(grant.grant()), true, "Allocated"), grant.moved() ? 1 : -1);
     } else if (answer instanceof LeaseDecision.Refused refused) {
-      ShownGrant claimed =
+      ShownGrant contested =
           refused.contested() == null
               ? ShownGrant.NOTHING
               : ShownGrant.of(refused.contested().toString());
-      ShownGrant shown = refused.kept() == null ? claimed : shown(refused.kept());
+      ShownGrant shown = refused.kept() == null ? contested : shown(refused.kept());
       write(
           lease,
           slot,

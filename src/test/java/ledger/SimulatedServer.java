@@ -19,6 +19,7 @@ import java.util.TreeSet;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import ledger.store.PageServer;
 import util.Json;
 
 /** An API server in memory: pages and leases under compare-and-swap, and watches of both. */
@@ -35,7 +36,7 @@ final class SimulatedServer {
       return holder.workspace() + "/" + holder.name();
     }
 
-    LeaseRequest ask() {
+    LeaseRequest request() {
       LeaseKey key = new LeaseKey("root:" + holder.workspace(), "", purpose);
       return new LeaseRequest(key, holder, wish, "", created, status.shown(), false);
     }
@@ -137,14 +138,17 @@ final class SimulatedServer {
     leases.putAll(snapshot.leases());
   }
 
-  /** The records that are not cooling, worked out from the stored pages without the book's help. */
+  /**
+   * The records that are not cooling, worked out from the stored pages without the page set's help.
+   */
   static Collection<LeaseRecord> records(Map<String, StoredPage> pages, boolean counting) {
     Map<Long, LeaseRecord> found = new TreeMap<>();
     for (StoredPage stored : pages.values()) {
       for (LeaseRecord entry : stored.page().entries().values()) {
-        StoredPage seals = pages.get("seals-" + entry.seal());
+        StoredPage markers = pages.get("seals-" + entry.marker());
         boolean counts =
-            entry.seal() < 0 || (seals != null && seals.page().seals().containsValue(entry.id()));
+            entry.marker() < 0
+                || (markers != null && markers.page().markers().containsValue(entry.id()));
         if (entry.freedAt() == null && counts == counting) {
           // Of a wide record's copies, the first has its present key.
           found.putIfAbsent(entry.id(), entry);
@@ -174,11 +178,11 @@ final class SimulatedServer {
       String state =
           entry.kept()
               ? "kept"
-              : entry.freedAt() != null ? "cooling" : entry.seal() < 0 ? "" : "sealed";
+              : entry.freedAt() != null ? "cooling" : entry.marker() < 0 ? "" : "sealed";
       lines.add(
           state + "(" + entry.value() + " " + entry.holderId() + " " + (entry.id() & 0xffff) + ")");
     }
-    page.seals().values().forEach(id -> lines.add("seal(" + (id & 0xffff) + ")"));
+    page.markers().values().forEach(id -> lines.add("seal(" + (id & 0xffff) + ")"));
     return lines;
   }
 }

@@ -6,16 +6,16 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import alloc.LeaseKey;
 import alloc.LeaseKind;
 import alloc.Wish;
+import alloc.engine.Allocator;
 import alloc.pages.LeaseRecord;
 import alloc.pages.LedgerException;
 import alloc.pages.Page;
 import alloc.pages.PageSet;
-import alloc.policy.Allocator;
 import alloc.policy.HostUse;
 import alloc.policy.LeaseDecision;
 import alloc.policy.LeaseRequest;
-import alloc.policy.LiveLeases;
 import alloc.policy.Pool;
+import alloc.recovery.LiveLeases;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -27,6 +27,7 @@ import java.util.Set;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import ledger.store.PageFormat;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -163,13 +164,13 @@ class StoredLedgerTest {
   private static void serveFrom(List<Page> pages, PageFormat format) {
     Allocator allocator = open(pages);
     Instant now = Instant.parse("2030-01-01T00:00:00Z");
-    allocator.share(workspace -> true, 0, 1);
+    allocator.followOwnership(workspace -> true, 0, 1);
     allocator.settle(
         new LiveLeases(List.of(), List.of(), List.of(), Set.of(), entry -> true, true, true),
         workspace -> true,
         now);
     allocator.sweep(allocator.suspects(), Set.of(), now);
-    allocator.ask(LeaseRequest.byHost(new LeaseKey("root:new", "web", "nodes"), Wish.ANY), now);
+    allocator.decide(LeaseRequest.byHost(new LeaseKey("root:new", "web", "nodes"), Wish.ANY), now);
     for (int round = 0; round < 3 || !allocator.pageSet().idle(); round++) {
       assertThat(round).as("the writes come to an end").isLessThan(20);
       for (PageSet.Write write : allocator.pageSet().flush(Integer.MAX_VALUE, page -> true, now)) {
@@ -193,7 +194,7 @@ class StoredLedgerTest {
           public void changed(LeaseRecord before, LeaseRecord after) {}
 
           @Override
-          public void answered(LeaseRequest ask, LeaseDecision answer) {}
+          public void answered(LeaseRequest request, LeaseDecision answer) {}
         };
     Allocator allocator =
         new Allocator(

@@ -24,8 +24,8 @@ class LayersTest {
   private static final List<String> ORDER =
       List.of(
           ("util api settings kube alloc bus metrics.history metrics alloc.values alloc.pages"
-                  + " alloc.policy bus.transport kube.client kube.watch kube.workspaces kube.kcp"
-                  + " replicas ledger runtime host openbao controllers web verticles plane cli")
+                  + " alloc.policy alloc.recovery alloc.engine bus.transport kube.client kube.watch kube.workspaces kube.kcp"
+                  + " replicas ledger.store ledger runtime host openbao controllers web verticles plane cli")
               .split(" "));
 
   private static final JavaClasses MAIN = new ClassFileImporter().importPath("target/classes");

@@ -9,7 +9,7 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** All of a book's pages, found by name or by what they hold. */
+/** All of the pages, found by name or by what they hold. */
 final class Drafts {
   final PageLayout layout = new PageLayout();
 
@@ -34,8 +34,8 @@ final class Drafts {
         : names.stream().map(this::named).toList();
   }
 
-  PageDraft sealing(LeaseRecord entry) {
-    return named(PageLayout.sealPage(entry.seal()));
+  PageDraft markerPageOf(LeaseRecord entry) {
+    return named(PageLayout.markerPage(entry.marker()));
   }
 
   void edit(PageDraft draft, Long id, @Nullable LeaseRecord entry) {
@@ -53,16 +53,16 @@ final class Drafts {
   void checkFiling(Page page) {
     for (LeaseRecord entry : page.entries().values()) {
       List<String> pages = layout.pagesOf(entry.value());
-      boolean spans = entry.sealed() && !entry.cooling();
+      boolean spans = entry.needsMarker() && !entry.cooling();
       if (!(spans ? pages.contains(page.name()) : pages.indexOf(page.name()) == 0)) {
         throw new LedgerException(
             page.name(), "its record of " + entry.value() + " belongs in another page");
       }
     }
-    // A reservation may overlap a grant for a moment; it will never be sealed.
+    // A prepared record may overlap a grant for a moment; it will never be committed.
     Overlaps.check(
         page.entries().values().stream()
-            .filter(entry -> !entry.sealed() && !entry.cooling())
+            .filter(entry -> !entry.needsMarker() && !entry.cooling())
             .toList(),
         entry -> page.name());
   }

@@ -13,8 +13,8 @@ import util.Digests;
  *
  * @param id random, so that a record is never mistaken for an earlier one like it
  * @param holder null for a host-side lease
- * @param seal the number of the seal page that must name this record for it to count, or {@link
- *     #UNSEALED} if being in its one page is enough
+ * @param marker the number of the marker page that must name this record for it to count, or {@link
+ *     #NO_MARKER} if being in its one page is enough
  * @param keptUntil set on a cooling record that nobody but its holder's heir may have until then
  */
 public record LeaseRecord(
@@ -24,16 +24,16 @@ public record LeaseRecord(
     LeaseKey key,
     Instant time,
     @Nullable Holder holder,
-    int seal,
+    int marker,
     @Nullable Instant freedAt,
     @Nullable Instant keptUntil) {
-  public static final int UNSEALED = -1;
+  public static final int NO_MARKER = -1;
 
   /** A grant that has no id of its own yet. */
   public static LeaseRecord proposed(
       Block value, String pool, LeaseKey key, Instant time, @Nullable Holder holder) {
     return new LeaseRecord(
-        0L, value, pool, key, time.truncatedTo(ChronoUnit.SECONDS), holder, UNSEALED, null, null);
+        0L, value, pool, key, time.truncatedTo(ChronoUnit.SECONDS), holder, NO_MARKER, null, null);
   }
 
   /** The uid, or the host's key. */
@@ -64,34 +64,34 @@ public record LeaseRecord(
         : value + " of the lease " + holder.name() + " in " + key.workspace();
   }
 
-  public boolean sealed() {
-    return seal != UNSEALED;
+  public boolean needsMarker() {
+    return marker != NO_MARKER;
   }
 
   public String name() {
     return holder == null ? "" : holder.name();
   }
 
-  /** A seal page has one record per seal key, which is how a host key gets only one value. */
-  String sealKey() {
-    return holder == null ? sealKeyOf(key) : Long.toHexString(id);
+  /** A marker page has one record per marker key, which is how a host key gets only one value. */
+  String markerKey() {
+    return holder == null ? markerKeyOf(key) : Long.toHexString(id);
   }
 
-  public static String sealKeyOf(LeaseKey hostKey) {
+  public static String markerKeyOf(LeaseKey hostKey) {
     return Digests.shortSha256(hostKey.toString());
   }
 
   public LeaseRecord heldAs(LeaseKey newKey, @Nullable Holder newHolder) {
-    return new LeaseRecord(id, value, pool, newKey, time, newHolder, seal, null, null);
+    return new LeaseRecord(id, value, pool, newKey, time, newHolder, marker, null, null);
   }
 
-  public LeaseRecord filedAs(long newId, int newSeal) {
-    return new LeaseRecord(newId, value, pool, key, time, holder, newSeal, null, null);
+  public LeaseRecord filedAs(long newId, int newMarker) {
+    return new LeaseRecord(newId, value, pool, key, time, holder, newMarker, null, null);
   }
 
   /** The cooling record that takes this one's place. */
   public LeaseRecord freed(long newId, Instant now, @Nullable Instant until) {
-    return new LeaseRecord(newId, value, pool, key, time, holder, UNSEALED, now, until);
+    return new LeaseRecord(newId, value, pool, key, time, holder, NO_MARKER, now, until);
   }
 
   /** An upper bound on the bytes that it takes in a page. */

@@ -8,14 +8,14 @@ import java.util.Map;
  *
  * @param serial grows with each write, so that versions can be ordered and no write is a no-op
  * @param ranges the root page has all; a page of records has its own
- * @param seals from seal key to the id of the record that counts
+ * @param markers from marker key to the id of the record that counts
  */
 public record Page(
     String name,
     long serial,
     Map<Integer, Range> ranges,
     Map<Long, LeaseRecord> entries,
-    Map<String, Long> seals) {
+    Map<String, Long> markers) {
   /** A block whose records are filed by their first {@code pageLength} bits, for good. */
   public record Range(Block block, int pageLength) {}
 

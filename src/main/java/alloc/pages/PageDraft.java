@@ -17,20 +17,20 @@ final class PageDraft {
   /** A ConfigMap holds 1 MiB. */
   private static final int MAX_BYTES = 1_000_000;
 
-  private static final int SEAL_BYTES = 40;
+  private static final int MARKER_BYTES = 40;
 
   final String name;
   final Map<Long, LeaseRecord> entries = new HashMap<>();
-  final Map<String, Long> seals = new HashMap<>();
+  final Map<String, Long> markers = new HashMap<>();
 
   /** Ids in writes of unknown outcome, which may land until the page has another version. */
   final Set<Long> doubted = new HashSet<>();
 
-  /** Ids that its seals name, but whose pages of records had not been read when it was. */
+  /** Ids that its commit markers name, but whose pages of records had not been read when it was. */
   final Set<Long> unseen = new HashSet<>();
 
-  /** Ids on their way out that it holds or seals. Some may have gone since it was last stored. */
-  final Set<Long> doomed = new HashSet<>();
+  /** Ids on their way out that it holds or marks. Some may have gone since it was last stored. */
+  final Set<Long> removing = new HashSet<>();
 
   /** Cooling records that it still stores but whose time is up, which no re-read brings back. */
   final Set<Long> expired = new HashSet<>();
@@ -88,7 +88,7 @@ final class PageDraft {
   }
 
   boolean hasRoomFor(int more) {
-    return bytes + SEAL_BYTES * seals.size() + more <= MAX_BYTES;
+    return bytes + MARKER_BYTES * markers.size() + more <= MAX_BYTES;
   }
 
   /** Whether the stored page has this record, or may yet come to have it. */
@@ -98,10 +98,10 @@ final class PageDraft {
         || doubted.contains(entry.id());
   }
 
-  /** The same for a seal. */
-  boolean maySeal(String key, Long id) {
-    return id.equals(stored.seals().get(key))
-        || (sent != null && id.equals(sent.seals().get(key)))
+  /** The same for a commit marker. */
+  boolean mayMark(String key, Long id) {
+    return id.equals(stored.markers().get(key))
+        || (sent != null && id.equals(sent.markers().get(key)))
         || doubted.contains(id);
   }
 }

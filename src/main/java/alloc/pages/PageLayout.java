@@ -16,7 +16,7 @@ import java.util.stream.Collectors;
  */
 public final class PageLayout {
   static final String ROOT = "root";
-  static final int SEAL_PAGES = 8;
+  static final int MARKER_PAGES = 8;
 
   /** A page starts out with 64 blocks of the usual size. */
   public static final int PAGE_BITS = 6;
@@ -26,12 +26,12 @@ public final class PageLayout {
 
   private final NavigableMap<Integer, Range> ranges = new TreeMap<>();
 
-  static String sealPage(int number) {
+  static String markerPage(int number) {
     return "seals-" + number;
   }
 
-  public static int sealPageFor(String text) {
-    return Math.floorMod((text.hashCode() * 0x9E3779B1) >> 16, SEAL_PAGES);
+  public static int markerPageFor(String text) {
+    return Math.floorMod((text.hashCode() * 0x9E3779B1) >> 16, MARKER_PAGES);
   }
 
   /** A range for a value that is in no pool: wide enough for its neighbours, 64 to a page. */

@@ -24,12 +24,12 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Most grants lie in one page and count once that is stored. One that must meet others in
  * further pages (a wide block, a host key, a shared quota) is first stored in every page that it
- * covers, where it only reserves, and counts once a seal page names it. Freeing goes the other way.
- * Any foreign write of the seal page aborts the attempt, so whoever finds an abandoned reservation
- * can fence it off by writing that page.
+ * covers, where it is only prepared, and counts once a marker page names it. Freeing goes the other
+ * way. Any foreign write of the marker page aborts the attempt, so whoever finds an abandoned
+ * prepared record can fence it off by writing that page.
  */
 public final class PageSet {
-  /** Told of changes as they happen. It must not call back into the book. */
+  /** Told of changes as they happen. It must not call back into the page set. */
   public interface Listener {
     /** A record entered, left or changed in the drafts. */
     void drafted(@Nullable LeaseRecord before, @Nullable LeaseRecord after);
@@ -37,14 +37,14 @@ public final class PageSet {
     /** A grant began or ceased to count, or changed. */
     void recorded(@Nullable LeaseRecord before, @Nullable LeaseRecord after);
 
-    /** A reservation of ours will not be sealed. */
+    /** A prepared record of ours will not be committed. */
     void aborted(LeaseRecord entry);
   }
 
   /** The page that lists the ranges. */
   public static final String ROOT = PageLayout.ROOT;
 
-  public static final int SEAL_PAGES = PageLayout.SEAL_PAGES;
+  public static final int MARKER_PAGES = PageLayout.MARKER_PAGES;
 
   /** A page with the version that it was read at, or that a write of it is conditional on. */
   public record Versioned(Page page, @Nullable String version) {}
@@ -62,7 +62,7 @@ public final class PageSet {
   /** Pages that do not exist, and that the server has refused to create. */
   private final Set<PageDraft> refused = new HashSet<>();
 
-  /** Sealed records that the first read found in only some of their pages. */
+  /** Two-phase records that the first read found in only some of their pages. */
   private final List<LeaseRecord> torn = new ArrayList<>();
 
   private Map<Integer, Range> recalled = Map.of();
@@ -93,10 +93,10 @@ public final class PageSet {
     pages.forEach(read -> layout.learn(read.page()));
     layout.recall(recalled);
     pages.forEach(read -> adopt(read.page(), read.version()));
-    dropSeals(id -> true);
+    dropMarkers(id -> true);
     for (LeaseRecord entry : records.drafted()) {
-      if (entry.sealed()
-          && entry.id().equals(drafts.sealing(entry).seals.get(entry.sealKey()))
+      if (entry.needsMarker()
+          && entry.id().equals(drafts.markerPageOf(entry).markers.get(entry.markerKey()))
           && !isStoredEverywhere(entry)) {
         // A grant in one of its other pages would not meet it, so it must be recorded afresh.
         torn.add(entry);
@@ -105,7 +105,7 @@ public final class PageSet {
       }
     }
     Overlaps.check(
-        grants().stream().filter(entry -> !isDoomed(entry)).toList(),
+        grants().stream().filter(entry -> !isBeingRemoved(entry)).toList(),
         entry -> layout.pagesOf(entry.value()).get(0));
     coverPools();
   }
@@ -148,7 +148,7 @@ public final class PageSet {
                 Math.max(draft.stored.serial() + 1, time.toEpochMilli()),
                 ranges,
                 Map.copyOf(draft.entries),
-                new HashMap<>(draft.seals));
+                new HashMap<>(draft.markers));
         draft.sends++;
         writesOut++;
         writes.add(new Write(draft.sent, draft.version, draft.edits));
@@ -195,7 +195,7 @@ public final class PageSet {
     PageDraft draft = drafts.named(name);
     Page page = returned(draft);
     draft.doubted.addAll(page.entries().keySet());
-    draft.doubted.addAll(page.seals().values());
+    draft.doubted.addAll(page.markers().values());
     draft.failing = true;
     drafts.dirty.add(draft);
     revertIfWithdrawn(draft);
@@ -218,7 +218,7 @@ public final class PageSet {
 
   /** Whether there is nothing to write and no write is out. */
   public boolean idle() {
-    return drafts.dirty.isEmpty() && records.sealing.isEmpty() && writesOut == 0;
+    return drafts.dirty.isEmpty() && records.committing.isEmpty() && writesOut == 0;
   }
 
   // What the allocator asks and does.
@@ -256,7 +256,7 @@ public final class PageSet {
     return all;
   }
 
-  /** The grants and reservations in the drafts. */
+  /** The grants and prepared records in the drafts. */
   public List<LeaseRecord> drafted() {
     return records.drafted();
   }
@@ -303,7 +303,8 @@ public final class PageSet {
    * record count is written again, which either fences that write off or meets it.
    */
   public boolean fence(LeaseRecord entry) {
-    PageDraft draft = entry.sealed() ? drafts.sealing(entry) : drafts.of(entry.value()).get(0);
+    PageDraft draft =
+        entry.needsMarker() ? drafts.markerPageOf(entry) : drafts.of(entry.value()).get(0);
     boolean fenced = draft.confirmed > draft.sendsBeforeGain;
     if (!fenced && draft.sent == null) {
       drafts.dirty.add(draft);
@@ -317,7 +318,10 @@ public final class PageSet {
    */
   public void withdraw(Predicate<LeaseRecord> lost) {
     Set<PageDraft> affected = new LinkedHashSet<>(removals.withdraw(lost));
-    records.sealing.values().stream().filter(lost).map(drafts::sealing).forEach(affected::add);
+    records.committing.values().stream()
+        .filter(lost)
+        .map(drafts::markerPageOf)
+        .forEach(affected::add);
     drafts.all().stream()
         .filter(draft -> (draft.sent != null || drafts.dirty.contains(draft)) && draft.edits(lost))
         .forEach(affected::add);
@@ -336,7 +340,7 @@ public final class PageSet {
     return records.recorded(entry);
   }
 
-  public boolean isDoomed(LeaseRecord entry) {
+  public boolean isBeingRemoved(LeaseRecord entry) {
     return removals.has(entry.id());
   }
 
@@ -347,38 +351,40 @@ public final class PageSet {
 
   /** Whether a page that this record needs could not be written at the last try. */
   public boolean isFailing(LeaseRecord entry) {
-    return (entry.sealed() && drafts.sealing(entry).failing)
+    return (entry.needsMarker() && drafts.markerPageOf(entry).failing)
         || drafts.of(entry.value()).stream().anyMatch(draft -> draft.failing);
   }
 
   /**
-   * Whether the seal page names records that have not been seen yet, so that a decision must wait.
+   * Whether the marker page names records that have not been seen yet, so that a decision must
+   * wait.
    */
-  public boolean lagsBehind(int sealPage) {
-    PageDraft draft = drafts.named(PageLayout.sealPage(sealPage));
-    draft.unseen.removeIf(id -> records.knows(id) || !draft.seals.containsValue(id));
+  public boolean lagsBehind(int markerPage) {
+    PageDraft draft = drafts.named(PageLayout.markerPage(markerPage));
+    draft.unseen.removeIf(id -> records.knows(id) || !draft.markers.containsValue(id));
     return !draft.unseen.isEmpty();
   }
 
-  /** The ids that seal pages name, of records that have not been seen yet. */
-  public Set<Long> unseenSeals() {
+  /** The ids that marker pages name, of records that have not been seen yet. */
+  public Set<Long> unseenMarkers() {
     Set<Long> ids = new HashSet<>(0);
-    for (int page = 0; page < PageLayout.SEAL_PAGES; page++) {
+    for (int page = 0; page < PageLayout.MARKER_PAGES; page++) {
       if (lagsBehind(page)) {
-        ids.addAll(drafts.named(PageLayout.sealPage(page)).unseen);
+        ids.addAll(drafts.named(PageLayout.markerPage(page)).unseen);
       }
     }
     return ids;
   }
 
   /**
-   * Removes those of these seals whose record is still unknown after a consistent read of all
-   * pages. Records are written before their seal and removed after it, so those were lost.
+   * Removes those of these commit markers whose record is still unknown after a consistent read of
+   * all pages. Records are written before their commit marker and removed after it, so those were
+   * lost.
    */
-  public void dropSeals(Predicate<Long> ids) {
-    for (int page = 0; page < PageLayout.SEAL_PAGES; page++) {
-      PageDraft draft = drafts.named(PageLayout.sealPage(page));
-      if (draft.seals.values().removeIf(id -> ids.test(id) && !records.knows(id))) {
+  public void dropMarkers(Predicate<Long> ids) {
+    for (int page = 0; page < PageLayout.MARKER_PAGES; page++) {
+      PageDraft draft = drafts.named(PageLayout.markerPage(page));
+      if (draft.markers.values().removeIf(id -> ids.test(id) && !records.knows(id))) {
         drafts.dirty.add(draft);
         damaged = true;
       }
@@ -386,18 +392,18 @@ public final class PageSet {
   }
 
   /** The page that says whether a host key has a grant. */
-  public static String sealPageOf(String hostKey) {
-    return PageLayout.sealPage(PageLayout.sealPageFor(hostKey));
+  public static String markerPageOf(String hostKey) {
+    return PageLayout.markerPage(PageLayout.markerPageFor(hostKey));
   }
 
   /** Whether that page names records that have not been seen yet. */
   public boolean lagsBehind(String hostKey) {
-    return lagsBehind(PageLayout.sealPageFor(hostKey));
+    return lagsBehind(PageLayout.markerPageFor(hostKey));
   }
 
-  /** Whether some record that is not on its way out has this host key's seal. */
-  public boolean isSealed(int sealPage, String sealKey) {
-    Long id = drafts.named(PageLayout.sealPage(sealPage)).seals.get(sealKey);
+  /** Whether some record that is not on its way out has this host key's commit marker. */
+  public boolean isMarked(int markerPage, String markerKey) {
+    Long id = drafts.named(PageLayout.markerPage(markerPage)).markers.get(markerKey);
     return id != null && !removals.has(id);
   }
 
@@ -408,14 +414,14 @@ public final class PageSet {
         : layout.stripeOf(value);
   }
 
-  public boolean hasRoomForSeal(int sealPage) {
-    return drafts.named(PageLayout.sealPage(sealPage)).hasRoomFor(100_000);
+  public boolean hasRoomForMarker(int markerPage) {
+    return drafts.named(PageLayout.markerPage(markerPage)).hasRoomFor(100_000);
   }
 
   /** Adds a record, or changes one that has this id. */
   public void put(LeaseRecord entry) {
-    if (entry.sealed() && !records.knows(entry.id())) {
-      records.sealing.put(entry.id(), entry);
+    if (entry.needsMarker() && !records.knows(entry.id())) {
+      records.committing.put(entry.id(), entry);
     }
     List<PageDraft> pages = drafts.of(entry.value());
     for (PageDraft draft : entry.cooling() ? pages.subList(0, 1) : pages) {
@@ -426,7 +432,7 @@ public final class PageSet {
 
   /** Removes a grant for good, leaving a cooling record in its place if one is given. */
   public void free(LeaseRecord entry, @Nullable LeaseRecord cooling) {
-    boolean foreign = records.sealing.remove(entry.id()) == null && records.isReservation(entry);
+    boolean foreign = records.committing.remove(entry.id()) == null && records.isPrepared(entry);
     removals.begin(entry, cooling, foreign, Cause.FREED);
   }
 
@@ -451,14 +457,17 @@ public final class PageSet {
     records.review(cooling);
   }
 
-  /** The reservations of other replicas, or of a crashed one, that do not count yet. */
-  public List<LeaseRecord> foreignReservations() {
-    return records.foreignReservations().filter(entry -> !isDoomed(entry)).toList();
+  /** The prepared records of other replicas, or of a crashed one, that do not count yet. */
+  public List<LeaseRecord> foreignPrepared() {
+    return records.foreignPrepared().filter(entry -> !isBeingRemoved(entry)).toList();
   }
 
-  /** Removes such a reservation, unless its seal lands before our next write of that page. */
-  public void abandon(LeaseRecord reservation, @Nullable LeaseRecord cooling) {
-    removals.begin(reservation, cooling, true, Cause.UNSEALED);
+  /**
+   * Removes such a prepared record, unless its commit marker lands before our next write of that
+   * page.
+   */
+  public void abandon(LeaseRecord prepared, @Nullable LeaseRecord cooling) {
+    removals.begin(prepared, cooling, true, Cause.ABANDONED);
   }
 
   private boolean isStoredEverywhere(LeaseRecord entry) {
@@ -476,13 +485,13 @@ public final class PageSet {
   /** Takes each grant that needs several writes its next step, now that this page is stored. */
   private void advance(Page stored) {
     for (LeaseRecord entry : stored.entries().values()) {
-      if (!records.sealing.containsKey(entry.id())) {
+      if (!records.committing.containsKey(entry.id())) {
         continue;
       }
-      PageDraft seals = drafts.sealing(entry);
-      if (!entry.id().equals(seals.seals.get(entry.sealKey())) && isStoredEverywhere(entry)) {
-        seals.seals.put(entry.sealKey(), entry.id());
-        drafts.touch(seals);
+      PageDraft markers = drafts.markerPageOf(entry);
+      if (!entry.id().equals(markers.markers.get(entry.markerKey())) && isStoredEverywhere(entry)) {
+        markers.markers.put(entry.markerKey(), entry.id());
+        drafts.touch(markers);
       }
     }
     removals.continueAt(drafts.named(stored.name()));
@@ -521,12 +530,12 @@ public final class PageSet {
     }
     page.entries()
         .forEach((id, entry) -> draft.draft(id, draft.expired.contains(id) ? null : entry));
-    // A range that was added since may have given a doomed record one more page.
-    page.entries().keySet().stream().filter(removals::has).forEach(draft.doomed::add);
-    draft.seals.clear();
-    draft.seals.putAll(page.seals());
+    // A range that was added since may have given a record that is being removed one more page.
+    page.entries().keySet().stream().filter(removals::has).forEach(draft.removing::add);
+    draft.markers.clear();
+    draft.markers.putAll(page.markers());
     draft.unseen.clear();
-    page.seals().values().stream().filter(id -> !records.knows(id)).forEach(draft.unseen::add);
+    page.markers().values().stream().filter(id -> !records.knows(id)).forEach(draft.unseen::add);
     draft.edits = 0;
     draft.withdrawn = false;
     drafts.dirty.remove(draft);
@@ -534,15 +543,16 @@ public final class PageSet {
   }
 
   /**
-   * After a draft was replaced: aborts the reservations that it carried, and goes on with the rest.
+   * After a draft was replaced: aborts the prepared records that it carried, and goes on with the
+   * rest.
    */
   private void resume(PageDraft draft) {
-    for (LeaseRecord entry : List.copyOf(records.sealing.values())) {
+    for (LeaseRecord entry : List.copyOf(records.committing.values())) {
       boolean lostCopy =
           drafts.of(entry.value()).contains(draft) && !draft.entries.containsKey(entry.id());
-      if (lostCopy || drafts.sealing(entry).equals(draft)) {
-        records.sealing.remove(entry.id());
-        removals.begin(entry, null, false, Cause.UNSEALED);
+      if (lostCopy || drafts.markerPageOf(entry).equals(draft)) {
+        records.committing.remove(entry.id());
+        removals.begin(entry, null, false, Cause.ABANDONED);
         listener.aborted(entry);
       }
     }

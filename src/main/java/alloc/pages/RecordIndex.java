@@ -22,13 +22,13 @@ final class RecordIndex {
     @Nullable LeaseRecord recorded;
   }
 
-  /** Our own reservations, which are on their way to being sealed. */
-  final Map<Long, LeaseRecord> sealing = new LinkedHashMap<>();
+  /** Our own prepared records, which are on their way to being committed. */
+  final Map<Long, LeaseRecord> committing = new LinkedHashMap<>();
 
   private final Drafts drafts;
   private final PageSet.Listener listener;
   private final Map<Long, Line> lines = new HashMap<>();
-  private final Set<Long> reservations = new HashSet<>();
+  private final Set<Long> prepared = new HashSet<>();
 
   RecordIndex(Drafts drafts, PageSet.Listener listener) {
     this.drafts = drafts;
@@ -44,14 +44,14 @@ final class RecordIndex {
     for (LeaseRecord entry : page.entries().values()) {
       Line line = lines.get(entry.id());
       LeaseRecord known = line == null ? entry : requireNonNullElse(line.drafted, line.recorded);
-      if (!known.value().equals(entry.value()) || known.seal() != entry.seal()) {
+      if (!known.value().equals(entry.value()) || known.marker() != entry.marker()) {
         throw new LedgerException(
             page.name(), "its record of " + entry.value() + " has the id of another record");
       }
     }
   }
 
-  /** The grants and reservations in the drafts. */
+  /** The grants and prepared records in the drafts. */
   List<LeaseRecord> drafted() {
     return lines.values().stream()
         .map(line -> line.drafted)
@@ -69,14 +69,14 @@ final class RecordIndex {
     return line == null ? null : line.recorded;
   }
 
-  /** Whether the record is in its pages and lacks its seal. */
-  boolean isReservation(LeaseRecord entry) {
-    return reservations.contains(entry.id());
+  /** Whether the record is in its pages and lacks its commit marker. */
+  boolean isPrepared(LeaseRecord entry) {
+    return prepared.contains(entry.id());
   }
 
-  Stream<LeaseRecord> foreignReservations() {
-    return reservations.stream()
-        .filter(id -> !sealing.containsKey(id))
+  Stream<LeaseRecord> foreignPrepared() {
+    return prepared.stream()
+        .filter(id -> !committing.containsKey(id))
         .map(id -> requireNonNull(requireNonNull(lines.get(id)).drafted));
   }
 
@@ -90,8 +90,8 @@ final class RecordIndex {
     draft.expired.retainAll(page.entries().keySet());
     forDifferences(before.entries(), page.entries(), this::review);
     forDifferences(
-        before.seals(),
-        page.seals(),
+        before.markers(),
+        page.markers(),
         id -> {
           Line line = lines.get(id);
           if (line != null) {
@@ -112,8 +112,8 @@ final class RecordIndex {
     boolean counts =
         stored != null
             && !stored.cooling()
-            && (!stored.sealed()
-                || id.equals(drafts.sealing(stored).stored.seals().get(stored.sealKey())));
+            && (!stored.needsMarker()
+                || id.equals(drafts.markerPageOf(stored).stored.markers().get(stored.markerKey())));
     Line line = lines.computeIfAbsent(id, unused -> new Line());
     LeaseRecord wasDrafted = line.drafted;
     LeaseRecord wasRecorded = line.recorded;
@@ -122,13 +122,13 @@ final class RecordIndex {
     if (drafted == null && !counts) {
       lines.remove(id);
     }
-    if (drafted != null && drafted.sealed() && !counts) {
-      reservations.add(id);
-    } else if (any.sealed()) {
-      reservations.remove(id);
+    if (drafted != null && drafted.needsMarker() && !counts) {
+      prepared.add(id);
+    } else if (any.needsMarker()) {
+      prepared.remove(id);
     }
     if (counts) {
-      sealing.remove(id);
+      committing.remove(id);
     }
     if (!Objects.equals(wasDrafted, drafted)) {
       listener.drafted(wasDrafted, drafted);

@@ -18,24 +18,25 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import settings.text.Durations;
 
 /** Picks the value for one lease, or the reason why there is none and what it should wait for. */
-final class Chooser {
+public final class Chooser {
   /** The result of a choice. */
-  sealed interface Choice {}
+  public sealed interface Choice {}
 
   /** The grant to record. */
-  record Chosen(LeaseRecord grant) implements Choice {}
+  public record Chosen(LeaseRecord grant) implements Choice {}
 
   /**
    * No value for now. With no line, only an edit or a new config can help.
    *
    * @param dated whether the refusal says until when
    */
-  record Denied(Refusal refusal, @Nullable Line line, boolean dated) implements Choice {
-    Denied(Refusal refusal, @Nullable Line line) {
+  public record Denied(Refusal refusal, @Nullable Line line, boolean dated) implements Choice {
+    public Denied(Refusal refusal, @Nullable Line line) {
       this(refusal, line, false);
     }
   }
@@ -49,19 +50,19 @@ final class Chooser {
   private final LeaseKind kind;
   private final Inventory inventory;
   private final PageSet pageSet;
-  private final UnrecordedGrants claims;
+  private final Predicate<Block> isWithheld;
   private final WaitingList waiting;
   private final HostUse hostUse;
   private final Map<Pool, List<Block>> lanes = new HashMap<>();
 
-  Chooser(
+  public Chooser(
       LeaseKind kind,
       Inventory inventory,
       PageSet pageSet,
-      UnrecordedGrants claims,
+      Predicate<Block> isWithheld,
       WaitingList waiting,
       HostUse hostUse) {
-    this.claims = claims;
+    this.isWithheld = isWithheld;
     this.waiting = waiting;
     this.kind = kind;
     this.inventory = inventory;
@@ -69,19 +70,19 @@ final class Chooser {
     this.hostUse = hostUse;
   }
 
-  void preferLane(int rank, int replicas) {
+  public void preferLane(int rank, int replicas) {
     inventory.pools().forEach(pool -> lanes.put(pool, pool.lane(rank, replicas)));
   }
 
   /** Chooses as if the lease's present grants, which it is moving from, were free. */
-  Choice choose(LeaseRequest ask, ValidWish wanted, List<LeaseRecord> leaving) {
-    Choice inherited = leaving.isEmpty() ? inherit(ask, wanted) : null;
+  public Choice choose(LeaseRequest request, ValidWish wanted, List<LeaseRecord> leaving) {
+    Choice inherited = leaving.isEmpty() ? inherit(request, wanted) : null;
     if (inherited != null) {
       return inherited;
     }
     leaving.forEach(old -> inventory.occupy(old, -1));
     try {
-      return chooseNew(ask, wanted, leaving);
+      return chooseNew(request, wanted, leaving);
     } finally {
       leaving.forEach(old -> inventory.occupy(old, 1));
     }
@@ -91,36 +92,37 @@ final class Chooser {
    * Gives a lease the value that its predecessor had, which is no new grant, so that no policy
    * applies. Only a place in the quota that another lease has taken since is lost.
    */
-  private @Nullable Choice inherit(LeaseRequest ask, ValidWish wanted) {
-    LeaseRecord former = formerOf(ask, wanted);
+  private @Nullable Choice inherit(LeaseRequest request, ValidWish wanted) {
+    LeaseRecord former = formerOf(request, wanted);
     if (former == null) {
       return null;
     }
     Pool pool = inventory.poolOf(former.value());
-    List<Quotas.Account> accounts = Quotas.accounts(pool, ask.holder(), ask.key());
+    List<Quotas.Account> accounts = Quotas.accounts(pool, request.holder(), request.key());
     boolean isNew =
         !former.kept()
-            && (ask.holder() == null
+            && (request.holder() == null
                 || inventory.quotas().grantedSince(accounts, requireNonNull(former.freedAt())));
     long cost = pool == null ? 0 : pool.cost(former.value().length());
     Quotas.Account full = isNew ? inventory.quotas().exceeded(accounts, cost) : null;
     if (full != null) {
       return overQuota(full, "", List.of(cost, ""));
     }
-    LeaseKey key = wanted.refusal() == null ? ask.key() : former.key();
+    LeaseKey key = wanted.refusal() == null ? request.key() : former.key();
     Instant time = isNew ? inventory.now() : former.time();
-    return new Chosen(LeaseRecord.proposed(former.value(), former.pool(), key, time, ask.holder()));
+    return new Chosen(
+        LeaseRecord.proposed(former.value(), former.pool(), key, time, request.holder()));
   }
 
   /** A kept value goes to its heir whatever the spec says, as a refused edit would have kept it. */
-  @Nullable LeaseRecord formerOf(LeaseRequest ask, ValidWish wanted) {
+  public @Nullable LeaseRecord formerOf(LeaseRequest request, ValidWish wanted) {
     LeaseRecord unmet = null;
-    for (LeaseRecord former : inventory.cooling().formerly(ask, wanted)) {
+    for (LeaseRecord former : inventory.cooling().formerly(request, wanted)) {
       Block value = former.value();
       Pool pool = inventory.poolOf(value);
       if (!pageSet.overlapping(value).isEmpty()
-          || !claims.overlapping(value).isEmpty()
-          || !inventory.cooling().yieldsToHeir(former, ask)) {
+          || isWithheld.test(value)
+          || !inventory.cooling().yieldsToHeir(former, request)) {
         continue;
       }
       boolean usual = wanted.length() != 0 || pool == null || pool.usual() == value.length();
@@ -133,13 +135,13 @@ final class Chooser {
     return unmet;
   }
 
-  private Choice chooseNew(LeaseRequest ask, ValidWish wanted, List<LeaseRecord> leaving) {
+  private Choice chooseNew(LeaseRequest request, ValidWish wanted, List<LeaseRecord> leaving) {
     // A mover sees its own value as free, so it cannot share a line with others.
-    String mover = leaving.isEmpty() ? "" : ask.holderId();
-    Pool pool = poolFor(ask, wanted);
+    String mover = leaving.isEmpty() ? "" : request.holderId();
+    Pool pool = poolFor(request, wanted);
     if (pool == null) {
       String hint =
-          ask.verified() ? "" : "; some pools need a verified path: " + Advice.UNVERIFIED_PATH;
+          request.verified() ? "" : "; some pools need a verified path: " + Advice.UNVERIFIED_PATH;
       return invalid(
           (wanted.pool().isEmpty() ? "no pool is" : "spec.pool names no pool that is")
               + " open to this workspace"
@@ -159,7 +161,7 @@ final class Chooser {
               + length);
     }
     long cost = pool.cost(length);
-    List<Quotas.Account> accounts = Quotas.accounts(pool, ask.holder(), ask.key());
+    List<Quotas.Account> accounts = Quotas.accounts(pool, request.holder(), request.key());
     Quotas.Account full = inventory.quotas().exceeded(accounts, cost);
     if (full != null) {
       return overQuota(full, "", List.of(cost, mover));
@@ -167,19 +169,21 @@ final class Chooser {
     long toCool = leaving.stream().mapToLong(old -> pool.cost(old.value().length())).sum();
     Quotas.Account spent = inventory.quotas().overreached(accounts, cost + toCool);
     if (spent != null && (value == null || pool.contains(value))) {
-      Block own = value == null ? ownCooling(ask, pool, length, true) : value;
-      return own != null && isWithinCooling(own) && mayHave(ask, pool, own)
-          ? chosen(ask, pool, own)
+      Block own = value == null ? ownCooling(request, pool, length, true) : value;
+      return own != null && isWithinCooling(own) && mayHave(request, pool, own)
+          ? chosen(request, pool, own)
           : overQuota(
               spent,
               ", and too many more are cooling, each for "
                   + Durations.format(pool.rules().coolDown()),
               List.of(length, mover, String.valueOf(value)));
     }
-    return value == null ? any(ask, pool, length, mover) : requested(ask, wanted, pool, mover);
+    return value == null
+        ? any(request, pool, length, mover)
+        : requested(request, wanted, pool, mover);
   }
 
-  private Choice requested(LeaseRequest ask, ValidWish wanted, Pool pool, String mover) {
+  private Choice requested(LeaseRequest request, ValidWish wanted, Pool pool, String mover) {
     Block value = requireNonNull(wanted.value());
     Reason reason =
         kind == LeaseKind.SUBNET
@@ -191,8 +195,8 @@ final class Chooser {
               ? "the pools that are open to this workspace"
               : "pool " + pool.name();
       return new Denied(new Refusal(reason, value + " is outside " + where), null);
-    } else if (mayHave(ask, pool, value)) {
-      return chosen(ask, pool, value);
+    } else if (mayHave(request, pool, value)) {
+      return chosen(request, pool, value);
     }
     Instant end = inventory.space().isUsable(value) ? endOfCooling(pool, value) : null;
     String why =
@@ -202,26 +206,26 @@ final class Chooser {
     // A cooling value yields to some workspaces and not to others.
     return new Denied(
         new Refusal(reason, value + why),
-        new Line(pool.name(), value, List.of(ask.owner(), mover)));
+        new Line(pool.name(), value, List.of(request.owner(), mover)));
   }
 
-  private Choice any(LeaseRequest ask, Pool pool, int length, String mover) {
+  private Choice any(LeaseRequest request, Pool pool, int length, String mover) {
     // No quota bounds the host, whose churn for one workspace must not leave the pool cooling.
     Block value =
-        ask.holder() == null
-                && inventory.cooling().countIn(pool, ask.owner())
+        request.holder() == null
+                && inventory.cooling().countIn(pool, request.owner())
                     >= Math.max(1, pool.rules().quota())
-            ? ownCooling(ask, pool, length, true)
+            ? ownCooling(request, pool, length, true)
             : null;
     value = value != null ? value : fresh(pool, length);
     boolean anyCooling = value == null && lowest(pool.blocks(), length, true) != null;
-    value = anyCooling ? ownCooling(ask, pool, length, false) : value;
+    value = anyCooling ? ownCooling(request, pool, length, false) : value;
     if (value != null) {
-      return chosen(ask, pool, value);
+      return chosen(request, pool, value);
     }
     Line line = new Line(pool.name(), pool, List.of(length, mover));
     Instant end =
-        anyCooling ? endOfCooling(pool, length, waiting.ahead(line, ask, DATED_WAITERS)) : null;
+        anyCooling ? endOfCooling(pool, length, waiting.ahead(line, request, DATED_WAITERS)) : null;
     String message =
         "pool "
             + pool.name()
@@ -245,14 +249,14 @@ final class Chooser {
   }
 
   /**
-   * The value that the asker's own workspace freed longest ago.
+   * The value that the requester's own workspace freed longest ago.
    *
    * @param within whether it must take no space besides
    */
-  private @Nullable Block ownCooling(LeaseRequest ask, Pool pool, int length, boolean within) {
-    for (LeaseRecord entry : inventory.cooling().in(pool, ask.owner())) {
+  private @Nullable Block ownCooling(LeaseRequest request, Pool pool, int length, boolean within) {
+    for (LeaseRecord entry : inventory.cooling().in(pool, request.owner())) {
       Block value = within && entry.value().length() > length ? null : usableAt(entry, length);
-      if (value != null && pool.contains(value) && mayHave(ask, pool, value)) {
+      if (value != null && pool.contains(value) && mayHave(request, pool, value)) {
         return value;
       }
     }
@@ -289,9 +293,9 @@ final class Chooser {
         .anyMatch(entry -> entry.value().contains(value));
   }
 
-  private Chosen chosen(LeaseRequest ask, Pool pool, Block value) {
+  private Chosen chosen(LeaseRequest request, Pool pool, Block value) {
     return new Chosen(
-        LeaseRecord.proposed(value, pool.name(), ask.key(), inventory.now(), ask.holder()));
+        LeaseRecord.proposed(value, pool.name(), request.key(), inventory.now(), request.holder()));
   }
 
   private Denied overQuota(Quotas.Account account, String more, Object variant) {
@@ -312,9 +316,9 @@ final class Chooser {
     return null;
   }
 
-  private boolean mayHave(LeaseRequest ask, Pool pool, Block value) {
+  private boolean mayHave(LeaseRequest request, Pool pool, Block value) {
     return inventory.space().isUsable(value)
-        && inventory.cooling().yields(value, ask)
+        && inventory.cooling().yields(value, request)
         && isClear(pool, value);
   }
 
@@ -330,10 +334,10 @@ final class Chooser {
     return obstacle == null;
   }
 
-  private @Nullable Pool poolFor(LeaseRequest ask, ValidWish wanted) {
+  private @Nullable Pool poolFor(LeaseRequest request, ValidWish wanted) {
     Pool first = null;
     for (Pool pool : inventory.pools()) {
-      if (pool.admits(ask)) {
+      if (pool.admits(request)) {
         if (wanted.pool().isEmpty()
             ? wanted.value() == null || pool.contains(wanted.value())
             : wanted.pool().equals(pool.name())) {

@@ -21,7 +21,7 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /** The values that were freed lately, and who may have them back early. */
-final class Cooling {
+public final class Cooling {
   /** A cooling record, and when this replica lets others have its value. */
   private record Term(LeaseRecord entry, Instant end) {}
 
@@ -40,7 +40,7 @@ final class Cooling {
   private final BlockIndex<LeaseRecord> byValue = new BlockIndex<>();
 
   /** When a record's time is up, by the clock of the replica that freed it. */
-  static Instant endOf(LeaseRecord entry, @Nullable Pool pool) {
+  public static Instant endOf(LeaseRecord entry, @Nullable Pool pool) {
     return requireNonNullElse(
         entry.keptUntil(), requireNonNull(entry.freedAt()).plus(timeIn(pool)));
   }
@@ -75,17 +75,17 @@ final class Cooling {
   }
 
   /** A record whose time is up, if there is one. */
-  @Nullable LeaseRecord expired(Instant now) {
+  public @Nullable LeaseRecord expired(Instant now) {
     return byEnd.isEmpty() || byEnd.first().end().isAfter(now) ? null : byEnd.first().entry();
   }
 
   /** What earlier leases of this workspace, name and key had, latest first. */
-  List<LeaseRecord> formerly(LeaseRequest ask, ValidWish wanted) {
-    List<LeaseRecord> named = byLease.isEmpty() ? null : byLease.get(ask.lease());
+  List<LeaseRecord> formerly(LeaseRequest request, ValidWish wanted) {
+    List<LeaseRecord> named = byLease.isEmpty() ? null : byLease.get(request.lease());
     return named == null
         ? List.of()
         : named.stream()
-            .filter(entry -> ask.succeeds(entry, wanted))
+            .filter(entry -> request.succeeds(entry, wanted))
             .sorted(
                 Comparator.comparing((LeaseRecord entry) -> requireNonNull(entry.freedAt()))
                     .reversed())
@@ -93,25 +93,29 @@ final class Cooling {
   }
 
   /**
-   * Whether all that cools in a block was freed by the asker's workspace, and is kept for no other.
+   * Whether all that cools in a block was freed by the requester's workspace, and is kept for no
+   * other.
    */
-  boolean yields(Block block, LeaseRequest ask) {
-    return overlapping(block).stream().allMatch(entry -> yields(entry, ask));
+  boolean yields(Block block, LeaseRequest request) {
+    return overlapping(block).stream().allMatch(entry -> yields(entry, request));
   }
 
   /** The same for an heir, whose predecessor had the value in spite of what was freed before. */
-  boolean yieldsToHeir(LeaseRecord former, LeaseRequest ask) {
+  boolean yieldsToHeir(LeaseRecord former, LeaseRequest request) {
     Instant freed = requireNonNull(former.freedAt());
     return overlapping(former.value()).stream()
-        .allMatch(entry -> yields(entry, ask) || !requireNonNull(entry.freedAt()).isAfter(freed));
+        .allMatch(
+            entry -> yields(entry, request) || !requireNonNull(entry.freedAt()).isAfter(freed));
   }
 
-  private static boolean yields(LeaseRecord entry, LeaseRequest ask) {
-    return ask.owner().isKnown()
-        && (entry.kept() ? entry.lease().equals(ask.lease()) : entry.owner().equals(ask.owner()));
+  private static boolean yields(LeaseRecord entry, LeaseRequest request) {
+    return request.owner().isKnown()
+        && (entry.kept()
+            ? entry.lease().equals(request.lease())
+            : entry.owner().equals(request.owner()));
   }
 
-  List<LeaseRecord> overlapping(Block block) {
+  public List<LeaseRecord> overlapping(Block block) {
     return byValue.overlapping(block);
   }
 
@@ -125,7 +129,7 @@ final class Cooling {
     return groups.getOrDefault(new Group(pool, owner), Collections.emptyNavigableSet()).size();
   }
 
-  List<LeaseRecord> all() {
+  public List<LeaseRecord> all() {
     return byEnd.stream().map(Term::entry).toList();
   }
 

@@ -14,7 +14,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** What is held, cooling, excluded or in the way in every pool: the indexes behind a decision. */
-final class Inventory {
+public final class Inventory {
   private final List<Pool> pools;
   private final WaitingList waiting;
   private final FreeSpace space = new FreeSpace();
@@ -28,7 +28,7 @@ final class Inventory {
 
   private Instant now = Instant.EPOCH;
 
-  Inventory(List<Pool> pools, WaitingList waiting) {
+  public Inventory(List<Pool> pools, WaitingList waiting) {
     this.pools = pools;
     this.waiting = waiting;
     for (Pool pool : pools) {
@@ -38,7 +38,7 @@ final class Inventory {
     }
   }
 
-  List<Pool> pools() {
+  public List<Pool> pools() {
     return pools;
   }
 
@@ -46,25 +46,25 @@ final class Inventory {
     return space;
   }
 
-  Quotas quotas() {
+  public Quotas quotas() {
     return quotas;
   }
 
-  Cooling cooling() {
+  public Cooling cooling() {
     return cooling;
   }
 
   /** The time that the allocator was last told. */
-  Instant now() {
+  public Instant now() {
     return now;
   }
 
-  void at(Instant time) {
+  public void at(Instant time) {
     now = time;
   }
 
   /** The pool that a value is in by today's config, whichever it came from. */
-  @Nullable Pool poolOf(Block value) {
+  public @Nullable Pool poolOf(Block value) {
     for (Pool pool : pools) {
       if (pool.contains(value)) {
         return pool;
@@ -74,17 +74,17 @@ final class Inventory {
   }
 
   /** A holder's drafted grants: one, or two during a move. */
-  List<LeaseRecord> heldBy(String holderId) {
+  public List<LeaseRecord> heldBy(String holderId) {
     return byHolder.getOrDefault(holderId, List.of());
   }
 
   /** How many blocks of its usual size a pool has held or, if asked, cooling. */
-  double amount(Pool pool, boolean ofCooling) {
+  public double amount(Pool pool, boolean ofCooling) {
     return requireNonNull(amounts.get(pool))[ofCooling ? 1 : 0];
   }
 
   /** Counts a record in, or with -1 out. */
-  void count(LeaseRecord entry, int change) {
+  public void count(LeaseRecord entry, int change) {
     Pool pool = poolOf(entry.value());
     if (pool != null) {
       requireNonNull(amounts.get(pool))[entry.cooling() ? 1 : 0] +=
@@ -108,7 +108,7 @@ final class Inventory {
   }
 
   /** Takes a record's space and quota, or with -1 gives them back. */
-  void occupy(LeaseRecord entry, int change) {
+  public void occupy(LeaseRecord entry, int change) {
     if (entry.cooling()) {
       space.cool(entry.value(), change);
     } else {
@@ -121,12 +121,12 @@ final class Inventory {
   }
 
   /** Tells the waiting list that a record's value and quota may have become free. */
-  void stir(LeaseRecord entry) {
+  public void stir(LeaseRecord entry) {
     stirSpace(entry.value());
     accountsOf(entry).forEach(waiting::stir);
   }
 
-  List<Quotas.Account> accountsOf(LeaseRecord entry) {
+  public List<Quotas.Account> accountsOf(LeaseRecord entry) {
     return Quotas.accounts(poolOf(entry.value()), entry.holder(), entry.key());
   }
 
@@ -136,7 +136,7 @@ final class Inventory {
   }
 
   /** Forgets the obstacles, so that whoever waits for them finds out afresh. */
-  void clearObstacles() {
+  public void clearObstacles() {
     for (Block block : obstacles) {
       space.take(block, -1);
       stirSpace(block);

@@ -13,13 +13,13 @@ public sealed interface LeaseDecision {
   /** A write is under way. Show nothing new; a wake-up follows. */
   record Committing() implements LeaseDecision {}
 
-  /** The lease would be moved, or lose a value. Ask again once it is known to be current. */
+  /** The lease would be moved, or lose a value. Decide again once it is known to be current. */
   record Unconfirmed() implements LeaseDecision {}
 
   /**
    * The spec is met.
    *
-   * @param moved whether an earlier value is still held, until an ask shows that status has this
+   * @param moved whether an earlier value is still held, until a request shows that status has this
    *     one
    */
   record Granted(LeaseRecord grant, boolean moved) implements LeaseDecision {}
@@ -28,7 +28,7 @@ public sealed interface LeaseDecision {
    * The spec is not met.
    *
    * @param kept the grant from before an edit, which stays
-   * @param contested the value that this lease claims along with another
+   * @param contested the value that this lease shows along with another
    */
   record Refused(Refusal refusal, @Nullable LeaseRecord kept, @Nullable Block contested)
       implements LeaseDecision {

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * A lease as it stands, put to the allocator.
  *
  * @param holder null for a host-side lease
- * @param fault what the asker already found wrong with the spec, or empty
+ * @param fault what the requester already found wrong with the spec, or empty
  * @param created its creationTimestamp, which is UTC to the second and so sorts as text
  * @param deleting whether it is on its way out, and so gains nothing
  */
@@ -24,9 +24,9 @@ public record LeaseRequest(
     String created,
     ShownGrant shown,
     boolean deleting) {
-  static final Comparator<LeaseRequest> OLDEST_FIRST =
+  public static final Comparator<LeaseRequest> OLDEST_FIRST =
       Comparator.comparing(LeaseRequest::created)
-          .thenComparing(ask -> ask.key.workspace())
+          .thenComparing(request -> request.key.workspace())
           .thenComparing(LeaseRequest::name)
           .thenComparing(LeaseRequest::holderId);
 
@@ -39,7 +39,7 @@ public record LeaseRequest(
     return holder == null ? key.toString() : holder.uid();
   }
 
-  String name() {
+  public String name() {
     return holder == null ? "" : holder.name();
   }
 
@@ -47,14 +47,14 @@ public record LeaseRequest(
     return ValueOwner.of(holder, key);
   }
 
-  ValueOwner.Lease lease() {
+  public ValueOwner.Lease lease() {
     return ValueOwner.Lease.of(holder, key);
   }
 
   /**
    * Whether it has the name and key of a record's holder. An invalid spec says nothing of a key.
    */
-  boolean succeeds(LeaseRecord entry, ValidWish wanted) {
+  public boolean succeeds(LeaseRecord entry, ValidWish wanted) {
     return owner().isKnown()
         && lease().equals(entry.lease())
         && (wanted.refusal() != null

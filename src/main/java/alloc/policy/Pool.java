@@ -107,14 +107,14 @@ public record Pool(
   }
 
   /** To a workspace that may not use it, a pool is unknown. */
-  boolean admits(LeaseRequest ask) {
+  public boolean admits(LeaseRequest request) {
     List<PathPattern> allowed = rules.workspaces();
     return allowed == null
-        || (ask.verified() && PathPattern.anyMatches(allowed, ask.key().workspace()));
+        || (request.verified() && PathPattern.anyMatches(allowed, request.key().workspace()));
   }
 
   /** How much of a quota a block of this length takes. */
-  long cost(int length) {
+  public long cost(int length) {
     return 1L << Math.min(MAX_COST_BITS, Math.max(0, usual - length));
   }
 
@@ -127,7 +127,7 @@ public record Pool(
     return Math.scalb(1.0, usual - block.length());
   }
 
-  boolean allows(int length) {
+  public boolean allows(int length) {
     return shortest <= length && length <= longest;
   }
 

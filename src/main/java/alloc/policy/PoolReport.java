@@ -35,7 +35,7 @@ public record PoolReport(
     int waiting,
     List<Span> spans) {
 
-  static PoolReport of(
+  public static PoolReport of(
       LeaseKind kind,
       Pool pool,
       int waiting,

@@ -15,12 +15,12 @@ import settings.PathPattern;
 import settings.PoolRules;
 
 /** How much of each pool each workspace, tenant and named subtree holds and has cooling. */
-final class Quotas {
+public final class Quotas {
   /** The owner of the one tenant account that all unverified workspaces share. */
   static final String UNVERIFIED = "(unverified)";
 
-  /** Replicas are never this many grants apart for long, and so many seals are cheap. */
-  private static final int SEALED_HEADROOM = 4096;
+  /** Replicas are never this many grants apart for long, and so many commit markers are cheap. */
+  private static final int MARKED_HEADROOM = 4096;
 
   /** What a limit applies to. */
   enum Scope {
@@ -106,7 +106,7 @@ final class Quotas {
   }
 
   /** The innermost account that cannot hold this much more, if any. */
-  @Nullable Account exceeded(List<Account> accounts, long cost) {
+  public @Nullable Account exceeded(List<Account> accounts, long cost) {
     return innermost(accounts, account -> useOf(account).held + cost > account.limit());
   }
 
@@ -132,11 +132,11 @@ final class Quotas {
   }
 
   /**
-   * The owner on whose seal page replicas' grants must meet to keep to these limits, if any. The
+   * The owner on whose marker page replicas' grants must meet to keep to these limits, if any. The
    * tenant quota that nobody set asks for that only where it could be passed, since every lease is
-   * under it and a seal costs a write.
+   * under it and a commit marker costs a write.
    */
-  @Nullable String sharedBy(List<Account> accounts, long cost) {
+  public @Nullable String sharedBy(List<Account> accounts, long cost) {
     if (accounts.isEmpty()) {
       return null;
     }
@@ -145,7 +145,7 @@ final class Quotas {
     long held = useOf(outermost).held + cost;
     return outermost.scope() == Scope.SUBTREE
             || rules.tenantQuota() != null
-            || (held > rules.quota() && outermost.limit() - held < SEALED_HEADROOM)
+            || (held > rules.quota() && outermost.limit() - held < MARKED_HEADROOM)
         ? outermost.owner()
         : null;
   }

@@ -12,14 +12,15 @@ import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns decisions into drafts: files a grant under the seal that it needs, and cools a freed one.
+ * Turns decisions into drafts: files a grant under the commit marker that it needs, and cools a
+ * freed one.
  */
-final class Recorder {
+public final class Recorder {
   /** How long a record is kept for an heir. */
   static final Duration KEEP = Duration.ofDays(1);
 
   /** What became of a grant. */
-  enum Result {
+  public enum Result {
     DRAFTED,
     /** Some page must be read or written first. */
     LATER,
@@ -32,7 +33,7 @@ final class Recorder {
   private final PageSet pageSet;
   private final LongSupplier ids;
 
-  Recorder(Inventory inventory, PageSet pageSet, LongSupplier ids) {
+  public Recorder(Inventory inventory, PageSet pageSet, LongSupplier ids) {
     this.inventory = inventory;
     this.pageSet = pageSet;
     this.ids = ids;
@@ -43,63 +44,63 @@ final class Recorder {
    *
    * @param sharedBy the owner of a quota that other replicas grant under too, if there is one
    */
-  Result record(LeaseRecord grant, @Nullable String sharedBy) {
+  public Result record(LeaseRecord grant, @Nullable String sharedBy) {
     if (!pageSet.cover(grant.value())) {
       return pageSet.isFailing(PageSet.ROOT) ? Result.FAILING : Result.LATER;
     }
-    int seal = LeaseRecord.UNSEALED;
+    int marker = LeaseRecord.NO_MARKER;
     if (grant.holder() == null) {
-      seal = PageLayout.sealPageFor(grant.holderId());
-      if (pageSet.isSealed(seal, LeaseRecord.sealKeyOf(grant.key()))) {
+      marker = PageLayout.markerPageFor(grant.holderId());
+      if (pageSet.isMarked(marker, LeaseRecord.markerKeyOf(grant.key()))) {
         return Result.LATER;
       }
     } else if (sharedBy != null) {
-      seal = PageLayout.sealPageFor(sharedBy);
-      if (pageSet.lagsBehind(seal)) {
+      marker = PageLayout.markerPageFor(sharedBy);
+      if (pageSet.lagsBehind(marker)) {
         return Result.LATER;
       }
     } else if (pageSet.isWide(grant.value())) {
-      seal = PageLayout.sealPageFor(grant.holderId());
+      marker = PageLayout.markerPageFor(grant.holderId());
     }
-    if (seal != LeaseRecord.UNSEALED && !pageSet.hasRoomForSeal(seal)) {
+    if (marker != LeaseRecord.NO_MARKER && !pageSet.hasRoomForMarker(marker)) {
       return Result.FULL;
     }
-    // A reservation may be aborted, so the values that it covers go on cooling until it counts.
+    // A prepared record may be aborted, so the values that it covers go on cooling until it counts.
     List<LeaseRecord> replaced =
-        seal == LeaseRecord.UNSEALED ? coolingWithin(grant.value()) : List.of();
+        marker == LeaseRecord.NO_MARKER ? coolingWithin(grant.value()) : List.of();
     int room = replaced.stream().mapToInt(LeaseRecord::weight).sum();
     if (grant.weight() > room && pageSet.fullAround(grant.value(), grant.weight() - room) != null) {
       return Result.FULL;
     }
     replaced.forEach(pageSet::replace);
-    // A seal page tells a reservation from an earlier one by its id alone.
+    // A marker page tells a prepared record from an earlier one by its id alone.
     boolean reusesId =
         grant.id() != 0
-            && seal == LeaseRecord.UNSEALED
-            && !grant.sealed()
-            && !pageSet.isDoomed(grant);
-    LeaseRecord entry = grant.filedAs(reusesId ? grant.id() : ids.getAsLong(), seal);
+            && marker == LeaseRecord.NO_MARKER
+            && !grant.needsMarker()
+            && !pageSet.isBeingRemoved(grant);
+    LeaseRecord entry = grant.filedAs(reusesId ? grant.id() : ids.getAsLong(), marker);
     pageSet.put(entry);
     return Result.DRAFTED;
   }
 
   /** Frees a record, whose value then cools. */
-  void free(LeaseRecord entry) {
-    if (!pageSet.isDoomed(entry)) {
+  public void free(LeaseRecord entry) {
+    if (!pageSet.isBeingRemoved(entry)) {
       pageSet.free(entry, coolingOfRecord(entry));
     }
   }
 
   /** Frees a record, whose value is then kept for its holder's heir. */
-  void keep(LeaseRecord entry) {
-    if (!pageSet.isDoomed(entry)) {
+  public void keep(LeaseRecord entry) {
+    if (!pageSet.isBeingRemoved(entry)) {
       pageSet.free(entry, keptOf(entry));
     }
   }
 
   /** Frees a record whose value was never its holder's to use. */
-  void revoke(LeaseRecord entry) {
-    if (!pageSet.isDoomed(entry)) {
+  public void revoke(LeaseRecord entry) {
+    if (!pageSet.isBeingRemoved(entry)) {
       pageSet.free(entry, null);
     }
   }
@@ -108,7 +109,7 @@ final class Recorder {
    * A record that may never have counted is dated now, so that no heir is owed its place in a
    * quota.
    */
-  @Nullable LeaseRecord coolingOfRecord(LeaseRecord entry) {
+  public @Nullable LeaseRecord coolingOfRecord(LeaseRecord entry) {
     return coolingOf(
         pageSet.recorded(entry) != null
             ? entry
@@ -117,19 +118,19 @@ final class Recorder {
   }
 
   /** Null where nothing cools. */
-  @Nullable LeaseRecord coolingOf(LeaseRecord entry) {
+  public @Nullable LeaseRecord coolingOf(LeaseRecord entry) {
     return Cooling.timeIn(inventory.poolOf(entry.value())).isZero()
         ? null
         : entry.freed(ids.getAsLong(), inventory.now().truncatedTo(ChronoUnit.MILLIS), null);
   }
 
-  LeaseRecord keptOf(LeaseRecord entry) {
+  public LeaseRecord keptOf(LeaseRecord entry) {
     Instant now = inventory.now().truncatedTo(ChronoUnit.MILLIS);
     return entry.freed(ids.getAsLong(), now, now.plus(KEEP).truncatedTo(ChronoUnit.SECONDS));
   }
 
   /** The cooling records that a grant of this value makes pointless. */
-  List<LeaseRecord> coolingWithin(Block value) {
+  public List<LeaseRecord> coolingWithin(Block value) {
     List<LeaseRecord> all = inventory.cooling().overlapping(value);
     all.removeIf(cooling -> !value.contains(cooling.value()));
     return all;

@@ -20,7 +20,7 @@ public record ShownGrant(String value, String pool, String time, boolean edited)
     return value.isEmpty();
   }
 
-  boolean is(Block block) {
+  public boolean is(Block block) {
     return !value.isEmpty() && value.equals(block.toString());
   }
 }

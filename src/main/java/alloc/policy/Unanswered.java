@@ -11,71 +11,71 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The asks whose last answer was not final: they wait for room, or hang on the ledger. */
-final class Unanswered {
-  final WaitingList waiting = new WaitingList();
+/** The requests whose last answer was not final: they wait for room, or hang on the ledger. */
+public final class Unanswered {
+  public final WaitingList waiting = new WaitingList();
 
-  /** Asks whose answer hangs on the ledger, in the order they came. */
+  /** Requests whose answer hangs on the ledger, in the order they came. */
   private final Map<String, LeaseRequest> open = new LinkedHashMap<>();
 
   /** Holders that something has happened to. */
   private final Set<String> due = new LinkedHashSet<>();
 
-  /** Open asks that wait for pages to be read, and have no record of their own to wake them. */
+  /** Open requests that wait for pages to be read, and have no record of their own to wake them. */
   private final Set<String> deferred = new LinkedHashSet<>();
 
-  void open(LeaseRequest ask) {
-    open.put(ask.holderId(), ask);
+  public void open(LeaseRequest request) {
+    open.put(request.holderId(), request);
   }
 
-  /** Has the holder's open ask, if it has one, decided again whenever a page changes. */
-  void defer(String holderId) {
+  /** Has the holder's open request, if it has one, decided again whenever a page changes. */
+  public void defer(String holderId) {
     if (open.containsKey(holderId)) {
       deferred.add(holderId);
     }
   }
 
-  @Nullable LeaseRequest openOf(String holderId) {
+  public @Nullable LeaseRequest openOf(String holderId) {
     return open.get(holderId);
   }
 
-  void forget(String holderId) {
+  public void forget(String holderId) {
     waiting.remove(holderId);
     open.remove(holderId);
     deferred.remove(holderId);
   }
 
   /** Forgets the objects in workspaces that are not held. */
-  void keepOnly(Predicate<String> holds) {
-    for (LeaseRequest ask :
+  public void keepOnly(Predicate<String> holds) {
+    for (LeaseRequest request :
         Stream.concat(waiting.all().stream(), open.values().stream()).toList()) {
-      if (ask.holder() != null && !holds.test(ask.holder().workspace())) {
-        forget(ask.holderId());
+      if (request.holder() != null && !holds.test(request.holder().workspace())) {
+        forget(request.holderId());
       }
     }
   }
 
-  void makeDue(String holderId) {
+  public void makeDue(String holderId) {
     due.add(holderId);
   }
 
-  /** A record has changed, which concerns its holder's open ask. */
-  void recordChanged(LeaseRecord entry) {
+  /** A record has changed, which concerns its holder's open request. */
+  public void recordChanged(LeaseRecord entry) {
     if (!entry.cooling() && open.containsKey(entry.holderId())) {
       due.add(entry.holderId());
     }
   }
 
-  void pagesChanged() {
+  public void pagesChanged() {
     due.addAll(deferred);
   }
 
-  void writeFailed() {
+  public void writeFailed() {
     due.addAll(open.keySet());
   }
 
   /** Hands out each holder that is due, and says whether there was one. */
-  boolean forEachDue(Consumer<String> action) {
+  public boolean forEachDue(Consumer<String> action) {
     if (due.isEmpty()) {
       return false;
     }

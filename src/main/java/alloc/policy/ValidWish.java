@@ -14,12 +14,12 @@ import org.jspecify.annotations.Nullable;
  * @param length 0 if neither a length nor a value was given
  * @param refusal why it is not well-formed, in which case the rest means nothing
  */
-record ValidWish(String pool, int length, @Nullable Block value, @Nullable Refusal refusal) {
+public record ValidWish(String pool, int length, @Nullable Block value, @Nullable Refusal refusal) {
   private static final int MAX_TEXT = 253;
   private static final int MAX_PATH = 1024;
 
-  static ValidWish of(LeaseKind kind, LeaseRequest ask) {
-    Wish wish = ask.wish();
+  public static ValidWish of(LeaseKind kind, LeaseRequest request) {
+    Wish wish = request.wish();
     boolean subnet = kind == LeaseKind.SUBNET;
     Block value = wish.value().isEmpty() ? null : Block.read(kind, wish.value()).orElse(null);
     if (value == null && !wish.value().isEmpty()) {
@@ -27,7 +27,7 @@ record ValidWish(String pool, int length, @Nullable Block value, @Nullable Refus
           ? refused(Reason.INVALID_PREFIX, "spec.prefix is not a CIDR block such as 10.100.7.0/24")
           : refused(Reason.INVALID_SPEC, "spec.port must be 1 to 65535");
     }
-    String fault = ask.fault().isEmpty() ? faultOf(ask.key()) : ask.fault();
+    String fault = request.fault().isEmpty() ? faultOf(request.key()) : request.fault();
     if (fault.isEmpty() && (wish.length() < 0 || wish.length() > (subnet ? 128 : 0))) {
       fault = "spec.prefixLength " + wish.length() + " is not the length of a " + kind.noun();
     } else if (fault.isEmpty()
@@ -43,7 +43,7 @@ record ValidWish(String pool, int length, @Nullable Block value, @Nullable Refus
   }
 
   /** Whether a record, whose value lies in this pool by today's config, needs no move. */
-  boolean isMetBy(LeaseRecord held, @Nullable Pool containing) {
+  public boolean isMetBy(LeaseRecord held, @Nullable Pool containing) {
     return refusal == null
         && (value == null
             ? length == 0 || length == held.value().length()

@@ -24,9 +24,9 @@ import org.jspecify.annotations.Nullable;
  * when something frees up only the heads of the lines that it concerns are tried. A value that
  * cools is open to its own workspace alone, so each waiter also stands in a line of its workspace.
  */
-final class WaitingList {
+public final class WaitingList {
   /** A workspace's further leases are refused like the others, but ask again on a timer. */
-  static final int MAX_PER_WORKSPACE = 10_000;
+  public static final int MAX_PER_WORKSPACE = 10_000;
 
   /**
    * One line.
@@ -35,19 +35,19 @@ final class WaitingList {
    *     Block}, what an {@link ValueOwner} has cooling, or {@link #SHARDS}
    * @param variant whatever else makes waiters on one topic fare differently
    */
-  record Line(String pool, Object topic, Object variant) {}
+  public record Line(String pool, Object topic, Object variant) {}
 
   /** The topic of those that wait for every shard's leases to be seen. */
-  static final Object SHARDS = new Object();
+  public static final Object SHARDS = new Object();
 
   /**
    * A waiting lease, and what it was last told.
    *
    * @param dated whether it was told of a value that cools for it, as the next in line may be too
    */
-  record Waiter(LeaseRequest ask, Line line, Refusal refusal, boolean dated) {
+  public record Waiter(LeaseRequest request, Line line, Refusal refusal, boolean dated) {
     List<Line> lines() {
-      return List.of(line, new Line(line.pool(), ask.owner(), line));
+      return List.of(line, new Line(line.pool(), request.owner(), line));
     }
   }
 
@@ -60,17 +60,17 @@ final class WaitingList {
   private final Map<String, Integer> perPool = new HashMap<>();
   private final Set<Object> stirred = new HashSet<>();
 
-  void add(Waiter waiter) {
-    LeaseRequest ask = waiter.ask();
-    if (isFull(workspaceOf(ask))) {
+  public void add(Waiter waiter) {
+    LeaseRequest request = waiter.request();
+    if (isFull(workspaceOf(request))) {
       return;
     }
-    byHolder.put(ask.holderId(), waiter);
+    byHolder.put(request.holderId(), waiter);
     for (Line line : waiter.lines()) {
       byTopic
           .computeIfAbsent(line.topic(), topic -> new HashMap<>(2))
           .computeIfAbsent(line, same -> new TreeSet<>(LeaseRequest.OLDEST_FIRST))
-          .add(ask);
+          .add(request);
       if (line.topic() instanceof Block value) {
         wantedValues.add(value, value);
       }
@@ -86,7 +86,9 @@ final class WaitingList {
     for (Line line : waiter.lines()) {
       Map<Line, NavigableSet<LeaseRequest>> lines = requireNonNull(byTopic.get(line.topic()));
       lines.computeIfPresent(
-          line, (same, asks) -> asks.remove(waiter.ask()) && asks.isEmpty() ? null : asks);
+          line,
+          (same, requests) ->
+              requests.remove(waiter.request()) && requests.isEmpty() ? null : requests);
       if (lines.isEmpty()) {
         byTopic.remove(line.topic());
         if (line.topic() instanceof Block value) {
@@ -97,10 +99,10 @@ final class WaitingList {
     count(waiter, -1);
   }
 
-  /** How many would stand before an ask in a line, counting no further than {@code most}. */
-  int ahead(Line line, LeaseRequest ask, int most) {
+  /** How many would stand before a request in a line, counting no further than {@code most}. */
+  int ahead(Line line, LeaseRequest request, int most) {
     int count = 0;
-    for (Iterator<LeaseRequest> older = asksIn(line).headSet(ask, false).iterator();
+    for (Iterator<LeaseRequest> older = requestsIn(line).headSet(request, false).iterator();
         older.hasNext() && count < most;
         older.next()) {
       count++;
@@ -108,24 +110,24 @@ final class WaitingList {
     return count;
   }
 
-  @Nullable Waiter get(String holderId) {
+  public @Nullable Waiter get(String holderId) {
     return byHolder.get(holderId);
   }
 
-  boolean isFull(String workspace) {
+  public boolean isFull(String workspace) {
     return perWorkspace.getOrDefault(workspace, 0) >= MAX_PER_WORKSPACE;
   }
 
   List<LeaseRequest> all() {
-    return byHolder.values().stream().map(Waiter::ask).toList();
+    return byHolder.values().stream().map(Waiter::request).toList();
   }
 
-  int waitingFor(Pool pool) {
+  public int waitingFor(Pool pool) {
     return perPool.getOrDefault(pool.name(), 0);
   }
 
   /** Notes that a topic has changed for the better. */
-  void stir(Object topic) {
+  public void stir(Object topic) {
     if (topic instanceof Block freed) {
       stirred.addAll(wantedValues.overlapping(freed));
     } else if (byTopic.containsKey(topic)) {
@@ -139,26 +141,26 @@ final class WaitingList {
    *
    * @return whether there were any
    */
-  boolean serve(Consumer<Waiter> tryAgain) {
+  public boolean serve(Consumer<Waiter> tryAgain) {
     if (stirred.isEmpty()) {
       return false;
     }
     Queue<Head> heads =
         new PriorityQueue<>(
-            Comparator.comparing(head -> head.waiter().ask(), LeaseRequest.OLDEST_FIRST));
+            Comparator.comparing(head -> head.waiter().request(), LeaseRequest.OLDEST_FIRST));
     for (Object topic : stirred) {
       byTopic
           .getOrDefault(topic, Map.of())
-          .forEach((line, asks) -> heads.add(headAt(asks.first(), line)));
+          .forEach((line, requests) -> heads.add(headAt(requests.first(), line)));
     }
     stirred.clear();
     for (Head head = heads.poll(); head != null; head = heads.poll()) {
-      LeaseRequest ask = head.waiter().ask();
-      if (byHolder.containsKey(ask.holderId())) {
-        tryAgain.accept(requireNonNull(byHolder.get(ask.holderId())));
+      LeaseRequest request = head.waiter().request();
+      if (byHolder.containsKey(request.holderId())) {
+        tryAgain.accept(requireNonNull(byHolder.get(request.holderId())));
       }
-      Waiter after = byHolder.get(ask.holderId());
-      LeaseRequest next = asksIn(head.line()).higher(ask);
+      Waiter after = byHolder.get(request.holderId());
+      LeaseRequest next = requestsIn(head.line()).higher(request);
       if (next != null
           && (after == null || after.dated() || !after.lines().contains(head.line()))) {
         heads.add(headAt(next, head.line()));
@@ -167,21 +169,21 @@ final class WaitingList {
     return true;
   }
 
-  private Head headAt(LeaseRequest ask, Line line) {
-    return new Head(requireNonNull(byHolder.get(ask.holderId())), line);
+  private Head headAt(LeaseRequest request, Line line) {
+    return new Head(requireNonNull(byHolder.get(request.holderId())), line);
   }
 
-  private NavigableSet<LeaseRequest> asksIn(Line line) {
-    NavigableSet<LeaseRequest> asks = byTopic.getOrDefault(line.topic(), Map.of()).get(line);
-    return asks == null ? new TreeSet<>(LeaseRequest.OLDEST_FIRST) : asks;
+  private NavigableSet<LeaseRequest> requestsIn(Line line) {
+    NavigableSet<LeaseRequest> requests = byTopic.getOrDefault(line.topic(), Map.of()).get(line);
+    return requests == null ? new TreeSet<>(LeaseRequest.OLDEST_FIRST) : requests;
   }
 
   private void count(Waiter waiter, int change) {
-    perWorkspace.merge(workspaceOf(waiter.ask()), change, (a, b) -> a + b == 0 ? null : a + b);
+    perWorkspace.merge(workspaceOf(waiter.request()), change, (a, b) -> a + b == 0 ? null : a + b);
     perPool.merge(waiter.line().pool(), change, Integer::sum);
   }
 
-  private static String workspaceOf(LeaseRequest ask) {
-    return requireNonNull(ask.holder()).workspace();
+  private static String workspaceOf(LeaseRequest request) {
+    return requireNonNull(request.holder()).workspace();
   }
 }

@@ -1,7 +1,6 @@
 /**
- * Who gets which value: pools, quota, cool-down, the waiting list and recovery. It is
- * single-threaded logic with no I/O and no clock of its own. Start at {@link
- * alloc.policy.Allocator}.
+ * Who gets which value: pools, quota, cool-down and the waiting list. It is single-threaded logic
+ * with no I/O and no clock of its own. Start at {@link alloc.policy.Chooser}.
  */
 @NullMarked
 package alloc.policy;

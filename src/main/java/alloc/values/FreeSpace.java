@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What is taken and what is cooling, as a binary trie in which each node knows the largest free
  * block below it. Every operation costs one step per bit, however full the space is. Marks are
- * counted, so grants, exclusions and claims may overlap.
+ * counted, so grants, exclusions and unrecorded grants may overlap.
  */
 public final class FreeSpace {
   private static final short NONE = Short.MAX_VALUE;

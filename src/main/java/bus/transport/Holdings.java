@@ -5,7 +5,9 @@ import alloc.values.Block;
 import io.smallrye.mutiny.Uni;
 import java.util.List;
 
-/** Asks who holds or held a value. Any replica that runs the kind's controller answers in full. */
+/**
+ * Requests who holds or held a value. Any replica that runs the kind's controller answers in full.
+ */
 public final class Holdings {
   /** The topic of {@link Query}, which the history answers. */
   public static final String QUERIES = "leases.holdings";

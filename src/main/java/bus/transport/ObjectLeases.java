@@ -18,7 +18,7 @@ public final class ObjectLeases {
    * Answer a lease, which is confirmed if it was just read from the server. The reply is a {@link
    * Served}.
    */
-  public record Serve(LeaseKind kind, LeaseRequest ask, boolean confirmed) {}
+  public record Serve(LeaseKind kind, LeaseRequest request, boolean confirmed) {}
 
   /**
    * The allocator's answer.
@@ -32,9 +32,11 @@ public final class ObjectLeases {
   public record Gone(LeaseKind kind, String uid) {}
 
   /**
-   * A lease has a new answer. If the allocator has worked it out already, it comes with its ask.
+   * A lease has a new answer. If the allocator has worked it out already, it comes with its
+   * request.
    */
-  public record WakeUp(Holder holder, @Nullable LeaseRequest ask, @Nullable LeaseDecision answer) {}
+  public record WakeUp(
+      Holder holder, @Nullable LeaseRequest request, @Nullable LeaseDecision answer) {}
 
   /** The wake-ups of one step of the allocator, such as a commit. */
   public record WakeUps(List<WakeUp> all) {}
@@ -50,8 +52,8 @@ public final class ObjectLeases {
     return kind == LeaseKind.SUBNET ? "subnets.wakeups" : "ports.wakeups";
   }
 
-  public Uni<Served> serve(LeaseKind kind, LeaseRequest ask, boolean confirmed) {
-    return bus.request(REQUESTS, new Serve(kind, ask, confirmed), Served.class);
+  public Uni<Served> serve(LeaseKind kind, LeaseRequest request, boolean confirmed) {
+    return bus.request(REQUESTS, new Serve(kind, request, confirmed), Served.class);
   }
 
   public Uni<Gone> gone(LeaseKind kind, String uid) {

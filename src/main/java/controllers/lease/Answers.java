@@ -52,11 +52,11 @@ final class Answers {
   }
 
   /** The answer to a lease, which is {@code confirmed} if it was just read from the server. */
-  Uni<Served> to(LeaseRequest ask, boolean confirmed) {
-    WakeUp known = granted.remove(ask.holderId());
-    return known != null && ask.equals(known.ask())
+  Uni<Served> to(LeaseRequest request, boolean confirmed) {
+    WakeUp known = granted.remove(request.holderId());
+    return known != null && request.equals(known.request())
         ? Uni.createFrom().item(new Served(requireNonNull(known.answer()), true))
-        : allocator.serve(kind, ask, confirmed);
+        : allocator.serve(kind, request, confirmed);
   }
 
   /** Frees what a lease held. */

@@ -36,6 +36,8 @@ public final class LeaseController {
   /** For leases past their workspace's place on the waiting list. */
   private static final Outcome ASK_AGAIN = new Outcome.After(Duration.ofMinutes(5));
 
+  private static final Outcome RUN_AGAIN = new Outcome.Backoff(Duration.ofMillis(1));
+
   /** Enough writes in flight to keep an API server busy. */
   private static final int WORKERS = 32;
 
@@ -76,12 +78,12 @@ public final class LeaseController {
             "workspace appeared",
             wiring.kube().provider().engagements(Exported.APPLICATIONS),
             mirrors::keysIn)
-        .forward("workspace gained", ownership.changes(), owned -> shareChanged())
+        .forward("workspace gained", ownership.changes(), owned -> ownershipChanged())
         .gone(this::gone)
         .reconcile((lease, request) -> reconcile(LeaseObject.of(lease), request));
   }
 
-  private Collection<Key> shareChanged() {
+  private Collection<Key> ownershipChanged() {
     answers.forget();
     return loop == null ? List.of() : mirrors.allKeys(loop);
   }
@@ -100,18 +102,18 @@ public final class LeaseController {
 
   private Uni<Outcome> serve(LeaseObject lease, Request request, boolean confirmed) {
     return answers
-        .to(lease.ask(request.workspace(), provider), confirmed)
+        .to(lease.toRequest(request.workspace(), provider), confirmed)
         .chain(served -> show(lease, served, request));
   }
 
   private Uni<Outcome> show(LeaseObject lease, ObjectLeases.Served served, Request request) {
     if (served.answer() instanceof LeaseDecision.Granted granted) {
       LeaseRecord grant = granted.grant();
-      // After a move, the next ask tells the allocator that the old value is no longer shown.
+      // After a move, the next request tells the allocator that the old value is no longer shown.
       return request
           .applyStatus(
               LeaseStatus.granted(lease, grant.value(), BusLeases.grantOf(kind, grant), request))
-          .replaceWith(granted.moved() ? new Outcome.Backoff(Duration.ofMillis(1)) : Outcome.DONE);
+          .replaceWith(granted.moved() ? RUN_AGAIN : Outcome.DONE);
     } else if (served.answer() instanceof LeaseDecision.Refused refused) {
       tell(lease, refused.refusal(), request);
 

@@ -37,7 +37,10 @@ final class LeaseStatus {
     return of(lease, value, grant, ready, request);
   }
 
-  /** A refused edit keeps its old grant; a contested claim keeps its value but has no grant. */
+  /**
+   * A refused edit keeps its old grant; a contested unrecorded grant keeps its value but has no
+   * grant.
+   */
   static Record refused(LeaseObject lease, LeaseDecision.Refused refused, Request request) {
     Refusal refusal = refused.refusal();
     Condition ready =

@@ -46,12 +46,12 @@ class HostLeaseTest {
   @OnEachProvider
   void aFollowerThatFailsOnOneChangeStillGetsTheNext(World world) {
     Leases leases = world.start(SUBNETS).leases();
-    List<String> heard = new CopyOnWriteArrayList<>();
+    List<String> found = new CopyOnWriteArrayList<>();
     leases
         .follow(
             LeaseKind.SUBNET,
             change -> {
-              heard.add(change.grant().value());
+              found.add(change.grant().value());
               throw new IllegalStateException("the follower's own fault");
             })
         .await()
@@ -59,7 +59,7 @@ class HostLeaseTest {
 
     leases.subnet(world.path("acme"), "web", "a").await().indefinitely();
     leases.subnet(world.path("acme"), "web", "b").await().indefinitely();
-    eventually(() -> assertThat(heard).containsExactly(subnet(0), subnet(1)));
+    eventually(() -> assertThat(found).containsExactly(subnet(0), subnet(1)));
   }
 
   @OnEachProvider

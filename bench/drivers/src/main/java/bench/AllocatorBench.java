@@ -3,9 +3,9 @@ package bench;
 import alloc.LeaseKey;
 import alloc.LeaseKind;
 import alloc.Wish;
+import alloc.engine.Allocator;
 import alloc.pages.Holder;
 import alloc.pages.LeaseRecord;
-import alloc.policy.Allocator;
 import alloc.policy.HostUse;
 import alloc.policy.LeaseDecision;
 import alloc.policy.LeaseRequest;
@@ -54,7 +54,7 @@ public class AllocatorBench implements Allocator.Events {
   @Param({"0", "50", "99"})
   public int percentFull;
 
-  private final LeaseRequest ask = ask(-1);
+  private final LeaseRequest request = request(-1);
   private Allocator allocator;
 
   public static void main(String[] arguments) throws RunnerException {
@@ -102,22 +102,22 @@ public class AllocatorBench implements Allocator.Events {
             new Random(1)::nextLong,
             this);
     allocator.pageSet().load(List.of());
-    allocator.share(workspace -> true, 0, 1);
+    allocator.followOwnership(workspace -> true, 0, 1);
     commit();
     for (int n = 0; n < (1L << bits) * percentFull / 100; n++) {
-      allocator.ask(ask(n), NOW);
+      allocator.decide(request(n), NOW);
     }
     commit();
-    if (!(allocator.ask(ask, NOW) instanceof LeaseDecision.Committing)
-        || !allocator.holds(ask.holderId())) {
+    if (!(allocator.decide(request, NOW) instanceof LeaseDecision.Committing)
+        || !allocator.holds(request.holderId())) {
       throw new IllegalStateException("the pool has no room");
     }
   }
 
   @Benchmark
   public LeaseDecision grantAndRelease() {
-    allocator.release(ask.holderId(), NOW);
-    return allocator.ask(ask, NOW);
+    allocator.release(request.holderId(), NOW);
+    return allocator.decide(request, NOW);
   }
 
   private void commit() {
@@ -128,7 +128,7 @@ public class AllocatorBench implements Allocator.Events {
     allocator.pagesChanged(NOW);
   }
 
-  private static LeaseRequest ask(int n) {
+  private static LeaseRequest request(int n) {
     String name = "l" + n;
     return new LeaseRequest(
         new LeaseKey("root:w", "web", name),

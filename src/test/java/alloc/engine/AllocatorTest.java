@@ -1,10 +1,12 @@
-package alloc.policy;
+package alloc.engine;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import alloc.LeaseKind;
 import alloc.Wish;
 import alloc.pages.LeaseRecord;
+import alloc.policy.LeaseRequest;
+import alloc.policy.WaitingList;
 import alloc.values.Block;
 import java.time.Duration;
 import java.util.HashSet;
@@ -12,7 +14,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import ledger.PageFormat;
+import ledger.store.PageFormat;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -121,10 +123,10 @@ class AllocatorTest extends AllocatorFixture {
     List<Replica> both = List.of(replicaWith(quota, 1), replicaWith(quota, 2));
     for (int rank = 0; rank < 2; rank++) {
       Replica each = both.get(rank);
-      each.allocator.share(workspace -> true, rank, 2);
+      each.allocator.followOwnership(workspace -> true, rank, 2);
       each.quiesce();
       for (int n = 0; n < 128; n++) {
-        each.ask(ask("a:w" + rank + n + "/x", Wish.ANY, ""));
+        each.decide(request("a:w" + rank + n + "/x", Wish.ANY, ""));
       }
     }
     for (int round = 0; round < 4; round++) {
@@ -138,9 +140,9 @@ class AllocatorTest extends AllocatorFixture {
   void whilePagesCannotBeCreatedGrantsGoToThoseThatExist() {
     start("");
     lease("a/x");
-    replica.allocator.share(workspace -> true, 1, 2);
-    asks.put("b/y", ask("b/y", Wish.ANY, ""));
-    replica.ask(asks.get("b/y"));
+    replica.allocator.followOwnership(workspace -> true, 1, 2);
+    requests.put("b/y", request("b/y", Wish.ANY, ""));
+    replica.decide(requests.get("b/y"));
     replica.flush().forEach(write -> replica.allocator.pageSet().forbidden(write.page().name()));
     replica.allocator.writeFailed(replica.now);
     assertThat(valueOf("b/y")).isEqualTo(subnet(1));
@@ -161,7 +163,7 @@ class AllocatorTest extends AllocatorFixture {
     start("cidr: 10.100.0.0/23, minPrefixLength: 23, quota: 2");
     lease("a/x");
     edit("a/x", Wish.ANY.ofLength(23));
-    replica.ask(asks.get("a/x"));
+    replica.decide(requests.get("a/x"));
     replica.quiesce();
     assertThat(ledger.grants()).hasSize(2);
     start("cidr: 10.100.0.0/23, minPrefixLength: 23, quota: 2");
@@ -203,7 +205,7 @@ class AllocatorTest extends AllocatorFixture {
   void aPageThatIsFullIsPassedOver() {
     start("cidr: 'fd00::/48', quota: 10000");
     for (int i = 0; i < 4000; i++) {
-      replica.ask(ask("a/" + i, Wish.ANY.ofLength(126), ""));
+      replica.decide(request("a/" + i, Wish.ANY.ofLength(126), ""));
     }
     replica.quiesce();
 
@@ -222,26 +224,28 @@ class AllocatorTest extends AllocatorFixture {
     start("quota: 0");
     List<LeaseRequest> flood =
         IntStream.rangeClosed(0, WaitingList.MAX_PER_WORKSPACE)
-            .mapToObj(n -> ask("a/" + n, Wish.ANY, ""))
+            .mapToObj(n -> request("a/" + n, Wish.ANY, ""))
             .toList();
-    flood.forEach(replica::ask);
+    flood.forEach(replica::decide);
     lease("b/x");
 
     assertThat(flood)
         .filteredOn(
-            ask -> replica.allocator.turnedAway(ask.holder(), replica.answers.get(ask.holderId())))
+            request ->
+                replica.allocator.turnedAway(
+                    request.holder(), replica.answers.get(request.holderId())))
         .hasSize(1);
-    LeaseRequest other = asks.get("b/x");
-    assertThat(replica.allocator.turnedAway(other.holder(), replica.ask(other))).isFalse();
+    LeaseRequest other = requests.get("b/x");
+    assertThat(replica.allocator.turnedAway(other.holder(), replica.decide(other))).isFalse();
   }
 
   @Test
   void aLeaseThatIsEditedInALoopNeverHoldsMoreThanTwoValues() {
     start("");
-    asks.put("a/x", ask("a/x", Wish.ANY, ""));
+    requests.put("a/x", request("a/x", Wish.ANY, ""));
     for (int n = 0; n < 12; n++) {
       edit("a/x", Wish.ANY.exactly(subnet(n)));
-      replica.ask(asks.get("a/x"));
+      replica.decide(requests.get("a/x"));
       replica.quiesce();
     }
     assertThat(ledger.grants()).hasSize(2);
@@ -250,7 +254,7 @@ class AllocatorTest extends AllocatorFixture {
   @Test
   void twoReplicasPreferPagesOfTheirOwn() {
     start("");
-    replica.allocator.share(workspace -> true, 1, 2);
+    replica.allocator.followOwnership(workspace -> true, 1, 2);
     assertThat(lease("a/x")).isEqualTo("10.100.128.0/24");
   }
 }

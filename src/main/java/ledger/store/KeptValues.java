@@ -1,4 +1,4 @@
-package ledger;
+package ledger.store;
 
 import alloc.pages.LeaseRecord;
 import alloc.pages.Page;
@@ -28,6 +28,6 @@ public final class KeptValues {
     Map<Long, LeaseRecord> entries = new HashMap<>(page.entries());
     kept.forEach(entry -> entries.put(entry.id(), entry.freed(entry.id(), now, null)));
     return new Page(
-        page.name(), page.serial() + 1, page.ranges(), Map.copyOf(entries), page.seals());
+        page.name(), page.serial() + 1, page.ranges(), Map.copyOf(entries), page.markers());
   }
 }

@@ -1,9 +1,13 @@
-package alloc.policy;
+package alloc.engine;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import alloc.Wish;
 import alloc.pages.PageSet;
+import alloc.policy.LeaseDecision;
+import alloc.policy.LeaseRequest;
+import alloc.policy.ShownGrant;
+import alloc.recovery.LiveLeases;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -32,13 +36,13 @@ class EvidenceTest extends AllocatorFixture {
   void aShownValueIsRecordedAgainWhateverThePolicyHasBecome(String policy) {
     start("");
     NAMES.forEach(this::lease);
-    Map<String, LeaseRequest> before = Map.copyOf(asks);
+    Map<String, LeaseRequest> before = Map.copyOf(requests);
     pass(Duration.ofHours(1));
     ledger.lose();
     hostUse = (pool, value) -> value;
     start(policy);
     assertThat(NAMES.stream().map(this::valueOf)).containsExactly(subnet(0), subnet(1), subnet(2));
-    assertThat(asks).as("no status changes").isEqualTo(before);
+    assertThat(requests).as("no status changes").isEqualTo(before);
     assertThat(replica.log)
         .contains("Recording 10.100.1.0/24 of the lease y in root:a again: its status shows it");
     assertThat(replicaWith(policy, 1).allocator.grants()).hasSize(3);
@@ -62,7 +66,7 @@ class EvidenceTest extends AllocatorFixture {
     ledger.pages.putAll(older);
 
     start("coolDown: 0s");
-    Stream.of("a/x", "a/y").map(asks::get).forEach(replica::ask);
+    Stream.of("a/x", "a/y").map(requests::get).forEach(replica::decide);
 
     assertThat(Stream.of("a/x", "a/y", "b/new").map(this::valueOf))
         .containsExactly(subnet(1), subnet(0), subnet(2));
@@ -73,13 +77,13 @@ class EvidenceTest extends AllocatorFixture {
   void aLeaseThatShowsWhatAnotherShowsAndHoldsConflictsUntilItAsksForAnother() {
     start("");
     lease("a/x");
-    asks.put("b/y", ask("b/y", Wish.ANY, subnet(0)));
+    requests.put("b/y", request("b/y", Wish.ANY, subnet(0)));
     start("");
     assertThat(Stream.of("a/x", "b/y").map(this::valueOf))
         .containsExactly(subnet(0), "ClaimConflict");
     assertThat(replica.log).anyMatch(line -> line.startsWith("Two leases show overlapping values"));
     edit("b/y", Wish.ANY.exactly("192.168.0.0/24"));
-    assertThat(replica.ask(asks.get("b/y")))
+    assertThat(replica.decide(requests.get("b/y")))
         .extracting(answer -> ((LeaseDecision.Refused) answer).contested())
         .isEqualTo(block(subnet(0)));
     edit("b/y", Wish.ANY.exactly(subnet(5)));
@@ -91,12 +95,12 @@ class EvidenceTest extends AllocatorFixture {
     guarded = false;
     start("quota: 1");
     lease("a/x");
-    asks.put("b/taken", ask("b/taken", Wish.ANY, subnet(0)));
-    asks.put("c/huge", ask("c/huge", Wish.ANY, "10.100.0.0/16"));
-    asks.put("d/fair", ask("d/fair", Wish.ANY, subnet(9)));
-    asks.put("d/greedy", ask("d/greedy", Wish.ANY, subnet(10)));
+    requests.put("b/taken", request("b/taken", Wish.ANY, subnet(0)));
+    requests.put("c/huge", request("c/huge", Wish.ANY, "10.100.0.0/16"));
+    requests.put("d/fair", request("d/fair", Wish.ANY, subnet(9)));
+    requests.put("d/greedy", request("d/greedy", Wish.ANY, subnet(10)));
     start("quota: 1");
-    asks.put("e/late", ask("e/late", Wish.ANY, subnet(20)));
+    requests.put("e/late", request("e/late", Wish.ANY, subnet(20)));
 
     assertThat(
             Stream.of("a/x", "b/taken", "c/huge", "d/fair", "d/greedy", "e/late")
@@ -107,8 +111,8 @@ class EvidenceTest extends AllocatorFixture {
   @Test
   void anotherReplicasClaimIsWithheldUntilItIsDropped() {
     start("");
-    replica.allocator.share("a"::equals, 0, 1);
-    LeaseRequest theirs = ask("b/theirs", Wish.ANY, subnet(0));
+    replica.allocator.followOwnership("a"::equals, 0, 1);
+    LeaseRequest theirs = request("b/theirs", Wish.ANY, subnet(0));
     replica.allocator.settle(
         new LiveLeases(List.of(theirs), List.of(), List.of(), Set.of(), entry -> true, true, true),
         workspace -> false,
@@ -123,7 +127,7 @@ class EvidenceTest extends AllocatorFixture {
     String pool = "cidr: 10.100.0.0/22, coolDown: 0s, quota: 4";
     start(pool);
     Stream.of("a/x", "a/y", "a/z", "b/never").forEach(this::lease);
-    asks.clear();
+    requests.clear();
     start(pool);
     assertThat(replica.log)
         .anyMatch(line -> line.startsWith("4 of 4") && line.contains("tenure free-kept"));
@@ -134,7 +138,7 @@ class EvidenceTest extends AllocatorFixture {
         .containsExactly("AllocateFailed", "AllocateFailed", subnet(2), subnet(1));
     // Its last edit had been refused.
     assertThat(lease("a/x", Wish.ANY.exactly(subnet(1)))).isEqualTo("RequestedPrefixUnavailable");
-    assertThat(asks.get("a/x").shown().value()).isEqualTo(subnet(0));
+    assertThat(requests.get("a/x").shown().value()).isEqualTo(subnet(0));
     pass(Duration.ofHours(1));
     assertThat(valueOf("a/other")).isEqualTo(subnet(3));
   }
@@ -146,12 +150,12 @@ class EvidenceTest extends AllocatorFixture {
     start(pool);
     lease("a/x");
     lease("a/wide", Wish.ANY.exactly("10.100.128.0/17"));
-    asks.clear();
+    requests.clear();
     assertThat(ledger.pages.keySet().removeIf(name -> name.startsWith(page))).isTrue();
     ledger.history.clear();
 
     start(pool);
-    census();
+    scan();
 
     assertThat(lease("b/y", Wish.ANY.exactly(subnet(200)))).isEqualTo("RequestedPrefixUnavailable");
     assertThat(lease("a/wide", Wish.ANY.ofLength(17))).isEqualTo("10.100.128.0/17");
@@ -161,7 +165,7 @@ class EvidenceTest extends AllocatorFixture {
   void whenFewAreGoneTheirValuesOnlyCool() {
     start("");
     Stream.of("a/x", "a/y", "a/z", "b/x").forEach(this::lease);
-    Stream.of("a/x", "a/y").forEach(asks::remove);
+    Stream.of("a/x", "a/y").forEach(requests::remove);
     start("");
     pass(Duration.ofMinutes(5));
     assertThat(lease("c/x")).isEqualTo(subnet(0));
@@ -177,22 +181,22 @@ class EvidenceTest extends AllocatorFixture {
     Stream.of("a/first", "a/second", "a/x").forEach(this::lease);
     delete("a/first");
     Replica other = replicaWith("", 99);
-    other.allocator.share("b"::equals, 0, 1);
-    asks.put("a/x", ask("a/x", Wish.ANY.exactly("banana"), ""));
+    other.allocator.followOwnership("b"::equals, 0, 1);
+    requests.put("a/x", request("a/x", Wish.ANY.exactly("banana"), ""));
     complete = listed;
     start("coolDown: 0s");
-    other.ask(ask("b/y", Wish.ANY, ""));
+    other.decide(request("b/y", Wish.ANY, ""));
     other.quiesce();
 
     assertThat(valueOf("a/x")).isEqualTo("InvalidPrefix");
-    assertThat(asks.get("a/x").shown().value()).isEqualTo(subnet(2));
+    assertThat(requests.get("a/x").shown().value()).isEqualTo(subnet(2));
   }
 
   @Test
   void withAShardUnseenOnlyALedgerThatShowsLossHoldsNewGrantsBack() {
     start("");
     Stream.of("near/x", "far/x").forEach(this::lease);
-    LeaseRequest far = asks.remove("far/x");
+    LeaseRequest far = requests.remove("far/x");
     complete = false;
     start("");
     assertThat(lease("near/y")).isEqualTo(subnet(2));
@@ -204,9 +208,9 @@ class EvidenceTest extends AllocatorFixture {
     start("");
     assertThat(valueOf("near/z")).isEqualTo("AllocateFailed");
 
-    asks.put("far/x", far);
+    requests.put("far/x", far);
     complete = true;
-    census();
+    scan();
     assertThat(Stream.of("near/x", "far/x", "near/y", "near/z").map(this::valueOf))
         .containsExactly(subnet(0), subnet(1), subnet(2), subnet(3));
   }

@@ -1,4 +1,4 @@
-package alloc.policy;
+package alloc.engine;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -6,6 +6,9 @@ import alloc.LeaseKey;
 import alloc.Wish;
 import alloc.pages.Holder;
 import alloc.pages.LeaseRecord;
+import alloc.policy.LeaseDecision;
+import alloc.policy.LeaseRequest;
+import alloc.policy.ShownGrant;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
@@ -30,7 +33,7 @@ class CoolDownTest extends AllocatorFixture {
     start("");
     assertThat(valueOf("b/y")).isEqualTo("RequestedPrefixUnavailable");
     pass(Duration.ofSeconds(1));
-    assertThat(replica.answers.get(asks.get("b/y").holderId()))
+    assertThat(replica.answers.get(requests.get("b/y").holderId()))
         .isInstanceOf(LeaseDecision.Granted.class);
   }
 
@@ -40,9 +43,9 @@ class CoolDownTest extends AllocatorFixture {
     lease("a/x");
     Replica freeing = replica;
     start("cidr: 10.100.0.0/24");
-    replica.allocator.share("b"::equals, 0, 1);
+    replica.allocator.followOwnership("b"::equals, 0, 1);
     pass(Duration.ofHours(1));
-    freeing.allocator.release(asks.remove("a/x").holderId(), freeing.now);
+    freeing.allocator.release(requests.remove("a/x").holderId(), freeing.now);
     freeing.quiesce();
     pass(Duration.ZERO);
     pass(Duration.ofSeconds(299));
@@ -152,7 +155,7 @@ class CoolDownTest extends AllocatorFixture {
   void aLeaseWhoseRecordTakesSeveralWritesToFreeStillGetsItsValueBack() {
     start("minPrefixLength: 17, quota: 256");
     lease("a/wide", Wish.ANY.ofLength(17));
-    replica.allocator.release(asks.get("a/wide").holderId(), replica.now);
+    replica.allocator.release(requests.get("a/wide").holderId(), replica.now);
     assertThat(lease("a/wide", Wish.ANY.ofLength(17))).isEqualTo("10.100.0.0/17");
   }
 
@@ -171,9 +174,9 @@ class CoolDownTest extends AllocatorFixture {
     start("cidr: 10.100.0.0/23");
     Stream.of("a/cools", "a/orphan").forEach(this::lease);
     delete("a/cools");
-    asks.remove("a/orphan");
+    requests.remove("a/orphan");
     Holder holder = new Holder("a", "cools", "other-uid", true);
-    asks.put(
+    requests.put(
         "b/cools",
         new LeaseRequest(
             new LeaseKey("root:b", "", "cools"),

@@ -1,4 +1,4 @@
-package alloc.policy;
+package alloc.engine;
 
 import static java.util.Objects.requireNonNull;
 
@@ -6,7 +6,26 @@ import alloc.LeaseKind;
 import alloc.pages.Holder;
 import alloc.pages.LeaseRecord;
 import alloc.pages.PageSet;
+import alloc.policy.Chooser;
+import alloc.policy.HostUse;
+import alloc.policy.Inventory;
+import alloc.policy.LeaseDecision;
 import alloc.policy.LeaseDecision.Refused;
+import alloc.policy.LeaseRequest;
+import alloc.policy.Pool;
+import alloc.policy.PoolReport;
+import alloc.policy.Recorder;
+import alloc.policy.Refusal;
+import alloc.policy.ShownGrant;
+import alloc.policy.Unanswered;
+import alloc.policy.WaitingList;
+import alloc.recovery.LiveLeases;
+import alloc.recovery.Orphans;
+import alloc.recovery.Recovery;
+import alloc.recovery.RecoveryEvents;
+import alloc.recovery.StatusCheck;
+import alloc.recovery.StatusEvidence;
+import alloc.recovery.UnrecordedGrants;
 import alloc.values.Block;
 import java.time.Duration;
 import java.time.Instant;
@@ -24,32 +43,23 @@ import org.jspecify.annotations.Nullable;
 /**
  * Keeps who holds which value of one kind, and has the {@link Decider} answer each lease whenever
  * that may come out differently. Decisions go into the {@link #pageSet}'s drafts and are answered
- * only once they are stored. After telling the book anything, call {@link #catchUp}.
+ * only once they are stored. After telling the page set anything, call {@link #catchUp}.
  */
 public final class Allocator {
   /** What the allocator has to say unasked. No method may call back. */
-  public interface Events {
-    /** A grant began or ceased to count, or changed its key or holder. */
-    void changed(@Nullable LeaseRecord before, @Nullable LeaseRecord after);
+  public interface Events extends RecoveryEvents {
 
     /** A lease that was waiting or committing has a new answer. */
-    void answered(LeaseRequest ask, LeaseDecision answer);
-
-    /** A lease should ask again. */
-    default void wake(Holder holder) {}
-
-    /** A step of recovery, with its reason. */
-    default void note(String message) {}
-
-    /** The same for one that an administrator should look at. */
-    default void warn(String message) {}
+    void answered(LeaseRequest request, LeaseDecision answer);
   }
 
   /** A pool's use, in blocks of its usual size. */
   public record Usage(String pool, double capacity, double held, double cooling, int waiting) {}
 
-  /** How long another replica's reservation may go unsealed before it counts as abandoned. */
-  private static final Duration RESERVATION_TIME = Duration.ofSeconds(10);
+  /**
+   * How long another replica's prepared record may go uncommitted before it counts as abandoned.
+   */
+  private static final Duration COMMIT_TIME = Duration.ofSeconds(10);
 
   private final LeaseKind kind;
   private final Events events;
@@ -59,7 +69,7 @@ public final class Allocator {
   private final Inventory inventory;
   private final Recorder recorder;
   private final Chooser chooser;
-  private final UnrecordedGrants claims;
+  private final UnrecordedGrants withheld;
   private final Recovery recovery;
   private final Orphans orphans;
   private final Decider decider;
@@ -74,7 +84,7 @@ public final class Allocator {
   private final List<LeaseRecord> vanished = new ArrayList<>();
 
   private Predicate<String> answersFor = workspace -> false;
-  private Map<Long, Instant> reservationsSince = Map.of();
+  private Map<Long, Instant> preparedSince = Map.of();
   private boolean holdingBack;
 
   /** {@code ids} gives random numbers, which must differ between replicas and restarts. */
@@ -83,18 +93,25 @@ public final class Allocator {
     this.kind = kind;
     this.events = events;
     inventory = new Inventory(pools, waiting);
-    pageSet = new PageSet(pools.stream().map(Pool::range).toList(), new BookListener());
+    pageSet = new PageSet(pools.stream().map(Pool::range).toList(), new RecordListener());
     recorder = new Recorder(inventory, pageSet, ids);
-    claims = new UnrecordedGrants(inventory);
-    chooser = new Chooser(kind, inventory, pageSet, claims, waiting, hostUse);
-    StatusEvidence evidence = new StatusEvidence(kind, inventory, pageSet, claims, hostUse);
-    recovery = new Recovery(inventory, pageSet, claims, evidence, recorder, unanswered, events);
+    withheld = new UnrecordedGrants(inventory);
+    chooser =
+        new Chooser(
+            kind,
+            inventory,
+            pageSet,
+            value -> !withheld.overlapping(value).isEmpty(),
+            waiting,
+            hostUse);
+    StatusEvidence evidence = new StatusEvidence(kind, inventory, pageSet, withheld, hostUse);
+    recovery = new Recovery(inventory, pageSet, withheld, evidence, recorder, unanswered, events);
     orphans = new Orphans(kind, inventory, pageSet, recorder, unanswered, events);
     decider =
         new Decider(
             kind,
             new Decider.Parts(
-                inventory, pageSet, recorder, chooser, claims, recovery, orphans, unanswered),
+                inventory, pageSet, recorder, chooser, withheld, recovery, orphans, unanswered),
             events);
   }
 
@@ -103,28 +120,28 @@ public final class Allocator {
   }
 
   /** Answers a lease, granting or moving it if it can. An object that cannot be granted waits. */
-  public LeaseDecision ask(LeaseRequest ask, Instant time) {
+  public LeaseDecision decide(LeaseRequest request, Instant time) {
     // Whoever has waited goes first.
     catchUp(time);
-    LeaseDecision answer = decider.decide(ask);
+    LeaseDecision answer = decider.decide(request);
     catchUp(time);
     return answer;
   }
 
   /**
-   * The same for a lease that was just read from the server. Only such an ask moves a lease or
+   * The same for a lease that was just read from the server. Only such a request moves a lease or
    * frees what it has moved from: a cache may be behind another replica's move.
    */
-  public LeaseDecision askConfirmed(LeaseRequest ask, Instant time) {
+  public LeaseDecision decideConfirmed(LeaseRequest request, Instant time) {
     catchUp(time);
-    decider.confirm(ask);
-    LeaseDecision answer = decider.decide(ask);
+    decider.confirm(request);
+    LeaseDecision answer = decider.decide(request);
     catchUp(time);
     return answer;
   }
 
   /**
-   * Frees all that an object's uid or a host key holds, claims or waits for, and returns its
+   * Frees all that an object's uid or a host key holds, shows or waits for, and returns its
    * records.
    */
   public List<LeaseRecord> release(String holderId, Instant time) {
@@ -144,7 +161,7 @@ public final class Allocator {
 
   /** Whether a holder has a grant that counts, or one on the way to or from counting. */
   public boolean holds(String holderId) {
-    return !inventory.heldBy(holderId).isEmpty() || !claims.of(holderId).isEmpty();
+    return !inventory.heldBy(holderId).isEmpty() || !withheld.of(holderId).isEmpty();
   }
 
   /** The grants that count, and those that are being written back from memory. */
@@ -159,7 +176,7 @@ public final class Allocator {
   /** All that a later allocator should {@link #remember} if the ledger loses it. */
   public List<LeaseRecord> memory() {
     List<LeaseRecord> staying =
-        pageSet.grants().stream().filter(entry -> !pageSet.isDoomed(entry)).toList();
+        pageSet.grants().stream().filter(entry -> !pageSet.isBeingRemoved(entry)).toList();
     return Stream.of(staying, inventory.cooling().all(), vanished, recovery.remembered())
         .flatMap(List::stream)
         .toList();
@@ -185,45 +202,48 @@ public final class Allocator {
             || (waiting.get(holder.uid()) == null && waiting.isFull(holder.workspace())));
   }
 
-  public boolean hasClaims() {
-    return !claims.isEmpty();
+  public boolean hasUnrecorded() {
+    return !withheld.isEmpty();
   }
 
-  public boolean hasClaim(String uid) {
-    return !claims.of(uid).isEmpty();
+  public boolean hasUnrecorded(String uid) {
+    return !withheld.of(uid).isEmpty();
   }
 
-  /** Takes what a claimant of another replica shows now; one that is gone shows nothing. */
+  /**
+   * Takes what another replica's lease with an unrecorded grant shows now. One that is gone shows
+   * nothing.
+   */
   public void shows(String uid, ShownGrant shown, Instant time) {
     recovery.shows(uid, shown);
     catchUp(time);
   }
 
   /**
-   * Admits claims and suspects orphans, then decides the leases that this replica has gained,
-   * oldest first.
+   * Admits unrecorded grants and suspects orphans, then decides the leases that this replica has
+   * gained, oldest first.
    */
-  public void settle(LiveLeases census, Predicate<String> gained, Instant time) {
+  public void settle(LiveLeases scanned, Predicate<String> gained, Instant time) {
     inventory.at(time);
 
-    recovery.settle(census);
+    recovery.settle(scanned);
     recovery.advance();
     appeared.clear();
-    orphans.settle(census, recovery.unproven(), this::isOurs);
+    orphans.settle(scanned, recovery.unproven(), this::isOurs);
     catchUp(time);
-    census.leases().stream()
-        .filter(ask -> gained.test(requireNonNull(ask.holder()).workspace()))
+    scanned.leases().stream()
+        .filter(request -> gained.test(requireNonNull(request.holder()).workspace()))
         .sorted(LeaseRequest.OLDEST_FIRST)
         .forEach(decider::decide);
     catchUp(time);
   }
 
   /** Whether a record has turned up that no lease asked for, whose lease may be gone. */
-  public boolean wantsCensus() {
-    return orphans.wantsCensus();
+  public boolean wantsScan() {
+    return orphans.wantsScan();
   }
 
-  /** The uids of this replica's records whose leases the last census did not find. */
+  /** The uids of this replica's records whose leases the last scan did not find. */
   public Set<String> suspects() {
     return orphans.suspects();
   }
@@ -240,14 +260,14 @@ public final class Allocator {
     catchUp(time);
   }
 
-  /** The question that disputed claims need answered, if there is one. */
-  public @Nullable StatusCheck hearing() {
-    return recovery.hearing();
+  /** The question that disputed unrecorded grants need answered, if there is one. */
+  public @Nullable StatusCheck statusCheck() {
+    return recovery.statusCheck();
   }
 
-  public void conclude(StatusCheck hearing, Instant time) {
+  public void conclude(StatusCheck statusCheck, Instant time) {
     inventory.at(time);
-    recovery.conclude(hearing);
+    recovery.conclude(statusCheck);
     catchUp(time);
   }
 
@@ -255,13 +275,13 @@ public final class Allocator {
    * Says which workspaces this replica answers for, and moves to its lane. What it had decided for
    * others, and not stored yet, is dropped: their new owner decides afresh.
    */
-  public void share(Predicate<String> workspaces, int rank, int replicas) {
+  public void followOwnership(Predicate<String> workspaces, int rank, int replicas) {
     Predicate<String> before = answersFor;
     answersFor = workspaces;
     chooser.preferLane(rank, Math.max(1, replicas));
     unanswered.keepOnly(workspaces);
-    decider.share(workspaces, replicas);
-    recovery.share(this::isOurs);
+    decider.followOwnership(workspaces, replicas);
+    recovery.followOwnership(this::isOurs);
     Predicate<LeaseRecord> lost =
         entry ->
             entry.holder() != null && before.test(entry.holder().workspace()) && !isOurs(entry);
@@ -276,20 +296,20 @@ public final class Allocator {
     catchUp(time);
   }
 
-  /** Call every second or so: cool-downs end, and abandoned reservations are removed. */
+  /** Call every second or so: cool-downs end, and abandoned prepared records are removed. */
   public void tick(Instant time) {
     inventory.at(time);
     Map<Long, Instant> seen = new HashMap<>();
-    for (LeaseRecord reservation : pageSet.foreignReservations()) {
-      Instant since = reservationsSince.getOrDefault(reservation.id(), time);
-      seen.put(reservation.id(), since);
-      if (!since.plus(RESERVATION_TIME).isAfter(time)) {
-        events.note("Freeing " + reservation.describe() + ": it was left without a seal");
+    for (LeaseRecord prepared : pageSet.foreignPrepared()) {
+      Instant since = preparedSince.getOrDefault(prepared.id(), time);
+      seen.put(prepared.id(), since);
+      if (!since.plus(COMMIT_TIME).isAfter(time)) {
+        events.note("Freeing " + prepared.describe() + ": it was prepared, and never committed");
         // It may be a grant whose removal was cut short.
-        pageSet.abandon(reservation, recorder.coolingOfRecord(reservation));
+        pageSet.abandon(prepared, recorder.coolingOfRecord(prepared));
       }
     }
-    reservationsSince = seen;
+    preparedSince = seen;
     pagesChanged(time);
   }
 
@@ -318,23 +338,23 @@ public final class Allocator {
       }
     } while (recovery.advance()
         || unanswered.forEachDue(this::decideAgain)
-        || waiting.serve(waiter -> announce(waiter.ask(), waiter.refusal())));
+        || waiting.serve(waiter -> announce(waiter.request(), waiter.refusal())));
   }
 
   private void takeNews() {
     for (LeaseRecord entry : appeared) {
       String uid = entry.holderId();
       if (unanswered.openOf(uid) == null
-          && claims.of(uid).stream().allMatch(claim -> claim.remembered)
+          && withheld.of(uid).stream().allMatch(unrecorded -> unrecorded.remembered)
           && inventory.heldBy(uid).contains(entry)
-          && !pageSet.isDoomed(entry)) {
+          && !pageSet.isBeingRemoved(entry)) {
         orphans.turnedUp(entry);
       }
     }
     appeared.clear();
     for (LeaseRecord grant : arrived) {
       recorder.coolingWithin(grant.value()).stream()
-          .filter(cooling -> pageSet.recorded(grant) != null && !pageSet.isDoomed(grant))
+          .filter(cooling -> pageSet.recorded(grant) != null && !pageSet.isBeingRemoved(grant))
           .forEach(pageSet::expire);
     }
     arrived.clear();
@@ -356,7 +376,7 @@ public final class Allocator {
   /** The other values that a record's holder has, which in a move is the one that it leaves. */
   public List<Block> othersOf(LeaseRecord entry) {
     return inventory.heldBy(entry.holderId()).stream()
-        .filter(other -> !other.id().equals(entry.id()) && !pageSet.isDoomed(other))
+        .filter(other -> !other.id().equals(entry.id()) && !pageSet.isBeingRemoved(other))
         .map(LeaseRecord::value)
         .toList();
   }
@@ -395,24 +415,24 @@ public final class Allocator {
   }
 
   private void decideAgain(String holderId) {
-    LeaseRequest ask = unanswered.openOf(holderId);
-    if (ask != null) {
-      announce(ask, null);
+    LeaseRequest request = unanswered.openOf(holderId);
+    if (request != null) {
+      announce(request, null);
     }
   }
 
-  private void announce(LeaseRequest ask, @Nullable Refusal told) {
-    LeaseDecision answer = decider.decide(ask);
+  private void announce(LeaseRequest request, @Nullable Refusal told) {
+    LeaseDecision answer = decider.decide(request);
     boolean news =
         answer instanceof Refused refused
             ? !refused.refusal().equals(told)
             : !(answer instanceof LeaseDecision.Committing);
     if (news) {
-      events.answered(ask, answer);
+      events.answered(request, answer);
     }
   }
 
-  private final class BookListener implements PageSet.Listener {
+  private final class RecordListener implements PageSet.Listener {
     @Override
     public void drafted(@Nullable LeaseRecord before, @Nullable LeaseRecord after) {
       if (before != null) {
@@ -431,7 +451,7 @@ public final class Allocator {
 
     @Override
     public void recorded(@Nullable LeaseRecord before, @Nullable LeaseRecord after) {
-      if (after == null && before != null && isOurs(before) && !pageSet.isDoomed(before)) {
+      if (after == null && before != null && isOurs(before) && !pageSet.isBeingRemoved(before)) {
         // Only this replica may free it now, so it is withheld until its lease has been asked.
         vanished.add(before);
         return;

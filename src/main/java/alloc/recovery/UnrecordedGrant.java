@@ -1,4 +1,4 @@
-package alloc.policy;
+package alloc.recovery;
 
 import alloc.pages.LeaseRecord;
 import alloc.values.Block;
@@ -10,12 +10,12 @@ import java.util.Set;
  * Evidence of a grant that the ledger lacks: a status shows it, or this replica remembers it. It
  * holds its space and quota until it is recorded or dropped.
  */
-final class UnrecordedGrant {
+public final class UnrecordedGrant {
   /** The record that it is to become. */
-  final LeaseRecord entry;
+  public final LeaseRecord entry;
 
   /** Whether the ledger is known to have had it. Any replica may then write it back. */
-  final boolean remembered;
+  public final boolean remembered;
 
   /** Whether no tenant can have forged it. */
   final boolean trusted;
@@ -32,7 +32,7 @@ final class UnrecordedGrant {
   /** Whether it is known to hold still. A cache cannot prove that; a {@link StatusCheck} can. */
   boolean proven;
 
-  Instant nextHearing = Instant.MIN;
+  Instant nextCheck = Instant.MIN;
 
   UnrecordedGrant(LeaseRecord entry, boolean remembered, boolean trusted, boolean placed) {
     this.placed = placed;
@@ -41,7 +41,7 @@ final class UnrecordedGrant {
     this.trusted = trusted;
   }
 
-  Block value() {
+  public Block value() {
     return entry.value();
   }
 
@@ -49,7 +49,7 @@ final class UnrecordedGrant {
     return entry.holderId();
   }
 
-  boolean isContested() {
+  public boolean isContested() {
     return !opponents.isEmpty();
   }
 }

@@ -1,4 +1,4 @@
-package ledger;
+package ledger.store;
 
 import alloc.LeaseKey;
 import alloc.LeaseKind;
@@ -93,11 +93,11 @@ public final class PageFormat {
                 .sorted(Comparator.comparing(LeaseRecord::value))
                 .toList(),
             PageFormat::writeRecord));
-    StringBuilder seals = new StringBuilder();
-    page.seals()
+    StringBuilder markers = new StringBuilder();
+    page.markers()
         .forEach(
-            (key, id) -> seals.append(key).append(' ').append(Long.toHexString(id)).append('\n'));
-    data.put("seals", seals.toString());
+            (key, id) -> markers.append(key).append(' ').append(Long.toHexString(id)).append('\n'));
+    data.put("seals", markers.toString());
     return configMap;
   }
 
@@ -131,18 +131,18 @@ public final class PageFormat {
         require(
             entries.put(entry.id(), entry) == null, "two records have the id of " + entry.value());
       }
-      Map<String, Long> seals = new HashMap<>();
+      Map<String, Long> markers = new HashMap<>();
       data.required("seals")
           .stringValue()
           .lines()
           .forEach(
               line ->
-                  seals.put(
+                  markers.put(
                       line.substring(0, line.indexOf(' ')),
                       Long.parseUnsignedLong(line.substring(line.indexOf(' ') + 1), 16)));
       long serial = Long.parseLong(data.required("serial").stringValue());
       require(0 < serial && serial < 1L << 62, "its serial " + serial + " is out of range");
-      return new Page(name, serial, Map.copyOf(ranges), Map.copyOf(entries), seals);
+      return new Page(name, serial, Map.copyOf(ranges), Map.copyOf(entries), markers);
     } catch (JacksonException
         | IllegalArgumentException
         | IndexOutOfBoundsException
@@ -206,8 +206,8 @@ public final class PageFormat {
         json.writeStringProperty("incarnation", holder.incarnation());
       }
     }
-    if (entry.seal() != LeaseRecord.UNSEALED) {
-      json.writeNumberProperty("seal", entry.seal());
+    if (entry.marker() != LeaseRecord.NO_MARKER) {
+      json.writeNumberProperty("seal", entry.marker());
     }
     if (entry.freedAt() != null) {
       json.writeStringProperty("freedAt", entry.freedAt().toString());
@@ -245,8 +245,8 @@ public final class PageFormat {
         time(json, "time"),
         holder,
         json.has("seal")
-            ? (int) number(json, "seal", 0, PageSet.SEAL_PAGES - 1)
-            : LeaseRecord.UNSEALED,
+            ? (int) number(json, "seal", 0, PageSet.MARKER_PAGES - 1)
+            : LeaseRecord.NO_MARKER,
         cooling ? time(json, "freedAt") : null,
         json.has("keptUntil") ? time(json, "keptUntil") : null);
   }

@@ -1,10 +1,16 @@
-package alloc.policy;
+package alloc.engine;
 
 import alloc.LeaseKey;
 import alloc.LeaseKind;
 import alloc.Wish;
 import alloc.pages.Holder;
 import alloc.pages.LeaseRecord;
+import alloc.policy.HostUse;
+import alloc.policy.LeaseDecision;
+import alloc.policy.LeaseRequest;
+import alloc.policy.ShownGrant;
+import alloc.recovery.LiveLeases;
+import alloc.recovery.StatusCheck;
 import alloc.values.Block;
 import java.time.Duration;
 import java.time.Instant;
@@ -19,7 +25,7 @@ abstract class AllocatorFixture {
   static final Instant START = Instant.parse("2030-01-01T00:00:00Z");
 
   final FakeLedger ledger = new FakeLedger();
-  final Map<String, LeaseRequest> asks = new LinkedHashMap<>();
+  final Map<String, LeaseRequest> requests = new LinkedHashMap<>();
   HostUse hostUse = HostUse.NONE;
   Replica replica;
   boolean guarded = true;
@@ -28,10 +34,10 @@ abstract class AllocatorFixture {
   private int created;
   private int starts;
 
-  /** Starts afresh on the ledger with these keys of a pool, and takes a census and a sweep. */
+  /** Starts afresh on the ledger with these keys of a pool, and takes a scan and a sweep. */
   void start(String pool) {
     replica = replicaWith(pool, 1000 + starts++);
-    census();
+    scan();
   }
 
   Replica replicaWith(String pool, long seed) {
@@ -40,12 +46,12 @@ abstract class AllocatorFixture {
         ledger, LeaseKind.SUBNET, "subnets: {pools: [{" + pool + "}]}", hostUse, seed, now);
   }
 
-  void census() {
+  void scan() {
     Set<String> uids =
-        asks.values().stream().map(LeaseRequest::holderId).collect(Collectors.toSet());
+        requests.values().stream().map(LeaseRequest::holderId).collect(Collectors.toSet());
     replica.allocator.settle(
         new LiveLeases(
-            List.copyOf(asks.values()),
+            List.copyOf(requests.values()),
             List.of(),
             List.of(),
             uids,
@@ -58,13 +64,13 @@ abstract class AllocatorFixture {
       replica.allocator.sweep(replica.allocator.suspects(), uids, replica.now);
     }
     replica.quiesce();
-    StatusCheck hearing = replica.allocator.hearing();
-    if (hearing != null) {
+    StatusCheck statusCheck = replica.allocator.statusCheck();
+    if (statusCheck != null) {
       Map<String, ShownGrant> shown =
-          asks.values().stream()
+          requests.values().stream()
               .collect(Collectors.toMap(LeaseRequest::holderId, LeaseRequest::shown));
-      hearing.witnesses().forEach(witness -> hearing.heard(witness, shown.get(witness.uid())));
-      replica.allocator.conclude(hearing, replica.now);
+      statusCheck.leases().forEach(lease -> statusCheck.found(lease, shown.get(lease.uid())));
+      replica.allocator.conclude(statusCheck, replica.now);
       replica.quiesce();
     }
   }
@@ -75,7 +81,7 @@ abstract class AllocatorFixture {
 
   /** Creates a lease and returns its value or reason. */
   String lease(String name, Wish wish) {
-    asks.put(name, ask(name, wish, ""));
+    requests.put(name, request(name, wish, ""));
     return valueOf(name);
   }
 
@@ -83,7 +89,7 @@ abstract class AllocatorFixture {
   String unverified(String workspace, String incarnation, String name) {
     Holder holder = new Holder(workspace, name, "uid" + ++created, false, incarnation);
     String id = workspace + "/" + name;
-    asks.put(
+    requests.put(
         id,
         new LeaseRequest(
             new LeaseKey("root:a", "", name),
@@ -96,7 +102,7 @@ abstract class AllocatorFixture {
     return valueOf(id);
   }
 
-  LeaseRequest ask(String name, Wish wish, String shown) {
+  LeaseRequest request(String name, Wish wish, String shown) {
     String[] parts = name.split("/");
     Holder holder = new Holder(parts[0], parts[1], "uid" + ++created, true);
     return new LeaseRequest(
@@ -110,17 +116,17 @@ abstract class AllocatorFixture {
   }
 
   void edit(String name, Wish wish) {
-    asks.compute(name, (same, old) -> changed(old, wish, old.shown()));
+    requests.compute(name, (same, old) -> changed(old, wish, old.shown()));
   }
 
   /** Reconciles a lease, and returns the value that it is granted or else its reason. */
   String valueOf(String name) {
-    LeaseRequest ask = asks.get(name);
+    LeaseRequest request = requests.get(name);
     for (int runs = 0; runs < 3; runs++) {
-      replica.ask(ask);
+      replica.decide(request);
       replica.quiesce();
     }
-    LeaseDecision answer = replica.ask(ask);
+    LeaseDecision answer = replica.decide(request);
     LeaseRecord grant =
         answer instanceof LeaseDecision.Granted granted
             ? granted.grant()
@@ -128,7 +134,7 @@ abstract class AllocatorFixture {
     if (grant != null) {
       ShownGrant shown =
           new ShownGrant(grant.value().toString(), grant.pool(), grant.time().toString(), false);
-      asks.put(name, changed(ask, ask.wish(), shown));
+      requests.put(name, changed(request, request.wish(), shown));
     }
     return answer instanceof LeaseDecision.Refused refused
         ? refused.refusal().reason().toString()
@@ -137,13 +143,13 @@ abstract class AllocatorFixture {
 
   /** The last refusal that a lease was given, asked or not. */
   String messageOf(String name) {
-    return ((LeaseDecision.Refused) replica.answers.get(asks.get(name).holderId()))
+    return ((LeaseDecision.Refused) replica.answers.get(requests.get(name).holderId()))
         .refusal()
         .message();
   }
 
   void delete(String name) {
-    replica.allocator.release(asks.remove(name).holderId(), replica.now);
+    replica.allocator.release(requests.remove(name).holderId(), replica.now);
     replica.quiesce();
   }
 

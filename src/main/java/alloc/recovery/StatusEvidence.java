@@ -1,9 +1,15 @@
-package alloc.policy;
+package alloc.recovery;
 
 import alloc.LeaseKey;
 import alloc.LeaseKind;
 import alloc.pages.LeaseRecord;
 import alloc.pages.PageSet;
+import alloc.policy.HostUse;
+import alloc.policy.Inventory;
+import alloc.policy.LeaseRequest;
+import alloc.policy.Pool;
+import alloc.policy.ShownGrant;
+import alloc.policy.ValidWish;
 import alloc.values.Block;
 import java.time.Instant;
 import java.time.format.DateTimeParseException;
@@ -12,34 +18,36 @@ import org.jspecify.annotations.Nullable;
 import settings.text.Names;
 
 /** Decides whether the value in a status is evidence of a grant, and if so of which. */
-final class StatusEvidence {
+public final class StatusEvidence {
   private final LeaseKind kind;
   private final Inventory inventory;
   private final PageSet pageSet;
-  private final UnrecordedGrants claims;
+  private final UnrecordedGrants withheld;
   private final HostUse hostUse;
 
-  StatusEvidence(
+  public StatusEvidence(
       LeaseKind kind,
       Inventory inventory,
       PageSet pageSet,
-      UnrecordedGrants claims,
+      UnrecordedGrants withheld,
       HostUse hostUse) {
     this.kind = kind;
     this.inventory = inventory;
     this.pageSet = pageSet;
-    this.claims = claims;
+    this.withheld = withheld;
     this.hostUse = hostUse;
   }
 
   /** The grant that a status shows, unless it is recorded or there is none. */
-  @Nullable LeaseRecord unrecorded(LeaseRequest ask) {
-    ShownGrant shown = ask.shown();
+  @Nullable LeaseRecord unrecorded(LeaseRequest request) {
+    ShownGrant shown = request.shown();
     if (shown.isEmpty()) {
       return null;
     }
-    for (LeaseRecord held : inventory.heldBy(ask.holderId())) {
-      if (shown.is(held.value()) && pageSet.recorded(held) != null && !pageSet.isDoomed(held)) {
+    for (LeaseRecord held : inventory.heldBy(request.holderId())) {
+      if (shown.is(held.value())
+          && pageSet.recorded(held) != null
+          && !pageSet.isBeingRemoved(held)) {
         return null;
       }
     }
@@ -52,32 +60,32 @@ final class StatusEvidence {
         Names.isDnsLabel(shown.pool()) ? shown.pool() : pool == null ? "" : pool.name();
     // An invalid edit keeps its old grant, under a key that is known to be valid.
     LeaseKey key =
-        ValidWish.of(kind, ask).refusal() == null
-            ? ask.key()
-            : new LeaseKey(ask.key().workspace(), "", ask.name());
-    return LeaseRecord.proposed(value, poolName, key, timeOf(shown), ask.holder());
+        ValidWish.of(kind, request).refusal() == null
+            ? request.key()
+            : new LeaseKey(request.key().workspace(), "", request.name());
+    return LeaseRecord.proposed(value, poolName, key, timeOf(shown), request.holder());
   }
 
   /**
    * For a status that a tenant may have written: whether its value could be requested, cool-down
-   * and records aside. The host's use is the claimant's own if the ledger has no page at all.
+   * and records aside. The host's use is the lease's own if the ledger has no page at all.
    *
    * @param pathKnown false to leave out the one rule that needs the path
    */
-  boolean couldRequest(LeaseRequest ask, LeaseRecord entry, boolean pathKnown) {
+  boolean couldRequest(LeaseRequest request, LeaseRecord entry, boolean pathKnown) {
     Block value = entry.value();
     Pool pool = inventory.poolOf(value);
-    List<LeaseRecord> held = inventory.heldBy(ask.holderId());
-    ValidWish wanted = ValidWish.of(kind, ask);
+    List<LeaseRecord> held = inventory.heldBy(request.holderId());
+    ValidWish wanted = ValidWish.of(kind, request);
     return pool != null
         && pool.allows(value.length())
-        && (!pathKnown || pool.admits(ask))
+        && (!pathKnown || pool.admits(request))
         && pool.excluded().stream().noneMatch(value::overlaps)
         && (!pageSet.hasRecordPages() || hostUse.overlapping(pool, value) == null)
         && inventory.quotas().exceeded(inventory.accountsOf(entry), pool.cost(value.length()))
             == null
-        && claims.against(entry).stream().noneMatch(claim -> claim.trusted)
-        // With a record of its own, it can only claim what a move since has given it.
+        && withheld.against(entry).stream().noneMatch(unrecorded -> unrecorded.trusted)
+        // With a record of its own, it is believed only in what a move since has given it.
         && (held.isEmpty()
             || (wanted.isMetBy(entry, pool)
                 && held.stream()

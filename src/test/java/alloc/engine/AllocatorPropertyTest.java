@@ -1,4 +1,4 @@
-package alloc.policy;
+package alloc.engine;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -7,6 +7,9 @@ import alloc.LeaseKind;
 import alloc.Wish;
 import alloc.pages.Holder;
 import alloc.pages.LeaseRecord;
+import alloc.policy.HostUse;
+import alloc.policy.LeaseRequest;
+import alloc.policy.ShownGrant;
 import alloc.values.Block;
 import alloc.values.Family;
 import java.math.BigInteger;
@@ -57,18 +60,21 @@ class AllocatorPropertyTest {
                 randomWish(random),
                 START.plusSeconds(step).toString()),
             null);
-        replica.ask(List.copyOf(model.keySet()).get(model.size() - 1));
+        replica.decide(List.copyOf(model.keySet()).get(model.size() - 1));
       }
       model
           .keySet()
           .forEach(
-              ask ->
+              request ->
                   model.put(
-                      ask, model.get(ask) != null ? model.get(ask) : naiveChoice(ask, model)));
+                      request,
+                      model.get(request) != null
+                          ? model.get(request)
+                          : naiveChoice(request, model)));
       replica.quiesce();
 
       Map<String, Block> expected = new HashMap<>();
-      model.forEach((ask, value) -> expected.computeIfAbsent(ask.holderId(), uid -> value));
+      model.forEach((request, value) -> expected.computeIfAbsent(request.holderId(), uid -> value));
       assertThat(byHolder(ledger.grants())).isEqualTo(expected);
     }
     Replica reloaded = new Replica(ledger, LeaseKind.SUBNET, config, HostUse.NONE, seed + 1, START);
@@ -97,11 +103,11 @@ class AllocatorPropertyTest {
   }
 
   /** Tries every aligned address in turn, in plain integers. */
-  private static Block naiveChoice(LeaseRequest ask, Map<LeaseRequest, Block> held) {
-    Block requested = Block.read(LeaseKind.SUBNET, ask.wish().value()).orElse(null);
-    int length = requested == null ? (int) ask.wish().length() : requested.length();
+  private static Block naiveChoice(LeaseRequest request, Map<LeaseRequest, Block> held) {
+    Block requested = Block.read(LeaseKind.SUBNET, request.wish().value()).orElse(null);
+    int length = requested == null ? (int) request.wish().length() : requested.length();
     long size = 1L << (32 - length);
-    String account = ask.holder().workspace().substring(0, 2);
+    String account = request.holder().workspace().substring(0, 2);
     long used = 0;
     boolean[] taken = new boolean[1024];
     Arrays.fill(taken, 8, 16, true);

@@ -1,4 +1,4 @@
-package alloc.policy;
+package alloc.engine;
 
 import alloc.pages.LeaseRecord;
 import alloc.pages.PageSet;
@@ -30,15 +30,15 @@ final class FakeLedger {
     pages.clear();
   }
 
-  /** The grants that count, worked out from the stored pages without the book's help. */
+  /** The grants that count, worked out from the stored pages without the page set's help. */
   Collection<LeaseRecord> grants() {
     Map<Long, LeaseRecord> grants = new HashMap<>();
     for (PageSet.Versioned stored : pages.values()) {
       for (LeaseRecord entry : stored.page().entries().values()) {
-        PageSet.Versioned seals = pages.get("seals-" + entry.seal());
+        PageSet.Versioned markers = pages.get("seals-" + entry.marker());
         if (entry.freedAt() == null
-            && (entry.seal() < 0
-                || (seals != null && seals.page().seals().containsValue(entry.id())))) {
+            && (entry.marker() < 0
+                || (markers != null && markers.page().markers().containsValue(entry.id())))) {
           grants.put(entry.id(), entry);
         }
       }

@@ -1,4 +1,4 @@
-package ledger;
+package ledger.store;
 
 import alloc.pages.Page;
 import alloc.pages.PageSet;
@@ -13,7 +13,7 @@ import tools.jackson.databind.JsonNode;
 import util.Unis;
 
 /** Where one kind's pages are stored. Every answer comes on the allocator's thread. */
-interface PageServer {
+public interface PageServer {
   /** One version of a page, parsed only if it is wanted. The content of a deleted page is null. */
   record Version(String page, String version, @Nullable Supplier<Content> content) {}
 

@@ -1,10 +1,14 @@
-package alloc.policy;
+package alloc.engine;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import alloc.LeaseKind;
 import alloc.pages.LeaseRecord;
 import alloc.pages.PageSet;
+import alloc.policy.HostUse;
+import alloc.policy.LeaseDecision;
+import alloc.policy.LeaseRequest;
+import alloc.policy.Pool;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -31,16 +35,16 @@ final class Replica implements Allocator.Events {
         new Allocator(
             kind, Pool.of(kind, Settings.parse(config)), hostUse, new Random(seed)::nextLong, this);
     allocator.pageSet().load(List.copyOf(ledger.pages.values()));
-    allocator.share(workspace -> true, 0, 1);
+    allocator.followOwnership(workspace -> true, 0, 1);
     watched = ledger.history.size();
   }
 
-  LeaseDecision ask(LeaseRequest ask) {
-    LeaseDecision answer = allocator.ask(ask, now);
+  LeaseDecision decide(LeaseRequest request) {
+    LeaseDecision answer = allocator.decide(request, now);
     if (answer instanceof LeaseDecision.Unconfirmed) {
-      answer = allocator.askConfirmed(ask, now);
+      answer = allocator.decideConfirmed(request, now);
     }
-    answers.put(ask.holderId(), answer);
+    answers.put(request.holderId(), answer);
     return answer;
   }
 
@@ -80,8 +84,8 @@ final class Replica implements Allocator.Events {
   public void changed(LeaseRecord before, LeaseRecord after) {}
 
   @Override
-  public void answered(LeaseRequest ask, LeaseDecision answer) {
-    answers.put(ask.holderId(), answer);
+  public void answered(LeaseRequest request, LeaseDecision answer) {
+    answers.put(request.holderId(), answer);
   }
 
   @Override

@@ -1,7 +1,8 @@
-package alloc.policy;
+package alloc.recovery;
 
 import alloc.pages.Holder;
 import alloc.pages.LeaseRecord;
+import alloc.policy.ShownGrant;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -12,14 +13,15 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A question to the API server about claims that are unproven or that something stands in the way
- * of: what do these leases show now? The records in the way were read before it was asked, so a
- * lease that still shows its value proves that the ledger has lost something. A lease that cannot
- * be read stays unanswered.
+ * A question to the API server about unrecorded grants that are unproven or that something stands
+ * in the way of: what do these leases show now? The records in the way were read before it was
+ * asked, so a lease that still shows its value proves that the ledger has lost something. A lease
+ * that cannot be read stays unanswered.
  */
 public final class StatusCheck {
-  /** A claim, and the records and other claims that were in its way. */
-  record Dispute(UnrecordedGrant claim, List<LeaseRecord> records, List<LeaseRecord> claims) {}
+  /** An unrecorded grant, and the records and other unrecorded grants that were in its way. */
+  record Dispute(
+      UnrecordedGrant unrecorded, List<LeaseRecord> records, List<LeaseRecord> withheld) {}
 
   final List<Dispute> disputes;
 
@@ -31,9 +33,10 @@ public final class StatusCheck {
   }
 
   /** The leases to read. */
-  public List<Holder> witnesses() {
+  public List<Holder> leases() {
     return disputes.stream()
-        .flatMap(each -> Stream.of(List.of(each.claim().entry), each.records(), each.claims()))
+        .flatMap(
+            each -> Stream.of(List.of(each.unrecorded().entry), each.records(), each.withheld()))
         .flatMap(List::stream)
         .map(LeaseRecord::holder)
         .filter(Objects::nonNull)
@@ -42,11 +45,11 @@ public final class StatusCheck {
   }
 
   /** Takes what a lease shows, or with null that it is gone. */
-  public void heard(Holder witness, @Nullable ShownGrant status) {
+  public void found(Holder lease, @Nullable ShownGrant status) {
     if (status == null) {
-      gone.add(witness.uid());
+      gone.add(lease.uid());
     } else {
-      shown.put(witness.uid(), status);
+      shown.put(lease.uid(), status);
     }
   }
 

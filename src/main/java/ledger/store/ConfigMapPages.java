@@ -1,4 +1,4 @@
-package ledger;
+package ledger.store;
 
 import alloc.LeaseKind;
 import alloc.pages.LeaseRecord;
@@ -26,7 +26,7 @@ import util.Unis;
 import util.Urls;
 
 /** A kind's pages as ConfigMaps in the home namespace. */
-final class ConfigMapPages implements PageServer {
+public final class ConfigMapPages implements PageServer {
   private final Kube kube;
   private final PageFormat format;
   private final AllocatorMeters meters;
@@ -34,7 +34,7 @@ final class ConfigMapPages implements PageServer {
   private final String noun;
   private final String collection;
 
-  ConfigMapPages(LeaseKind kind, Kube kube, String namespace, AllocatorMeters meters) {
+  public ConfigMapPages(LeaseKind kind, Kube kube, String namespace, AllocatorMeters meters) {
     this.kube = kube;
     this.namespace = namespace;
     this.meters = meters;
@@ -124,14 +124,19 @@ final class ConfigMapPages implements PageServer {
     return namespace + "/" + format.objectName(page);
   }
 
-  /** A host key goes by its seal's name, so that the write of its seal is found too. */
+  /**
+   * A host key goes by its commit marker's name, so that the write of its commit marker is found
+   * too.
+   */
   private static Stream<String> holdersIn(PageSet.Write write) {
     return Stream.concat(
         write.page().entries().values().stream()
             .map(
                 entry ->
-                    entry.holder() == null ? LeaseRecord.sealKeyOf(entry.key()) : entry.holderId()),
-        write.page().seals().keySet().stream());
+                    entry.holder() == null
+                        ? LeaseRecord.markerKeyOf(entry.key())
+                        : entry.holderId()),
+        write.page().markers().keySet().stream());
   }
 
   private Uni<?> label(String name) {

@@ -1,10 +1,15 @@
-package alloc.policy;
+package alloc.recovery;
 
 import alloc.LeaseKind;
 import alloc.pages.Holder;
 import alloc.pages.LeaseRecord;
 import alloc.pages.PageSet;
 import alloc.pages.ValueOwner;
+import alloc.policy.Inventory;
+import alloc.policy.LeaseRequest;
+import alloc.policy.Recorder;
+import alloc.policy.Unanswered;
+import alloc.policy.ValidWish;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -18,20 +23,18 @@ import java.util.function.Predicate;
  * again under its name is an heir: its predecessor's value is freed, and it alone can have that at
  * once. It never takes the record itself over, so no late removal of that can hit it.
  */
-final class Orphans {
+public final class Orphans {
   private final LeaseKind kind;
   private final Inventory inventory;
   private final PageSet pageSet;
   private final Recorder recorder;
   private final Unanswered unanswered;
-  private final Allocator.Events events;
+  private final RecoveryEvents events;
 
-  /**
-   * The uids of records that the last census found no lease for. Only a complete list proves it.
-   */
+  /** The uids of records that the last scan found no lease for. Only a complete list proves it. */
   private final Set<String> suspects = new HashSet<>();
 
-  /** The uids of records that have turned up unasked since that census. */
+  /** The uids of records that have turned up unasked since that scan. */
   private final Set<String> unexplained = new HashSet<>();
 
   /** The records of suspects, and those of released holders that have yet to leave the drafts. */
@@ -48,13 +51,13 @@ final class Orphans {
   /** Whether the whole ledger has more than one record without a lease. One is no restore. */
   private boolean several;
 
-  Orphans(
+  public Orphans(
       LeaseKind kind,
       Inventory inventory,
       PageSet pageSet,
       Recorder recorder,
       Unanswered unanswered,
-      Allocator.Events events) {
+      RecoveryEvents events) {
     this.kind = kind;
     this.inventory = inventory;
     this.pageSet = pageSet;
@@ -63,34 +66,34 @@ final class Orphans {
     this.events = events;
   }
 
-  Set<String> suspects() {
+  public Set<String> suspects() {
     return Set.copyOf(suspects);
   }
 
-  boolean wantsCensus() {
+  public boolean wantsScan() {
     return !unexplained.isEmpty();
   }
 
   /** Takes a record that no lease asked for: a late write, or part of a ledger being restored. */
-  void turnedUp(LeaseRecord entry) {
+  public void turnedUp(LeaseRecord entry) {
     unexplained.add(entry.holderId());
     expect(entry);
   }
 
-  /** Suspects each record, stored, drafted or only withheld, whose lease a census lacks. */
-  void settle(LiveLeases census, List<LeaseRecord> withheld, Predicate<LeaseRecord> ours) {
+  /** Suspects each record, stored, drafted or only withheld, whose lease a scan lacks. */
+  public void settle(LiveLeases scanned, List<LeaseRecord> withheld, Predicate<LeaseRecord> ours) {
     Set<String> cleared = new HashSet<>(suspects);
     cleared.addAll(unexplained);
     unexplained.clear();
     Set<String> all = new HashSet<>();
     long unseen = inventory.cooling().all().stream().filter(LeaseRecord::kept).count();
     for (LeaseRecord entry : pageSet.drafted()) {
-      if (entry.holder() == null || !census.inScope().test(entry)) {
+      if (entry.holder() == null || !scanned.inScope().test(entry)) {
         continue;
       }
-      boolean seen = census.uids().contains(entry.holderId());
+      boolean seen = scanned.uids().contains(entry.holderId());
       unseen += seen ? 0 : 1;
-      if (ours.test(entry) && !pageSet.isDoomed(entry)) {
+      if (ours.test(entry) && !pageSet.isBeingRemoved(entry)) {
         all.add(entry.holderId());
         if (!seen) {
           cleared.remove(entry.holderId());
@@ -100,7 +103,7 @@ final class Orphans {
       }
     }
     for (LeaseRecord entry : withheld) {
-      if (!census.uids().contains(entry.holderId())) {
+      if (!scanned.uids().contains(entry.holderId())) {
         cleared.remove(entry.holderId());
         suspects.add(entry.holderId());
       }
@@ -120,7 +123,7 @@ final class Orphans {
    *
    * @param asked the suspects from before the list was sent
    */
-  void sweep(Set<String> asked, Set<String> live, Predicate<LeaseRecord> ours) {
+  public void sweep(Set<String> asked, Set<String> live, Predicate<LeaseRecord> ours) {
     long absent = missed.stream().filter(uid -> !live.contains(uid)).count();
     boolean most = several && 2 * absent > holders;
     int kept = 0;
@@ -131,7 +134,9 @@ final class Orphans {
       }
       suspects.remove(uid);
       for (LeaseRecord entry :
-          inventory.heldBy(uid).stream().filter(ours.and(own -> !pageSet.isDoomed(own))).toList()) {
+          inventory.heldBy(uid).stream()
+              .filter(ours.and(own -> !pageSet.isBeingRemoved(own)))
+              .toList()) {
         if (heirs.containsKey(uid)) {
           bequeath(entry);
         } else if (most) {
@@ -155,12 +160,12 @@ final class Orphans {
   }
 
   /** Has an heir of this record wait until its value has been freed. */
-  void expect(LeaseRecord entry) {
+  public void expect(LeaseRecord entry) {
     byLease.computeIfAbsent(entry.lease(), lease -> new LinkedHashSet<>(2)).add(entry);
   }
 
   /** A record has left the drafts. */
-  void left(LeaseRecord entry) {
+  public void left(LeaseRecord entry) {
     if (!byLease.isEmpty()) {
       byLease.computeIfPresent(
           entry.lease(), (lease, all) -> all.remove(entry) && all.isEmpty() ? null : all);
@@ -175,44 +180,44 @@ final class Orphans {
   /**
    * The records that a lease without any must wait for. It is decided again once they have gone.
    */
-  List<LeaseRecord> predecessorsOf(LeaseRequest ask, ValidWish wanted) {
-    Set<LeaseRecord> named = byLease.isEmpty() ? null : byLease.get(ask.lease());
+  public List<LeaseRecord> predecessorsOf(LeaseRequest request, ValidWish wanted) {
+    Set<LeaseRecord> named = byLease.isEmpty() ? null : byLease.get(request.lease());
     if (named == null) {
       return List.of();
     }
     List<LeaseRecord> found =
         named.stream()
-            .filter(entry -> ask.succeeds(entry, wanted))
-            .filter(entry -> pageSet.isDoomed(entry) || isSuspect(entry, ask))
+            .filter(entry -> request.succeeds(entry, wanted))
+            .filter(entry -> pageSet.isBeingRemoved(entry) || isSuspect(entry, request))
             .toList();
-    found.forEach(entry -> heirs.put(entry.holderId(), ask.holderId()));
+    found.forEach(entry -> heirs.put(entry.holderId(), request.holderId()));
     return found;
   }
 
   /** Whether the server's word that this lease exists would prove a predecessor gone. */
-  boolean excludes(LeaseRequest ask, LeaseRecord predecessor) {
-    Holder heir = ask.holder();
+  public boolean excludes(LeaseRequest request, LeaseRecord predecessor) {
+    Holder heir = request.holder();
     Holder former = predecessor.holder();
     return heir != null
         && former != null
         && heir.workspace().equals(former.workspace())
-        && !pageSet.isDoomed(predecessor);
+        && !pageSet.isBeingRemoved(predecessor);
   }
 
-  void bequeath(LeaseRecord entry) {
+  public void bequeath(LeaseRecord entry) {
     events.note("Handing " + entry.describe() + " to its heir: the lease was made again");
     recorder.keep(entry);
   }
 
-  private boolean isSuspect(LeaseRecord entry, LeaseRequest ask) {
+  private boolean isSuspect(LeaseRecord entry, LeaseRequest request) {
     String uid = entry.holderId();
-    return (suspects.contains(uid) || unexplained.contains(uid)) && !uid.equals(ask.holderId());
+    return (suspects.contains(uid) || unexplained.contains(uid)) && !uid.equals(request.holderId());
   }
 
   private void clear(String uid) {
     suspects.remove(uid);
     for (LeaseRecord entry : inventory.heldBy(uid)) {
-      if (!pageSet.isDoomed(entry)) {
+      if (!pageSet.isBeingRemoved(entry)) {
         left(entry);
       }
     }
