@@ -41,8 +41,27 @@
       <artifactId>vertx-core</artifactId>
     </dependency>
     <dependency>
-      <groupId>io.vertx</groupId>
-      <artifactId>vertx-micrometer-metrics</artifactId>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-core</artifactId>
+      <version>1.17.2</version>
+    </dependency>
+    <!-- Named here, so that an application with an older fabric8 still gets them. -->
+    <dependency>
+      <groupId>tools.jackson.core</groupId>
+      <artifactId>jackson-databind</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>tools.jackson.dataformat</groupId>
+      <artifactId>jackson-dataformat-yaml</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-annotations</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.snakeyaml</groupId>
+      <artifactId>snakeyaml-engine</artifactId>
+      <version>3.1.1</version>
     </dependency>
     <dependency>
       <groupId>io.fabric8</groupId>
@@ -88,7 +107,28 @@
       <optional>true</optional>
     </dependency>
 
+    <!-- Only an application that asks for a fabric8 client, or generates manifests, needs these. -->
+    <dependency>
+      <groupId>io.fabric8</groupId>
+      <artifactId>kubernetes-httpclient-vertx-5</artifactId>
+      <version>${fabric8.version}</version>
+      <scope>provided</scope>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>io.fabric8</groupId>
+      <artifactId>crd-generator-api-v2</artifactId>
+      <version>${fabric8.version}</version>
+      <scope>provided</scope>
+      <optional>true</optional>
+    </dependency>
+
     <!-- Only the command needs these. -->
+    <dependency>
+      <groupId>io.vertx</groupId>
+      <artifactId>vertx-micrometer-metrics</artifactId>
+      <optional>true</optional>
+    </dependency>
     <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
@@ -144,14 +184,14 @@
 
     <dependency>
       <groupId>io.fabric8</groupId>
-      <artifactId>crd-generator-api-v2</artifactId>
+      <artifactId>kubernetes-client</artifactId>
       <version>${fabric8.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>io.vertx</groupId>
       <artifactId>vertx-web-client</artifactId>
-      <scope>test</scope>
+      <scope>provided</scope>
     </dependency>
     <dependency>
       <groupId>io.vertx</groupId>
@@ -232,6 +272,9 @@
           <argLine>-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Xmx2g</argLine>
           <redirectTestOutputToFile>true</redirectTestOutputToFile>
           <trimStackTrace>true</trimStackTrace>
+          <systemPropertyVariables>
+            <tenure.version>${project.version}</tenure.version>
+          </systemPropertyVariables>
         </configuration>
       </plugin>
       <plugin>
@@ -254,6 +297,27 @@
               <includes>
                 <include>testkit/**</include>
               </includes>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <!-- The descriptor goes into the jar alone, so that the tests can reach internal packages. -->
+      <plugin>
+        <groupId>org.moditect</groupId>
+        <artifactId>moditect-maven-plugin</artifactId>
+        <version>1.3.0.Final</version>
+        <executions>
+          <execution>
+            <phase>package</phase>
+            <goals>
+              <goal>add-module-info</goal>
+            </goals>
+            <configuration>
+              <overwriteExistingFiles>true</overwriteExistingFiles>
+              <failOnWarning>false</failOnWarning>
+              <module>
+                <moduleInfoFile>src/main/module/module-info.java</moduleInfoFile>
+              </module>
             </configuration>
           </execution>
         </executions>
@@ -297,6 +361,7 @@
               <include>src/*/java/**/*.java</include>
               <include>bench/**/src/*/java/**/*.java</include>
               <include>examples/*/src/*/java/**/*.java</include>
+              <include>src/it/*/src/*/java/**/*.java</include>
             </includes>
             <googleJavaFormat>
               <version>1.28.0</version>
@@ -376,7 +441,7 @@
               <sourceDirectories>
                 <sourceDirectory>${project.basedir}</sourceDirectory>
               </sourceDirectories>
-              <excludes>**/target/**</excludes>
+              <excludes>**/target/**,**/module-info.java</excludes>
               <includeResources>false</includeResources>
               <includeTestResources>false</includeTestResources>
             </configuration>
@@ -410,6 +475,7 @@
                 <include>api/*.java</include>
                 <include>bus/*.java</include>
                 <include>kube/*.java</include>
+                <include>manifests/*.java</include>
                 <include>runtime/*.java</include>
                 <include>settings/*.java</include>
                 <include>verticles/Tenure.java</include>

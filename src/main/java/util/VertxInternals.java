@@ -86,11 +86,18 @@ public final class VertxInternals {
     return ((ContextInternal) context).tracer();
   }
 
-  /** The Micrometer registry that a Vert.x instance reports into, which its API does not tell. */
+  /**
+   * The Micrometer registry that a Vert.x instance reports into, which its API does not tell. It is
+   * empty without the optional library, and on the module path, which hides the class.
+   */
   public static Optional<MeterRegistry> registryOf(Vertx vertx) {
-    return ((MetricsProvider) vertx).getMetrics() instanceof MicrometerMetrics host
-        ? Optional.of(host.registry())
-        : Optional.empty();
+    try {
+      return ((MetricsProvider) vertx).getMetrics() instanceof MicrometerMetrics host
+          ? Optional.of(host.registry())
+          : Optional.empty();
+    } catch (LinkageError absent) {
+      return Optional.empty();
+    }
   }
 
   /** Every address of a host, by the resolver of Vert.x, which gives its clients only the first. */
@@ -132,8 +139,12 @@ public final class VertxInternals {
 
   /** Makes the requests of one turn of the event loop share a TLS record and a system call. */
   public static void consolidateFlushes(HttpConnection connection) {
-    ChannelHandlerContext handler = ((HttpClientConnection) connection).channelHandlerContext();
-    handler.pipeline().addBefore(handler.name(), null, new FlushConsolidationHandler(64, true));
+    try {
+      ChannelHandlerContext handler = ((HttpClientConnection) connection).channelHandlerContext();
+      handler.pipeline().addBefore(handler.name(), null, new FlushConsolidationHandler(64, true));
+    } catch (LinkageError absent) {
+      // Vert.x 5.0 and the module path lack the class, and lose only speed.
+    }
   }
 
   /**

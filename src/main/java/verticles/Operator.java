@@ -3,6 +3,7 @@ package verticles;
 import bus.transport.Bus;
 import controllers.HostAbsence;
 import controllers.Wiring;
+import io.fabric8.kubernetes.client.KubernetesClient;
 import io.smallrye.mutiny.subscription.Cancellable;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
@@ -15,6 +16,7 @@ import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import kube.client.Connection;
+import kube.client.Fabric8Transport;
 import kube.workspaces.Kube;
 import kube.workspaces.Notices;
 import ledger.LeaseService;
@@ -55,6 +57,7 @@ final class Operator {
   private volatile boolean hostStarted;
   private volatile String hostFailure = "";
   private @Nullable Cancellable hostAbsence;
+  private volatile @Nullable KubernetesClient fabric8;
 
   Operator(
       Context context,
@@ -131,7 +134,15 @@ final class Operator {
     Stream.of(awaitingHost, hostAbsence).filter(Objects::nonNull).forEach(Cancellable::cancel);
     return parts
         .stop(() -> membership.leave().transform(any -> kube.close()))
+        .andThen(any -> Optional.ofNullable(fabric8).ifPresent(KubernetesClient::close))
         .andThen(any -> meters.close());
+  }
+
+  synchronized KubernetesClient fabric8() {
+    if (fabric8 == null) {
+      fabric8 = Fabric8Transport.clientOf(kube.vertx(), kube.api());
+    }
+    return fabric8;
   }
 
   boolean ready() {

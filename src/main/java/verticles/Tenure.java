@@ -6,8 +6,10 @@ import bus.Leases;
 import bus.transport.Bus;
 import bus.transport.BusLeases;
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.vertx.core.AbstractVerticle;
 import io.vertx.core.Future;
-import io.vertx.core.VerticleBase;
+import io.vertx.core.Promise;
 import io.vertx.core.Vertx;
 import io.vertx.core.WorkerExecutor;
 import java.nio.file.Path;
@@ -36,7 +38,7 @@ import settings.Settings;
  * {@link #ready} says when all is loaded. Undeploying leaves nothing behind, and it may be deployed
  * again. Set it up from one thread, while it is not deployed.
  */
-public final class Tenure extends VerticleBase {
+public final class Tenure extends AbstractVerticle {
   private final Vertx host;
   private final Settings settings;
   private final String name;
@@ -95,8 +97,41 @@ public final class Tenure extends VerticleBase {
     return Optional.ofNullable(operator).flatMap(Operator::httpPort);
   }
 
+  /**
+   * A fabric8 client with Tenure's credentials on your {@code Vertx}, for what a {@link
+   * runtime.Request} cannot reach. It is confined to no workspace. Its calls block, and so may the
+   * first call of this method, so make them in {@code request.blocking}. Undeploying closes it.
+   *
+   * @throws IllegalStateException unless Tenure is deployed and {@code
+   *     io.fabric8:kubernetes-client} is among your dependencies
+   */
+  public KubernetesClient fabric8() {
+    Operator running = operator;
+    if (running == null) {
+      throw new IllegalStateException("Tenure is not deployed");
+    } else if (!Libraries.has("io.fabric8.kubernetes.client.vertx5.Vertx5HttpClientFactory")) {
+      throw new IllegalStateException(
+          "add io.fabric8:kubernetes-client 8.0.0 to your dependencies");
+    }
+    return running.fabric8();
+  }
+
+  /** Vert.x calls this. It has the form that Vert.x 4 knows too, so that it can refuse that. */
   @Override
-  public Future<?> start() {
+  public void start(Promise<Void> started) {
+    Libraries.problem()
+        .ifPresentOrElse(
+            started::fail,
+            () -> deploy().onSuccess(any -> started.complete()).onFailure(started::fail));
+  }
+
+  /** Vert.x calls this. */
+  @Override
+  public void stop(Promise<Void> stopped) {
+    undeploy().onSuccess(any -> stopped.complete()).onFailure(stopped::fail);
+  }
+
+  private Future<?> deploy() {
     if (!vertx.equals(host) || operator != null) {
       return Future.failedFuture("Tenure " + name + " is deployed once, on the Vertx it was given");
     }
@@ -118,11 +153,10 @@ public final class Tenure extends VerticleBase {
               operator = started;
               return started.start(List.copyOf(controllers.values()));
             })
-        .recover(failure -> stop().transform(stopped -> Future.failedFuture(failure)));
+        .recover(failure -> undeploy().transform(stopped -> Future.failedFuture(failure)));
   }
 
-  @Override
-  public Future<?> stop() {
+  private Future<?> undeploy() {
     Operator running = operator;
     operator = null;
     return (running == null ? Future.succeededFuture() : running.stop())

@@ -9,13 +9,13 @@ import java.nio.file.Path;
 import java.util.List;
 import kube.Kind;
 import kube.kcp.Kcp;
+import manifests.Definitions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import settings.Settings;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
-import util.Digests;
 import util.Json;
 
 class KcpSchemasTest {
@@ -117,19 +117,8 @@ class KcpSchemasTest {
     Schemas.assertFresh(Path.of("k8s/kcp/tenant", name + ".yaml"), binding);
   }
 
-  /** A schema cannot be changed, so its name holds a digest of its content. */
   private static ObjectNode schema(Class<? extends HasMetadata> kind) {
-    ObjectNode crd = Schemas.crd(kind);
-    ObjectNode spec = crd.withObjectProperty("spec").put("scope", "Cluster");
-    spec.path("versions")
-        .forEach(
-            version -> version.asObject().set("schema", version.at("/schema/openAPIV3Schema")));
-    String name = "h" + Digests.shortSha256(spec.toString()) + "." + Kind.of(kind);
-    ObjectNode schema = manifest("apis.kcp.io/v1alpha1", "APIResourceSchema", name);
-    crd.path("metadata")
-        .optional("annotations")
-        .ifPresent(found -> schema.withObjectProperty("metadata").set("annotations", found));
-    return schema.set("spec", spec);
+    return Definitions.kcpSchema(kind, Schemas.crd(kind));
   }
 
   private static ObjectNode manifest(String apiVersion, String kind, String name) {

@@ -5,18 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.annotation.JsonClassDescription;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import io.fabric8.crd.generator.annotation.AdditionalPrinterColumn;
-import io.fabric8.crdv2.generator.CRDGenerator;
-import io.fabric8.crdv2.generator.CustomResourceInfo;
 import io.fabric8.kubernetes.api.model.HasMetadata;
-import io.fabric8.kubernetes.model.Scope;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
-import kube.Kind;
+import manifests.Definitions;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -43,7 +38,7 @@ public final class Schemas {
   }
 
   public static ObjectNode crd(Class<? extends HasMetadata> type) {
-    ObjectNode crd = generate(type);
+    ObjectNode crd = Definitions.crd(type);
     ObjectNode spec = crd.withObjectProperty("spec");
     ObjectNode names =
         spec.withObjectProperty("names").put("listKind", type.getSimpleName() + "List");
@@ -95,50 +90,6 @@ public final class Schemas {
       Files.writeString(file, text);
     }
     assertThat(file).as("stale; run with -Dregenerate").hasContent(text);
-  }
-
-  private static ObjectNode generate(Class<? extends HasMetadata> type) {
-    ByteArrayOutputStream out = new ByteArrayOutputStream();
-    new CRDGenerator()
-        .customResources(describe(Kind.of(type)))
-        .withOutput(
-            new CRDGenerator.AbstractCRDOutput<ByteArrayOutputStream>() {
-              @Override
-              protected ByteArrayOutputStream createStreamFor(String name) {
-                return out;
-              }
-
-              @Override
-              public URI crdURI(String name) {
-                return Path.of(name).toUri();
-              }
-            })
-        .generate();
-    return (ObjectNode) YAML.readTree(out.toByteArray());
-  }
-
-  /** The generator would make an instance to ask, which a record does not allow. */
-  private static CustomResourceInfo describe(Kind<?> kind) {
-    String[] none = {};
-    return new CustomResourceInfo(
-        kind.group(),
-        kind.version(),
-        kind.name(),
-        HasMetadata.getSingular(kind.type()),
-        kind.plural(),
-        none,
-        none,
-        true,
-        true,
-        false,
-        null,
-        Scope.NAMESPACED,
-        kind.type(),
-        kind.type().getName(),
-        null,
-        null,
-        none,
-        none);
   }
 
   private static void keepUnknownFields(JsonNode schema) {

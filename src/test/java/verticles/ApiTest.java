@@ -18,7 +18,7 @@ import org.junit.jupiter.api.Test;
 /** Holds the line around the API: {@code docs/api.txt} names each type that is part of it. */
 class ApiTest {
   private static final Set<String> PACKAGES =
-      Set.of("alloc", "api", "bus", "kube", "runtime", "settings");
+      Set.of("alloc", "api", "bus", "kube", "manifests", "runtime", "settings");
   private static final Set<String> OTHERS =
       Set.of(
           "verticles.Tenure",

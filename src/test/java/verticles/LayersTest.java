@@ -25,7 +25,7 @@ class LayersTest {
       List.of(
           ("util api settings kube alloc bus metrics.history metrics alloc.values alloc.pages"
                   + " alloc.policy alloc.recovery alloc.engine bus.transport kube.client kube.watch kube.workspaces kube.kcp"
-                  + " replicas ledger.store ledger runtime host openbao controllers web verticles plane cli")
+                  + " replicas ledger.store ledger runtime manifests host openbao controllers web verticles plane cli")
               .split(" "));
 
   private static final JavaClasses MAIN = new ClassFileImporter().importPath("target/classes");

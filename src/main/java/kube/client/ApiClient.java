@@ -57,7 +57,11 @@ public final class ApiClient {
 
   /** The server's URL from the kubeconfig. */
   public String server() {
-    return credentials.current().connection().server();
+    return connection().server();
+  }
+
+  Connection connection() {
+    return credentials.current().connection();
   }
 
   /** Reads one object. Its absence is a result; a kind or path that is unknown is a failure. */

@@ -22,6 +22,7 @@ final class Origin {
   final boolean tls;
   final HostAndPort authority;
   final String label;
+  final @Nullable ProxyOptions proxy;
 
   /** A pool that prefers HTTP/2 leaves requests waiting when it gets HTTP/1.1, so it is avoided. */
   volatile boolean http1;
@@ -29,7 +30,7 @@ final class Origin {
   private final Context context;
   private final String host;
   private final String peerName;
-  private final @Nullable ProxyOptions proxy;
+
   private volatile List<SocketAddress> untried = List.of();
   private volatile int addresses = 1;
 

@@ -1,6 +1,7 @@
 package kube.kcp;
 
 import api.Exported;
+import api.Resource;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import kube.Key;
@@ -40,6 +41,13 @@ public final class Kcp {
   private static final Pattern CLUSTER = Pattern.compile("/clusters/[^/]+$");
 
   private Kcp() {}
+
+  /** A kind that is exported lives in the workspace itself, as it does in a namespace elsewhere. */
+  public static boolean isClusterScoped(Kind<?> kind) {
+    return !kind.namespaced()
+        || kind.type().isAnnotationPresent(Exported.class)
+        || kind.group().endsWith(Resource.GROUP);
+  }
 
   /** The root URL of a path or cluster at a server, whichever workspace the server's URL names. */
   public static String at(String server, String workspace) {

@@ -3,7 +3,6 @@ package kube.kcp;
 import static java.util.Objects.requireNonNullElse;
 
 import api.Exported;
-import api.Resource;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Context;
@@ -55,7 +54,7 @@ public final class KcpProvider implements Provider {
 
   @Override
   public Key place(Kind<?> kind, String workspace, String namespace, String name) {
-    if (isClusterScoped(kind)) {
+    if (Kcp.isClusterScoped(kind)) {
       return Key.of(workspace, name);
     }
     // A controller that was written for namespaces as workspaces names no inner one.
@@ -90,7 +89,7 @@ public final class KcpProvider implements Provider {
         ? null
         : root.substring(0, root.length() - "*".length())
             + workspace
-            + kind.path(isClusterScoped(kind) ? "" : namespace);
+            + kind.path(Kcp.isClusterScoped(kind) ? "" : namespace);
   }
 
   @Override
@@ -252,11 +251,5 @@ public final class KcpProvider implements Provider {
     return Stream.ofNullable(clusters.of(id))
         .flatMap(view -> view.bindings().stream())
         .min(KcpBinding.OLDEST_FIRST);
-  }
-
-  private static boolean isClusterScoped(Kind<?> kind) {
-    return !kind.namespaced()
-        || kind.type().isAnnotationPresent(Exported.class)
-        || kind.group().endsWith(Resource.GROUP);
   }
 }

@@ -4,10 +4,9 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.snakeyaml.engine.v2.api.LoadSettings;
-import org.snakeyaml.engine.v2.api.lowlevel.Compose;
-import org.snakeyaml.engine.v2.api.lowlevel.Parse;
 import org.snakeyaml.engine.v2.common.FlowStyle;
 import org.snakeyaml.engine.v2.common.ScalarStyle;
+import org.snakeyaml.engine.v2.composer.Composer;
 import org.snakeyaml.engine.v2.events.CollectionEndEvent;
 import org.snakeyaml.engine.v2.events.CollectionStartEvent;
 import org.snakeyaml.engine.v2.events.Event;
@@ -17,6 +16,8 @@ import org.snakeyaml.engine.v2.nodes.Node;
 import org.snakeyaml.engine.v2.nodes.ScalarNode;
 import org.snakeyaml.engine.v2.nodes.SequenceNode;
 import org.snakeyaml.engine.v2.nodes.Tag;
+import org.snakeyaml.engine.v2.parser.ParserImpl;
+import org.snakeyaml.engine.v2.scanner.StreamReader;
 import org.snakeyaml.engine.v2.schema.CoreSchema;
 import settings.SettingsException;
 
@@ -33,7 +34,8 @@ final class YamlText {
     try {
       checkDepth(yaml);
       Node only = null;
-      for (Node document : new Compose(OPTIONS).composeAllFromString(yaml)) {
+      for (Composer documents = new Composer(OPTIONS, parser(yaml)); documents.hasNext(); ) {
+        Node document = documents.next();
         if (!isEmpty(document)) {
           SettingsException.check(
               only == null, "line " + line(document), "a second document; remove the --- above");
@@ -80,10 +82,15 @@ final class YamlText {
     return node.getStartMark().map(mark -> mark.getLine() + 1).orElse(1);
   }
 
+  private static ParserImpl parser(String yaml) {
+    return new ParserImpl(OPTIONS, new StreamReader(OPTIONS, yaml));
+  }
+
   /** Composing recurses, so the depth is measured on the flat events first. */
   private static void checkDepth(String yaml) {
     int depth = 0;
-    for (Event event : new Parse(OPTIONS).parseString(yaml)) {
+    for (ParserImpl events = parser(yaml); events.hasNext(); ) {
+      Event event = events.next();
       if (event instanceof CollectionStartEvent && ++depth > MAX_DEPTH) {
         throw new SettingsException("", "nested more than " + MAX_DEPTH + " levels deep");
       } else if (event instanceof CollectionEndEvent) {

@@ -1,10 +1,12 @@
 package kube.client;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static testkit.World.eventually;
 
 import api.PortLease;
 import api.SubnetLease;
+import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.Event;
 import io.vertx.core.net.NetClient;
 import io.vertx.core.net.NetSocket;
@@ -97,6 +99,37 @@ class CredentialsTest {
                 .orElseThrow()
                 .path("items"))
         .isEmpty();
+  }
+
+  @Test
+  void theFabric8ClientHasTheSameCredentialsAndVertx(KubernetesWorld world) {
+    String namespace = world.workspace("acme");
+    Tenure tenure = world.tenure("controllers: []").kubeconfig(world.adminKubeconfig());
+    assertThatThrownBy(tenure::fabric8).hasMessageContaining("not deployed");
+    world.start(tenure);
+    List<String> seen = new CopyOnWriteArrayList<>();
+    tenure
+        .fabric8()
+        .configMaps()
+        .inNamespace(namespace)
+        .inform()
+        .addIndexers(
+            Map.of(
+                "seen",
+                map -> {
+                  seen.add(map.getMetadata().getName());
+                  return List.of();
+                }));
+
+    world.create("acme", ConfigMap.class, "a", "data: {k: v}");
+
+    assertThat(tenure.fabric8().configMaps().inNamespace(namespace).withName("a").get().getData())
+        .containsEntry("k", "v");
+    eventually(() -> assertThat(seen).contains("a"));
+    Tenure limited = world.start("controllers: []");
+    assertThatThrownBy(() -> limited.fabric8().nodes().list())
+        .hasMessageContaining("cannot list resource \"nodes\"")
+        .hasMessageNotContaining("anonymous");
   }
 
   @Test

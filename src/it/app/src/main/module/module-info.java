@@ -1,0 +1,4 @@
+module app {
+  requires computer.socialweb.tenure;
+  requires kubernetes.client.api;
+}
