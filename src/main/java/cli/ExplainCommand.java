@@ -50,13 +50,23 @@ final class ExplainCommand implements Runnable {
                     object.name(),
                     object.workspace(),
                     words(object.state()),
-                    last.detail().isEmpty() ? "" : ": " + last.detail())));
+                    object.reason().isEmpty() ? "" : ": " + object.reason())));
+    if (object.lastKnown()) {
+      out.println(
+          "This is the last that is known: its replica is not ready, and serves it no more.");
+    }
+    if (!last.traceId().isEmpty()) {
+      out.println(Terminal.plain("Trace: " + last.traceId()));
+    }
     out.printf(
-        "Next run: %s. The %s controller has %d queued.%n%n",
-        next(last.nextAt()), object.controller(), object.queued());
+        "Next run: %s. The %s controller has %d queued on %s.%n%n",
+        next(last.nextAt()),
+        object.controller(),
+        object.queued(),
+        Terminal.plain(object.replica()));
     Terminal.table(
         out,
-        List.of("ENDED", "WOKEN BY", "WAITED", "RAN", "OUTCOME", "DETAIL"),
+        List.of("ENDED", "WOKEN BY", "WAITED", "RAN", "OUTCOME", "LEFT IT", "DETAIL"),
         object.runs().stream()
             .map(
                 run ->
@@ -66,6 +76,7 @@ final class ExplainCommand implements Runnable {
                         time(run.waitedSeconds()),
                         time(run.ranSeconds()),
                         words(run.result()),
+                        words(run.state()),
                         run.detail())));
     out.println();
   }

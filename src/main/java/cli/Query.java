@@ -50,12 +50,13 @@ final class Query {
     if (url != null && !url.matches("https?://[-\\w.:\\[\\]]+(/.*)?")) {
       throw new IllegalArgumentException("--url needs a URL such as http://127.0.0.1:8080");
     }
-    URI base = url == null ? configured() : URI.create(url);
+    URI base = url == null ? configured() : URI.create(url.replaceFirst("/$", ""));
     int code;
     String body;
     try {
       // The JDK's newer client sets up TLS first, and its selector thread delays the exit.
-      HttpURLConnection call = (HttpURLConnection) base.resolve(route).toURL().openConnection();
+      HttpURLConnection call =
+          (HttpURLConnection) URI.create(base + route).toURL().openConnection();
       call.setInstanceFollowRedirects(false);
       call.setConnectTimeout(PATIENCE_MILLIS);
       call.setReadTimeout(PATIENCE_MILLIS);

@@ -5,7 +5,6 @@ import alloc.LeaseKind;
 import alloc.engine.Allocator;
 import alloc.pages.Holding;
 import alloc.pages.LeaseRecord;
-import alloc.policy.PoolReport;
 import alloc.values.Block;
 import bus.Grant;
 import bus.transport.Bus;
@@ -13,6 +12,7 @@ import bus.transport.BusLeases;
 import bus.transport.Holdings;
 import bus.transport.HostRequest;
 import bus.transport.ObjectLeases;
+import bus.transport.Pools;
 import io.vertx.core.Context;
 import java.time.Duration;
 import java.time.Instant;
@@ -97,8 +97,11 @@ public final class LeaseService {
     serveHost(new Call(request, reply));
   }
 
-  public List<PoolReport> reports() {
-    return sessions.current().allocator.reports(around.leases()::doubt);
+  public Pools.Reply reports() {
+    LedgerSession session = sessions.current();
+    return session.ready()
+        ? new Pools.Reply(session.allocator.reports(around.leases()::doubt), "")
+        : new Pools.Reply(List.of(), problem());
   }
 
   /** The grants and cooling values that overlap a value. */

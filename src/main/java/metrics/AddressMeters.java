@@ -2,78 +2,106 @@ package metrics;
 
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.Timer;
-import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.util.Deque;
+import java.time.InstantSource;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeSet;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.BooleanSupplier;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import metrics.history.Latencies;
+import metrics.history.Window;
 import org.jspecify.annotations.Nullable;
 
 /** Who sends to one event-bus address, who listens, and what waits there. Safe from any thread. */
 public final class AddressMeters {
-  /** Rates and means cover this many ticks of a second. */
-  private static final int WINDOW = 10;
+  /** The most senders, and the most consumers, that are named. */
+  private static final int MAX_NAMES = 16;
 
   /**
-   * An address at one moment.
+   * An address over the last five minutes.
    *
-   * @param backlog requests that await their reply, and published messages not yet handled
-   * @param replySeconds the recent mean, or null if nothing was answered lately
-   * @param failures requests that were refused as too many, timed out or found no consumer
+   * @param own whether it is one of this Tenure's
+   * @param backlog the requests that await their reply now, and other messages not yet handled
+   * @param failures refused as too many, failed by their consumer, timed out or without a consumer
+   * @param trend the messages in each slice of time, oldest first
    */
   public record Flow(
       String address,
-      List<String> senders,
-      List<String> consumers,
+      boolean own,
+      SortedSet<String> senders,
+      SortedSet<String> consumers,
       long messages,
       double perSecond,
       long backlog,
-      @Nullable Double replySeconds,
-      long failures) {}
+      long peakBacklog,
+      long failures,
+      Latencies replies,
+      List<Long> trend) {
+    /** The same address on two replicas. Each has its own queue, so the peak is the higher one. */
+    public Flow plus(Flow other) {
+      return new Flow(
+          address,
+          own,
+          labels(Stream.concat(senders.stream(), other.senders.stream())),
+          labels(Stream.concat(consumers.stream(), other.consumers.stream())),
+          messages + other.messages,
+          perSecond + other.perSecond,
+          backlog + other.backlog,
+          Math.max(peakBacklog, other.peakBacklog),
+          failures + other.failures,
+          replies.plus(other.replies),
+          Window.merge(trend, other.trend, Long::sum));
+    }
+  }
 
-  private record Totals(long at, long messages, long replies, long replyNanos) {}
-
-  private record Listener(String verticle, BooleanSupplier registered, AtomicLong handled) {}
+  private static final class Slice {
+    final Latencies replies = new Latencies();
+    long messages;
+    long failures;
+    long peak;
+  }
 
   private final String address;
+  private final boolean own;
   private final Set<String> senders = new HashSet<>();
-  private final List<Listener> listeners = new ArrayList<>();
-  private final Deque<Totals> recent = new ArrayDeque<>();
+  private final Set<String> consumers = new HashSet<>();
+  private final Window<Slice> window;
   private @Nullable Registrar registrar;
   private @Nullable Timer replyTime;
-  private long requests;
-  private long published;
-  private long replies;
-  private long replyNanos;
-  private long failures;
+  private long awaited;
+  private long undelivered;
+  private int listeners;
   private long refusals;
 
-  AddressMeters(String address) {
+  AddressMeters(String address, boolean own, InstantSource clock) {
     this.address = address;
-    tick();
+    this.own = own;
+    window = new Window<>(clock, Window.SLICE_SECONDS, Slice::new);
   }
 
   /** Counts a request from the calling verticle, unless as many as the limit await their reply. */
   public synchronized boolean admit(int limit) {
-    if (requests - replies >= limit) {
+    if (awaited >= limit) {
       refusals++;
+      window.current().failures++;
       return false;
     }
-    requests++;
-    senders.add(VerticleNames.current());
+    awaited++;
+    count();
     return true;
   }
 
   /** An admitted request has its reply, or has failed. */
   public synchronized void answered(long nanos, boolean failed) {
-    replies++;
-    replyNanos += nanos;
-    failures += failed ? 1 : 0;
+    awaited--;
+    if (failed) {
+      window.current().failures++;
+    } else {
+      window.current().replies.add(nanos);
+    }
     if (replyTime == null && registrar != null) {
       replyTime =
           registrar.timer(
@@ -87,16 +115,47 @@ public final class AddressMeters {
     }
   }
 
-  public synchronized void published() {
-    published++;
-    senders.add(VerticleNames.current());
+  /** The calling verticle is about to publish to every listener. */
+  public synchronized void publishing() {
+    undelivered += listeners;
+    count();
   }
 
-  /** Adds the calling verticle as a consumer, which counts the published messages it handles. */
-  public synchronized void consumedBy(BooleanSupplier registered, AtomicLong handled) {
-    listeners.removeIf(AddressMeters::hasLeft);
-    handled.set(published);
-    listeners.add(new Listener(VerticleNames.current(), registered, handled));
+  /** The calling verticle is about to send, and wants no reply. */
+  synchronized void sending() {
+    if (listeners == 0) {
+      window.current().failures++;
+    } else {
+      undelivered++;
+    }
+    count();
+  }
+
+  /** The calling verticle sends a message whose way cannot be followed. */
+  synchronized void count() {
+    name(senders);
+    Slice now = window.current();
+    now.messages++;
+    now.peak = Math.max(now.peak, backlog());
+  }
+
+  /** A message that wants no reply has reached a consumer. */
+  public synchronized void delivered() {
+    undelivered = Math.max(0, undelivered - 1);
+  }
+
+  /** Names the calling verticle as a consumer. */
+  public synchronized void consuming() {
+    name(consumers);
+  }
+
+  /** So many consumers listen now. One that has left took its messages along, so none is owed. */
+  public synchronized void listeners(int count) {
+    undelivered = count < listeners ? 0 : undelivered;
+    listeners = count;
+    if (count == 0) {
+      consumers.clear();
+    }
   }
 
   void exportTo(Registrar next) {
@@ -109,46 +168,52 @@ public final class AddressMeters {
     next.counter("tenure.eventbus.refused", "Requests refused as too many", tags, this::refusals);
   }
 
+  /** Carries a backlog that stands still into the present slice. */
   synchronized void tick() {
-    listeners.removeIf(AddressMeters::hasLeft);
-    recent.addLast(new Totals(System.nanoTime(), requests + published, replies, replyNanos));
-    if (recent.size() > WINDOW) {
-      recent.removeFirst();
+    if (backlog() > 0) {
+      Slice now = window.current();
+      now.peak = Math.max(now.peak, backlog());
     }
   }
 
-  synchronized Flow flow() {
-    Totals then = recent.getFirst();
-    long messages = requests + published;
-    long answered = replies - then.replies();
-    long backlog = backlog();
-    return new Flow(
-        address,
-        labels(senders.stream()),
-        labels(listeners.stream().map(Listener::verticle)),
-        messages,
-        (messages - then.messages()) / Math.max(1, (System.nanoTime() - then.at()) / 1e9),
-        backlog,
-        answered == 0 ? null : (replyNanos - then.replyNanos()) / 1e9 / answered,
-        failures + refusals);
+  /** The messages of the last five minutes. */
+  synchronized long messages() {
+    return window.slices().stream().mapToLong(slice -> slice.messages).sum();
   }
 
-  private synchronized long backlog() {
-    listeners.removeIf(AddressMeters::hasLeft);
-    return requests
-        - replies
-        + listeners.stream().mapToLong(each -> Math.max(0, published - each.handled().get())).sum();
+  synchronized long backlog() {
+    return awaited + undelivered;
+  }
+
+  /** {@code seconds} is how much of the window has been watched. */
+  synchronized Flow flow(double seconds) {
+    List<Slice> slices = window.slices();
+    long messages = messages();
+    return new Flow(
+        address,
+        own,
+        labels(senders.stream()),
+        labels(consumers.stream()),
+        messages,
+        messages / seconds,
+        backlog(),
+        slices.stream().mapToLong(slice -> slice.peak).reduce(backlog(), Math::max),
+        slices.stream().mapToLong(slice -> slice.failures).sum(),
+        slices.stream().map(slice -> slice.replies).reduce(new Latencies(), Latencies::plus),
+        slices.stream().map(slice -> slice.messages).toList());
   }
 
   private synchronized long refusals() {
     return refusals;
   }
 
-  private static boolean hasLeft(Listener listener) {
-    return !listener.registered().getAsBoolean();
+  private static void name(Set<String> verticles) {
+    if (verticles.size() < MAX_NAMES) {
+      verticles.add(VerticleNames.current());
+    }
   }
 
-  private static List<String> labels(Stream<String> verticles) {
-    return verticles.map(VerticleNames::label).distinct().sorted().toList();
+  private static SortedSet<String> labels(Stream<String> verticles) {
+    return verticles.map(VerticleNames::label).collect(Collectors.toCollection(TreeSet::new));
   }
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.micrometer.core.instrument.DistributionSummary;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.Timer;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
@@ -53,6 +54,13 @@ public final class AllocatorMeters {
       gauge("tenure.pool.cooling", "Freed blocks in their cool-down", name, Use::cooling);
       gauge("tenure.pool.waiting.leases", "Leases that wait for a value", name, Use::waiting);
     }
+  }
+
+  /** How many of this replica's leases wait for each pool. */
+  Map<String, Integer> waiting() {
+    Map<String, Integer> waiting = new HashMap<>();
+    pools.forEach((name, use) -> waiting.put(name, use.waiting()));
+    return waiting;
   }
 
   private void gauge(String name, String help, String pool, ToDoubleFunction<Use> amount) {

@@ -2,6 +2,8 @@ package metrics;
 
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.Timer;
+import java.time.InstantSource;
+import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -17,6 +19,7 @@ import metrics.history.PastRun;
 import metrics.history.RunReport;
 import metrics.history.RunReport.Result;
 import metrics.history.Trend;
+import metrics.history.Window;
 
 /**
  * What one controller reports, always from its own event loop, under the names that
@@ -34,16 +37,20 @@ public final class ControllerMeters {
     Result.REJECTED, Result.ERROR, Result.PANIC, Result.TIMEOUT
   };
 
-  /** A controller at one moment; {@code runs} and {@code failures} count from its start. */
+  /** A controller at one moment, and its last five minutes. */
   public record Load(
-      String name,
-      String kind,
-      int workers,
-      int running,
-      int queued,
-      long runs,
-      long failures,
-      List<Trend.Slice> trend) {}
+      String name, String kind, int workers, int running, int queued, List<Trend.Slice> trend) {
+    /** The same controller on two replicas. */
+    public Load plus(Load other) {
+      return new Load(
+          name,
+          kind,
+          workers + other.workers,
+          running + other.running,
+          queued + other.queued,
+          Window.merge(trend, other.trend, Trend.Slice::plus));
+    }
+  }
 
   private final String name;
   private final String kind;
@@ -54,17 +61,19 @@ public final class ControllerMeters {
   private final IdentityHashMap<Object, Long> running = new IdentityHashMap<>();
   private final Map<Result, Long> results = new EnumMap<>(Result.class);
   private final History history = new History();
-  private final Trend trend = new Trend();
+  private final Trend trend;
   private Predicate<String> held = workspace -> true;
   private boolean resting;
   private int depth;
   private long adds;
   private long retries;
 
-  ControllerMeters(Registrar registrar, String name, String kind, int workers) {
+  ControllerMeters(
+      Registrar registrar, InstantSource clock, String name, String kind, int workers) {
     this.name = name;
     this.kind = kind;
     this.workers = workers;
+    trend = new Trend(clock);
     Tags own = Tags.of("controller", name);
     Tags queue = own.and("name", name);
     reconcileTime =
@@ -134,7 +143,7 @@ public final class ControllerMeters {
     reconcileTime.record(report.ranNanos(), TimeUnit.NANOSECONDS);
     workTime.record(report.ranNanos(), TimeUnit.NANOSECONDS);
     queueTime.record(report.waitedNanos(), TimeUnit.NANOSECONDS);
-    trend.ran(report);
+    trend.ran(report, Arrays.asList(FAILURES).contains(report.result()));
     history.add(report, System.currentTimeMillis());
   }
 
@@ -173,15 +182,7 @@ public final class ControllerMeters {
   }
 
   public synchronized Load load() {
-    return new Load(
-        name,
-        kind,
-        workers,
-        running.size(),
-        depth,
-        total(Result.values()),
-        total(FAILURES),
-        trend.slices());
+    return new Load(name, kind, workers, running.size(), depth, trend.slices());
   }
 
   /** The last run of every object that is remembered; each leads to those before it. */

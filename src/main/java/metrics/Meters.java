@@ -5,6 +5,8 @@ import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import io.vertx.core.Context;
 import io.vertx.core.Vertx;
+import java.time.InstantSource;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -12,6 +14,8 @@ import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
+import metrics.history.Window;
 import metrics.tracing.Traces;
 import org.jspecify.annotations.Nullable;
 import util.VertxInternals;
@@ -30,18 +34,24 @@ public final class Meters {
   private final Map<String, ControllerMeters> controllers = new ConcurrentHashMap<>();
   private final Map<String, AllocatorMeters> allocators = new ConcurrentHashMap<>();
   private final Map<List<?>, AtomicLong> numbers = new ConcurrentHashMap<>();
-  private volatile @Nullable BusMeters bus;
+  private final InstantSource clock;
+  private final long began;
+  private volatile BusMeters bus = new BusMeters();
+  private volatile @Nullable ApplicationTraffic application;
+  private boolean closed;
 
   /** The meters of a Tenure with the usual name. */
   public Meters(Vertx vertx) {
-    this(vertx, USUAL_NAME);
+    this(vertx, USUAL_NAME, InstantSource.system());
   }
 
   /**
    * Reports into the registry that the Vert.x instance uses, if it has one. Several instances may
    * share that, so one with a name of its own puts it in an {@code operator} label.
    */
-  public Meters(Vertx vertx, String name) {
+  public Meters(Vertx vertx, String name, InstantSource clock) {
+    this.clock = clock;
+    began = clock.millis();
     this.vertx = vertx;
     Tags common = Tags.empty();
     Optional<MeterRegistry> hosts = VertxInternals.registryOf(vertx);
@@ -105,7 +115,7 @@ public final class Meters {
       lag.watch(context);
     }
     return controllers.computeIfAbsent(
-        name, any -> new ControllerMeters(registrar, name, kind, workers));
+        name, any -> new ControllerMeters(registrar, clock, name, kind, workers));
   }
 
   /** The meters of the allocator of subnets or ports. */
@@ -116,7 +126,23 @@ public final class Meters {
   /** Exports a bus's traffic from now on. */
   public void observe(BusMeters traffic) {
     bus = traffic;
-    traffic.exportTo(registrar);
+    traffic.exportTo(registrar, clock);
+  }
+
+  /** Counts the traffic of the host application too, from now on, for the live page. */
+  public synchronized void observeApplication() {
+    if (application == null && !closed) {
+      application =
+          VertxInternals.consumerCounts(vertx)
+              .map(
+                  counts ->
+                      new ApplicationTraffic(vertx, clock, counts, address -> bus.covers(address)))
+              .orElse(null);
+    }
+  }
+
+  public boolean observesApplication() {
+    return application != null;
   }
 
   /** How many buckets of workspaces this replica holds for a controller now. */
@@ -165,10 +191,22 @@ public final class Meters {
     return List.copyOf(new TreeMap<>(controllers).values());
   }
 
-  /** Every event-bus address that has been used, by name. */
+  /** Tenure's event-bus addresses, and those that the application has used lately. */
   public List<AddressMeters.Flow> traffic() {
-    BusMeters observed = bus;
-    return observed == null ? List.of() : observed.flows();
+    ApplicationTraffic hosts = application;
+    double seconds = Math.max(1, Math.min(Window.SECONDS, (clock.millis() - began) / 1e3));
+    return Stream.concat(bus.all(), hosts == null ? Stream.empty() : hosts.all())
+        .map(address -> address.flow(seconds))
+        .toList();
+  }
+
+  /** How many of this replica's leases wait for each pool, such as {@code subnet/default}. */
+  public Map<String, Integer> waitingLeases() {
+    Map<String, Integer> all = new HashMap<>();
+    allocators.forEach(
+        (kind, meters) ->
+            meters.waiting().forEach((pool, count) -> all.put(kind + "/" + pool, count)));
+    return all;
   }
 
   /** The longest that a task lately had to wait for an event loop. */
@@ -177,7 +215,11 @@ public final class Meters {
   }
 
   /** Removes all that was registered. */
-  public void close() {
+  public synchronized void close() {
+    closed = true;
+    if (application != null) {
+      application.close();
+    }
     vertx.cancelTimer(ticker);
     registrar.close();
   }
@@ -192,9 +234,10 @@ public final class Meters {
     lag.tick();
     traces.tick();
     controllers.values().forEach(ControllerMeters::tick);
-    BusMeters observed = bus;
-    if (observed != null) {
-      observed.tick();
+    bus.tick();
+    ApplicationTraffic hosts = application;
+    if (hosts != null) {
+      hosts.tick();
     }
   }
 

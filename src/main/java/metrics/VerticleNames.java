@@ -26,10 +26,10 @@ final class VerticleNames {
         : VertxInternals.verticleOf(requireNonNull(context)).orElse("application");
   }
 
-  /** Shortens {@code java:verticles.AllocatorVerticle} to {@code Allocator}. */
+  /** Shortens {@code java:app.Shop$OrdersVerticle} to {@code Orders}; a lambda is its class's. */
   static String label(String identifier) {
     return identifier.startsWith("java:")
-        ? identifier.replaceAll("^java:([\\w.]*\\.)?|\\$.*|(?<=\\w)Verticle$", "")
+        ? identifier.replaceAll("\\$[$\\d].*", "").replaceAll("^.*[:.$]|(?<=\\w)Verticle$", "")
         : identifier;
   }
 }

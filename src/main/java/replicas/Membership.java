@@ -44,7 +44,7 @@ public final class Membership {
   private static final Logger LOG = LoggerFactory.getLogger(Membership.class);
 
   /** The host role is claimed like a controller's buckets, under a name that none can have. */
-  private static final String HOST = "(host)";
+  static final String HOST = "(host)";
 
   /** The time that calls in flight get to land before the next holder may read. */
   private static final Duration DRAIN = Duration.ofMillis(250);
@@ -144,6 +144,18 @@ public final class Membership {
   /** Whether this replica has the host role, or has every right to it. Safe from any thread. */
   public boolean expectsHostRole() {
     return expectsHostRole;
+  }
+
+  /** This replica, with what it holds now. Call on {@link Kube}'s context. */
+  Member self() {
+    Map<String, BitSet> held = new HashMap<>();
+    shares.forEach((controller, share) -> held.put(controller, share.held()));
+    return Member.of(name, machine, held);
+  }
+
+  /** The other replicas, as their Leases were last listed. Call on {@link Kube}'s context. */
+  List<Member> others() {
+    return peers.members();
   }
 
   /** Starts competing for the shares that were asked for, and keeps at it. */

@@ -63,6 +63,21 @@ final class Peers {
     return known == null || !known.claims().equals(ReplicaRecord.in(lease.tree()));
   }
 
+  List<Member> members() {
+    return byName.values().stream()
+        .map(
+            peer ->
+                Member.of(
+                    peer.lease().key().name(),
+                    peer.lease()
+                        .tree()
+                        .at("/metadata/annotations")
+                        .path(ReplicaLeases.PLACE)
+                        .asString(""),
+                    peer.claims().map(ReplicaRecord::buckets).orElse(Map.of())))
+        .toList();
+  }
+
   List<String> unreadable() {
     return byName.values().stream()
         .filter(peer -> peer.claims().isEmpty())

@@ -14,8 +14,10 @@ import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import io.vertx.core.Vertx;
 import io.vertx.core.dns.AddressResolverOptions;
+import io.vertx.core.eventbus.impl.EventBusImpl;
 import io.vertx.core.http.HttpConnection;
 import io.vertx.core.http.impl.HttpClientConnection;
+import io.vertx.core.impl.utils.ConcurrentCyclicSequence;
 import io.vertx.core.internal.ContextInternal;
 import io.vertx.core.internal.VertxInternal;
 import io.vertx.core.internal.resolver.NameResolver;
@@ -26,11 +28,15 @@ import io.vertx.micrometer.impl.MicrometerMetrics;
 import java.io.File;
 import java.io.IOException;
 import java.io.StringReader;
+import java.lang.reflect.Field;
+import java.lang.reflect.InaccessibleObjectException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
+import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -74,6 +80,27 @@ public final class VertxInternals {
   public static Optional<String> verticleOf(Context context) {
     return Optional.ofNullable(((ContextInternal) context).deployment())
         .map(deployed -> deployed.deployment().identifier());
+  }
+
+  /**
+   * How many consumers in this JVM listen on an address. Empty on the module path, unless {@code
+   * io.vertx.core} opens its packages {@code eventbus.impl} and {@code impl.utils} to Tenure.
+   */
+  public static Optional<ToIntFunction<String>> consumerCounts(Vertx vertx) {
+    try {
+      Field field = EventBusImpl.class.getDeclaredField("handlerMap");
+      field.setAccessible(true);
+      // Fails here if its package is closed, and not in the midst of the application's messages.
+      new ConcurrentCyclicSequence<>().size();
+      Map<?, ?> byAddress = (Map<?, ?>) field.get(vertx.eventBus());
+      return Optional.of(
+          address ->
+              byAddress.get(address) instanceof ConcurrentCyclicSequence<?> all ? all.size() : 0);
+    } catch (ReflectiveOperationException
+        | IllegalAccessError
+        | InaccessibleObjectException closed) {
+      return Optional.empty();
+    }
   }
 
   public static boolean hasTracer(Vertx vertx) {

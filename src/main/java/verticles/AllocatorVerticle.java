@@ -138,6 +138,6 @@ final class AllocatorVerticle extends VerticleBase {
 
   private void report(Message<LeaseKind> request) {
     LeaseService service = services.get(request.body());
-    bus.reply(request, new Pools.Reply(service == null ? List.of() : service.reports()));
+    bus.reply(request, service == null ? new Pools.Reply(List.of(), "") : service.reports());
   }
 }

@@ -25,6 +25,7 @@ import metrics.Meters;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import replicas.LeaseQuestions;
 import replicas.Membership;
 import replicas.OwnedWorkspaces;
 import replicas.Ownership;
@@ -35,6 +36,7 @@ import runtime.engine.Registration;
 import settings.Settings;
 import settings.Settings.BuiltIn;
 import web.Checks;
+import web.LiveRoutes;
 import web.WebVerticle;
 
 /** One deployment of {@link Tenure}: it makes the parts, and says when they are ready. */
@@ -48,6 +50,8 @@ final class Operator {
   private final Membership membership;
   private final Wiring wiring;
   private final Parts parts;
+  private final LeaseQuestions questions;
+  private final LiveRoutes page;
   private final WebVerticle web;
   private final Checks readiness = new Checks();
   private final Checks liveness = new Checks();
@@ -68,12 +72,14 @@ final class Operator {
       Bus bus,
       Clock clock) {
     this.settings = settings;
-    meters = new Meters(context.owner(), name);
+    meters = new Meters(context.owner(), name, clock::now);
     bus.reportTo(meters);
     kube = Providers.connect(context, settings, connection, worker, meters);
     environment = new Environment(kube, settings.timeouts(), clock, meters, new Notices(kube));
     membership = new Membership(kube, settings, worker, meters);
-    web = new WebVerticle(settings, meters, bus, readiness, liveness);
+    questions = new LeaseQuestions(kube, membership);
+    page = new LiveRoutes(context, name, meters, bus, readiness, questions);
+    web = new WebVerticle(settings, meters, page, readiness, liveness);
     parts = new Parts(context, name);
     wiring =
         new Wiring(
@@ -131,6 +137,7 @@ final class Operator {
 
   Future<?> stop() {
     started = false;
+    questions.close();
     Stream.of(awaitingHost, hostAbsence).filter(Objects::nonNull).forEach(Cancellable::cancel);
     return parts
         .stop(() -> membership.leave().transform(any -> kube.close()))
@@ -147,6 +154,14 @@ final class Operator {
 
   boolean ready() {
     return readiness.failing().isEmpty();
+  }
+
+  LiveRoutes page() {
+    return page;
+  }
+
+  void observeApplication() {
+    meters.observeApplication();
   }
 
   Optional<Integer> httpPort() {

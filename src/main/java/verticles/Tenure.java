@@ -24,6 +24,7 @@ import runtime.ControllerBuilder;
 import runtime.engine.Registration;
 import runtime.engine.RegistrationBuilder;
 import settings.Settings;
+import web.LiveRoutes;
 
 /**
  * Tenure as a verticle. Register controllers, then deploy it on the {@code Vertx} you already have:
@@ -48,6 +49,7 @@ public final class Tenure extends AbstractVerticle {
   private @Nullable Path kubeconfig;
   private Clock clock = Clock.SYSTEM;
   private volatile @Nullable Operator operator;
+  private volatile boolean pageMounted;
 
   /** An instance named {@code tenure}. */
   public Tenure(Vertx vertx, Settings settings) {
@@ -151,6 +153,9 @@ public final class Tenure extends AbstractVerticle {
               Operator started =
                   new Operator(context, name, settings, connection, worker, bus, clock);
               operator = started;
+              if (pageMounted) {
+                started.observeApplication();
+              }
               return started.start(List.copyOf(controllers.values()));
             })
         .recover(failure -> undeploy().transform(stopped -> Future.failedFuture(failure)));
@@ -161,6 +166,15 @@ public final class Tenure extends AbstractVerticle {
     operator = null;
     return (running == null ? Future.succeededFuture() : running.stop())
         .andThen(stopped -> bus.close());
+  }
+
+  void pageMounted() {
+    pageMounted = true;
+    Optional.ofNullable(operator).ifPresent(Operator::observeApplication);
+  }
+
+  Optional<LiveRoutes> page() {
+    return Optional.ofNullable(operator).map(Operator::page);
   }
 
   private void register(Registration<?> controller) {

@@ -19,18 +19,18 @@ final class BoundedWorker {
   }
 
   /** Starts a job that gathers something first, unless too many are under way. */
-  <T> Future<HttpAnswer> answer(Supplier<Future<T>> gather, Function<T, HttpAnswer> compose) {
+  <G, A> Future<A> answer(Supplier<Future<G>> gather, Function<G, A> compose) {
     if (waiting >= MAX_WAITING) {
-      return Future.succeededFuture(HttpAnswer.text(503, "too many requests are waiting\n"));
+      return Future.failedFuture(new HttpFailure(503, "too many requests are waiting"));
     }
     waiting++;
     return Future.succeededFuture()
         .compose(start -> gather.get())
-        .compose(gathered -> worker.executeBlocking(() -> compose.apply(gathered)))
+        .compose(gathered -> worker.executeBlocking(() -> compose.apply(gathered), false))
         .andThen(any -> waiting--);
   }
 
-  Future<HttpAnswer> answer(Supplier<HttpAnswer> compose) {
+  <A> Future<A> answer(Supplier<A> compose) {
     return answer(Future::succeededFuture, nothing -> compose.get());
   }
 }

@@ -3,6 +3,8 @@ package web;
 import io.vertx.core.MultiMap;
 import java.util.List;
 import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.Supplier;
 
@@ -25,12 +27,12 @@ public final class Checks {
             });
   }
 
-  /** The names of the checks that fail, in order. */
-  public List<String> failing() {
-    return checks.entrySet().stream()
-        .filter(check -> !check.getValue().get().isEmpty())
-        .map(Map.Entry::getKey)
-        .toList();
+  /** The problem of each check that fails, by its name. */
+  public SortedMap<String, String> failing() {
+    SortedMap<String, String> problems = new TreeMap<>();
+    checks.forEach((name, check) -> problems.put(name, check.get()));
+    problems.values().removeIf(String::isEmpty);
+    return problems;
   }
 
   /** Runs the named check, or with an empty name all that the query does not exclude. */

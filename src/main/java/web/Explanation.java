@@ -1,27 +1,29 @@
 package web;
 
 import io.fabric8.kubernetes.api.Pluralize;
-import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
-import java.util.Collections;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
-import java.util.Set;
-import java.util.TreeSet;
+import java.util.Map;
+import java.util.function.BinaryOperator;
 import java.util.stream.Stream;
 import metrics.ControllerMeters;
 import metrics.ControllerMeters.Load;
-import metrics.Meters;
 import metrics.history.Health;
 import metrics.history.PastRun;
 import metrics.history.RunReport;
 import org.jspecify.annotations.Nullable;
+import replicas.Member;
 
 /**
  * Why an object is in its state, as one controller sees it.
  *
- * @param queued how many of the controller's keys wait for a run now
+ * @param reason empty if there is nothing to say
+ * @param replica the place of the replica that ran it
+ * @param lastKnown whether that replica has since lost the workspace
+ * @param queued how many of the controller's keys wait for a run there now
  * @param runs newest first
  */
 public record Explanation(
@@ -31,14 +33,17 @@ public record Explanation(
     String name,
     Health.State state,
     String reason,
+    String replica,
+    boolean lastKnown,
     int queued,
     List<Run> runs) {
-
   /**
    * One run.
    *
    * @param cause the watch, signal, timer or retry that woke it
+   * @param state how it left the object, for the reason in {@code detail}
    * @param nextAt when it asked to run again; null for not without an event
+   * @param traceId empty if it was not traced
    */
   public record Run(
       Instant endedAt,
@@ -46,66 +51,103 @@ public record Explanation(
       double waitedSeconds,
       double ranSeconds,
       RunReport.Result result,
+      Health.State state,
       String detail,
       @Nullable Instant nextAt,
       String traceId) {
-
-    /** Keeps a reconciler's "practically never" within what a date can hold. */
-    private static final Duration FAR = Duration.ofDays(36_500);
-
     static Run of(PastRun past) {
       RunReport report = past.report();
-      Instant ended = Instant.ofEpochMilli(past.endedAt());
       return new Run(
-          ended,
+          Instant.ofEpochMilli(past.endedAt()),
           report.cause(),
           report.waitedNanos() / 1e9,
           report.ranNanos() / 1e9,
           report.result(),
+          report.health().state(),
           report.health().reason(),
-          report.next() == null ? null : ended.plus(Collections.min(List.of(report.next(), FAR))),
+          past.nextAt(),
           report.traceId());
     }
   }
 
   /**
-   * What each controller of a kind remembers of an object.
+   * One replica's answer.
    *
-   * @param kind in any case, singular or plural; or a controller's name
-   * @param workspace its path or identity
-   * @param name with or without {@code namespace/} before it
+   * @param kinds those that it reconciles
+   * @param known whether the kind that was asked for is among them
    */
-  static List<Explanation> of(Meters meters, String kind, String workspace, String name) {
-    List<Explanation> found = new ArrayList<>();
-    Set<String> kinds = new TreeSet<>();
-    boolean known = false;
-    for (ControllerMeters controller : meters.controllers()) {
-      Load load = controller.load();
-      kinds.add(load.kind());
-      if (isCalled(load, kind)) {
-        known = true;
-        controller.lastRuns().stream()
-            .filter(last -> isOf(last.report(), workspace, name))
-            .forEach(last -> found.add(of(load, last)));
-      }
-    }
-    if (!known) {
-      throw new IllegalArgumentException(
-          "no controller on this replica reconciles " + kind + "; it has " + kinds);
-    }
-    return found;
+  record Found(List<String> kinds, boolean known, List<Explanation> objects) {}
+
+  /**
+   * What each controller of a kind remembers of an object. The kind is in any case, singular or
+   * plural, or a controller's name. The workspace is a path or an identity. The name may have
+   * {@code namespace/} before it.
+   */
+  static Found find(Question question, Member self, Remembered remembered) {
+    String workspace = question.required("workspace");
+    String name = question.required("name");
+    String kind = question.required("kind");
+    List<Load> loads =
+        remembered.meters().controllers().stream().map(ControllerMeters::load).toList();
+    return new Found(
+        loads.stream().map(Load::kind).toList(),
+        loads.stream().anyMatch(load -> isCalled(load, kind)),
+        remembered
+            .all()
+            .filter(
+                each -> isOf(each.report(), workspace, name) && isCalled(each.controller(), kind))
+            .map(each -> of(each, self))
+            .toList());
   }
 
-  private static Explanation of(Load load, PastRun last) {
+  /** Where two replicas remember an object, it is the one that ran it last that knows. */
+  static List<Explanation> join(Question question, List<Heard<Found>> all) {
+    Map<List<String>, Explanation> newest = new LinkedHashMap<>();
+    Comparator<Explanation> byLastRun = Comparator.comparing(each -> each.runs.get(0).endedAt());
+    Heard.answers(all)
+        .flatMap(found -> found.objects().stream())
+        .forEach(
+            each ->
+                newest.merge(
+                    List.of(each.controller, each.name), each, BinaryOperator.maxBy(byLastRun)));
+    if (!newest.isEmpty()) {
+      return List.copyOf(newest.values());
+    }
+    String object = question.get("name") + " in " + question.get("workspace");
+    List<String> silent = Heard.silent(all);
+    if (!silent.isEmpty()) {
+      throw new HttpFailure(
+          503, "not known: a replica that may serve " + object + " gives no answer, on " + silent);
+    } else if (Heard.answers(all).noneMatch(Found::known)) {
+      throw new IllegalArgumentException(
+          "no controller reconciles %s; there are %s"
+              .formatted(
+                  question.get("kind"),
+                  Heard.answers(all)
+                      .flatMap(found -> found.kinds().stream())
+                      .distinct()
+                      .sorted()
+                      .toList()));
+    }
+    throw new HttpFailure(
+        404,
+        ("there is no run of %s to show: check the workspace's path and the name; or it is still"
+                + " queued, or it settled long ago")
+            .formatted(object));
+  }
+
+  private static Explanation of(Remembered.Known object, Member self) {
     return new Explanation(
-        load.name(),
-        load.kind(),
-        last.report().place(),
-        last.report().qualifiedName(),
-        last.report().health().state(),
-        last.report().health().reason(),
-        load.queued(),
-        last.andEarlier().map(Run::of).toList());
+        object.controller().name(),
+        object.controller().kind(),
+        object.report().place(),
+        object.report().qualifiedName(),
+        object.health().state(),
+        object.health().reason(),
+        self.place(),
+        object.lastKnown(),
+        object.controller().queued(),
+        object.last().andEarlier().map(Run::of).toList());
   }
 
   private static boolean isCalled(Load load, String asked) {

@@ -3,96 +3,197 @@ package web;
 import static java.util.Objects.requireNonNull;
 
 import alloc.LeaseKind;
-import alloc.policy.PoolReport;
 import bus.transport.Bus;
-import bus.transport.Pools;
+import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.MultiMap;
+import io.vertx.core.Promise;
 import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpServerRequest;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
-import java.util.stream.Stream;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.function.BiFunction;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.zip.DeflaterOutputStream;
+import java.util.zip.InflaterInputStream;
 import metrics.Meters;
+import replicas.Member;
+import replicas.ReplicaGroup;
 import util.Contexts;
+import util.Json;
+import web.Ledgers.Ledger;
 
-/** The routes that name tenants: the page's files, and the JSON that it and the commands read. */
-record LiveRoutes(Meters meters, Bus bus, Checks readiness, BoundedWorker worker) {
-  private static final int ALLOCATOR_SECONDS = 10;
+/**
+ * The routes that name tenants: the page's files, and the JSON that it and the commands read. Each
+ * replica answers a question for itself, and the one that was asked joins the answers.
+ */
+public final class LiveRoutes {
+  /** No application has resources of its own here, which would take the place of these. */
+  private static final String FILES = "/computer/socialweb/tenure/page";
 
+  private static final Pattern FILE = Pattern.compile("/[a-z]+\\.(html|css|js|svg)");
+  private static final Map<String, String> TYPES =
+      Map.of(
+          "html", "text/html", "css", "text/css", "js", "text/javascript", "svg", "image/svg+xml");
+
+  private record Gathered(List<Ledger> ledgers, List<Member> asked, ReplicaGroup.Answers answers) {}
+
+  private final Context context;
+  private final String name;
+  private final Meters meters;
+  private final Checks readiness;
+  private final ReplicaGroup replicas;
+  private final BoundedWorker worker;
+  private final Ledgers ledgers;
+
+  /** Confined to the worker. */
+  private final Overview.Memory memory = new Overview.Memory();
+
+  /** Call on the context, which is that of the replicas too. */
+  public LiveRoutes(
+      Context context,
+      String name,
+      Meters meters,
+      Bus bus,
+      Checks readiness,
+      ReplicaGroup replicas) {
+    this.context = context;
+    this.name = name;
+    this.meters = meters;
+    this.readiness = readiness;
+    this.replicas = replicas;
+    worker = new BoundedWorker(context.owner(), name + "-page");
+    ledgers = new Ledgers(context.owner(), bus);
+    replicas.answerWith(this::answerReplica);
+  }
+
+  /** Answers a request for a path below the page's own. Safe from any thread. */
+  public void serve(HttpServerRequest request, String path) {
+    HttpAnswer.respond(request, () -> answer(path, request.params()));
+  }
+
+  String name() {
+    return name;
+  }
+
+  /** Completes on the caller's context. */
   Future<HttpAnswer> answer(String path, MultiMap query) {
+    Context caller = context.owner().getOrCreateContext();
+    Promise<HttpAnswer> answer = Promise.promise();
+    Contexts.later(
+        context,
+        () ->
+            Future.succeededFuture()
+                .compose(start -> route(path, query))
+                .onComplete(result -> Contexts.later(caller, () -> answer.handle(result))));
+    return answer.future();
+  }
+
+  private Future<HttpAnswer> route(String path, MultiMap query) {
     return switch (path) {
-      case "/" -> file("index.html", "text/html");
-      case "/page.css" -> file(path, "text/css");
-      case "/icon.svg" -> file(path, "image/svg+xml");
-      case "/page.js", "/dom.js", "/bus.js", "/pools.js", "/explain.js" ->
-          file(path, "text/javascript");
-      case "/api/overview" -> worker.answer(() -> HttpAnswer.json(Overview.of(meters, readiness)));
-      case "/api/explain" -> worker.answer(() -> explain(query));
+      case "/api/overview" -> fromAll(Question.of("overview", query), Overview.class, memory::join);
+      case "/api/explain" ->
+          fromAll(Question.of("explain", query), Explanation.Found.class, Explanation::join);
+      case "/api/search" ->
+          fromAll(Question.of("search", query), Search.class, (asked, all) -> Search.join(all));
+      case "/api/maps" ->
+          fromAll(Question.of("maps", query), PoolMaps.class, (asked, all) -> PoolMaps.join(all));
       case "/api/pools" ->
           worker.answer(
-              this::pools, pools -> HttpAnswer.json(pools.stream().map(PoolUse::of).toList()));
-      case "/api/maps" -> worker.answer(this::pools, pools -> HttpAnswer.json(maps(pools, query)));
-      default -> Future.succeededFuture(HttpAnswer.text(404, "no such page\n"));
+              () -> ledgers.of(List.of(LeaseKind.values())),
+              all -> HttpAnswer.json(PoolUse.of(all)));
+      default -> worker.answer(() -> file(path.equals("/") ? "/index.html" : path));
     };
   }
 
-  private Future<HttpAnswer> file(String name, String type) {
+  /** This replica's own answer. Call on the worker. */
+  private Object own(Question question, Member self, List<Ledger> read) {
+    SortedMap<String, String> notReady = readiness.failing();
+    Remembered remembered = new Remembered(meters, notReady.isEmpty());
+    return switch (question.route()) {
+      case "overview" -> Overview.of(question, self, notReady, meters, remembered);
+      case "explain" -> Explanation.find(question, self, remembered);
+      case "search" -> Search.of(question, remembered, read);
+      case "maps" -> PoolMaps.of(question, read);
+      default -> throw new IllegalArgumentException("no route " + question.route());
+    };
+  }
+
+  private <T> Future<HttpAnswer> fromAll(
+      Question question, Class<T> type, BiFunction<Question, List<Heard<T>>, Object> join) {
+    Member self = replicas.self();
     return worker.answer(
-        () -> {
-          try (InputStream file = LiveRoutes.class.getResourceAsStream(name.replace("/", ""))) {
-            return new HttpAnswer(200, type, Buffer.buffer(requireNonNull(file).readAllBytes()));
-          } catch (IOException e) {
-            throw new UncheckedIOException(e);
+        () -> ledgers.of(question.ledgers()).compose(read -> askOthers(question, read)),
+        gathered -> {
+          List<Heard<T>> all = new ArrayList<>();
+          all.add(new Heard<>(self, type.cast(own(question, self, gathered.ledgers())), ""));
+          for (Member other : gathered.asked()) {
+            Buffer answer = gathered.answers().byReplica().get(other.name());
+            all.add(
+                answer == null
+                    ? new Heard<>(other, null, gathered.answers().problem())
+                    : new Heard<>(other, unpack(answer, type), ""));
           }
+          return HttpAnswer.json(join.apply(question, all));
         });
   }
 
-  private HttpAnswer explain(MultiMap query) {
-    String workspace = required(query, "workspace");
-    String name = required(query, "name");
-    List<Explanation> found = Explanation.of(meters, required(query, "kind"), workspace, name);
-    return found.isEmpty()
-        ? HttpAnswer.text(
-            404,
-            ("this replica remembers no run of %s in %s: check the workspace's path and the name;"
-                    + " or another replica serves it, it is still queued, or it last ran long ago\n")
-                .formatted(name, workspace))
-        : HttpAnswer.json(found);
-  }
-
-  /** A parameter such as {@code subnet/default=3.17} zooms that pool into cell 17 of its cell 3. */
-  private static List<PoolMap> maps(List<PoolReport> pools, MultiMap query) {
-    return pools.stream()
-        .map(pool -> PoolMap.of(pool, query.get(pool.kind().noun() + "/" + pool.name())))
-        .toList();
-  }
-
-  private Future<List<PoolReport>> pools() {
-    Future<List<PoolReport>> subnets = pools(LeaseKind.SUBNET);
-    Future<List<PoolReport>> ports = pools(LeaseKind.PORT);
-    return Future.all(subnets, ports)
-        .map(both -> Stream.concat(subnets.result().stream(), ports.result().stream()).toList());
-  }
-
-  private Future<List<PoolReport>> pools(LeaseKind kind) {
-    return Contexts.future(new Pools(bus).of(kind))
-        .timeout(ALLOCATOR_SECONDS, TimeUnit.SECONDS)
-        .recover(
-            failure ->
-                Future.failedFuture(
-                    new TimeoutException(
-                        "the allocator did not answer; its ledger may not be loaded yet")));
-  }
-
-  private static String required(MultiMap query, String parameter) {
-    String value = query.get(parameter);
-    if (value == null) {
-      throw new IllegalArgumentException("the parameter " + parameter + " is missing");
+  /**
+   * Every replica that serves a kind has all of its ledger, so others are asked only for the rest.
+   */
+  private Future<Gathered> askOthers(Question question, List<Ledger> read) {
+    List<Member> others = replicas.others();
+    List<LeaseKind> lacking =
+        read.stream()
+            .filter(ledger -> !ledger.isLoaded())
+            .map(Ledger::kind)
+            .filter(kind -> others.stream().anyMatch(other -> Ledger.isServedBy(other, kind)))
+            .toList();
+    if (others.isEmpty() || (question.route().equals("maps") && lacking.isEmpty())) {
+      return Future.succeededFuture(
+          new Gathered(read, List.of(), new ReplicaGroup.Answers(Map.of(), "")));
     }
-    return value;
+    return replicas
+        .ask(Json.MAPPER.writeValueAsString(question.about(lacking)))
+        .map(answers -> new Gathered(read, others, answers));
+  }
+
+  private Future<Buffer> answerReplica(String text) {
+    Question question = Json.MAPPER.readValue(text, Question.class);
+    Member self = replicas.self();
+    return worker.answer(
+        () -> ledgers.of(question.ledgers()), read -> pack(own(question, self, read)));
+  }
+
+  private static Buffer pack(Object answer) {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    Json.MAPPER.writeValue(new DeflaterOutputStream(bytes), answer);
+    return Buffer.buffer(bytes.toByteArray());
+  }
+
+  private static <T> T unpack(Buffer answer, Class<T> type) {
+    return Json.MAPPER.readValue(
+        new InflaterInputStream(new ByteArrayInputStream(answer.getBytes())), type);
+  }
+
+  private static HttpAnswer file(String path) {
+    Matcher name = FILE.matcher(path);
+    try (InputStream file =
+        name.matches() ? LiveRoutes.class.getResourceAsStream(FILES + path) : null) {
+      return file == null
+          ? HttpAnswer.text(404, "no such page\n")
+          : new HttpAnswer(
+              200, requireNonNull(TYPES.get(name.group(1))), Buffer.buffer(file.readAllBytes()));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 }

@@ -1,8 +1,6 @@
 package web;
 
 import alloc.policy.PoolReport;
-import alloc.policy.PoolReport.Span;
-import alloc.values.Block;
 import alloc.values.Family;
 import java.math.BigInteger;
 import java.util.ArrayList;
@@ -12,22 +10,19 @@ import web.PoolUse.Amounts;
 import web.PoolUse.Holder;
 
 /**
- * A pool, or the part zoomed into, as a row of equal cells. Its size is bounded whatever the
- * pool's.
+ * A pool, or the part zoomed into, as rows of equal cells. Its size is bounded whatever the pool's.
  *
- * @param showing the range that the cells cover
+ * @param strips one for each of the pool's ranges, or the one that is zoomed into
+ * @param out the zoom that is one step further out, which is empty for the whole pool; null if this
+ *     is the whole pool
  */
 record PoolMap(
-    String kind,
-    String name,
-    String range,
-    Amounts use,
-    int waiting,
-    String showing,
-    List<Cell> cells) {
-
+    String kind, String name, String range, Amounts use, List<Strip> strips, @Nullable String out) {
   static final int MAX_CELLS = 512;
+  private static final int FEWEST_CELLS = 32;
   private static final int HOLDERS_PER_CELL = 3;
+
+  record Strip(String range, List<Cell> cells) {}
 
   /**
    * One cell.
@@ -39,86 +34,97 @@ record PoolMap(
   record Cell(
       String range, @Nullable Amounts shares, int spans, List<Holder> holders, boolean divides) {}
 
-  /** A range of a pool and the spans that touch it. */
-  private record Window(PoolReport pool, BigInteger first, BigInteger last, List<Span> spans) {
-    BigInteger size() {
-      return last.subtract(first).add(BigInteger.ONE);
+  /** A range of a pool and what is taken in it. */
+  private record Part(Extent extent, int unitBits, List<Taken> taken) {
+    static Part of(Extent extent, int unitBits, List<Taken> all) {
+      return new Part(
+          extent, unitBits, all.stream().filter(it -> it.extent().overlaps(extent)).toList());
     }
 
     /** A cell is as small as the smallest grant or the usual block, if that many cells fit. */
-    BigInteger step() {
-      int bits = pool.unitBits();
-      for (Span span : spans) {
-        if (span.state() != PoolReport.State.EXCLUDED) {
-          bits = Math.min(bits, span.value().sizeBits());
+    BigInteger step(int cells) {
+      int bits = unitBits;
+      for (Taken each : taken) {
+        if (each.span().state() != PoolReport.State.EXCLUDED) {
+          bits = Math.min(bits, each.span().value().sizeBits());
         }
       }
-      BigInteger fitting = last.subtract(first).divide(BigInteger.valueOf(MAX_CELLS));
-      return fitting.add(BigInteger.ONE).max(BigInteger.ONE.shiftLeft(bits)).min(size());
+      BigInteger spare = extent.last().subtract(extent.first()).divide(BigInteger.valueOf(cells));
+      BigInteger fitting =
+          extent.family() == Family.PORT
+              ? spare.add(BigInteger.ONE)
+              : BigInteger.ONE.shiftLeft(spare.bitLength());
+      return fitting.max(BigInteger.ONE.shiftLeft(bits)).min(extent.size());
     }
 
-    List<Window> divide() {
-      BigInteger step = step();
-      List<Window> cells = new ArrayList<>();
-      for (BigInteger at = first; at.compareTo(last) <= 0; at = at.add(step)) {
-        BigInteger end = at.add(step).subtract(BigInteger.ONE).min(last);
-        cells.add(new Window(pool, at, end, new ArrayList<>()));
+    List<Part> divide(int most) {
+      BigInteger step = step(most);
+      List<Part> cells = new ArrayList<>();
+      for (BigInteger at = extent.first(); at.compareTo(extent.last()) <= 0; at = at.add(step)) {
+        BigInteger end = at.add(step).subtract(BigInteger.ONE).min(extent.last());
+        cells.add(new Part(new Extent(extent.family(), at, end), unitBits, new ArrayList<>()));
       }
-      for (Span span : spans) {
-        BigInteger from = span.value().first().max(first);
-        BigInteger to = span.value().last().min(last);
-        if (from.compareTo(to) <= 0) {
-          cells
-              .subList(index(from, step), index(to, step) + 1)
-              .forEach(cell -> cell.spans().add(span));
-        }
+      for (Taken each : taken) {
+        Extent inside = each.extent().within(extent);
+        cells
+            .subList(index(inside.first(), step), index(inside.last(), step) + 1)
+            .forEach(cell -> cell.taken.add(each));
       }
       return cells;
     }
 
     private int index(BigInteger number, BigInteger step) {
-      return number.subtract(first).divide(step).intValue();
+      return number.subtract(extent.first()).divide(step).intValue();
     }
 
-    Cell cell(Family family) {
-      Tally tally = new Tally(first, last);
-      spans.forEach(tally::add);
+    Strip strip(int most) {
+      return new Strip(extent.toString(), divide(most).stream().map(Part::cell).toList());
+    }
+
+    Cell cell() {
+      Tally tally = new Tally(extent.first(), extent.last());
+      taken.forEach(tally::add);
       return new Cell(
-          label(family),
-          spans.isEmpty() ? null : tally.in(size().doubleValue()),
-          spans.size(),
-          spans.stream().limit(HOLDERS_PER_CELL).map(Holder::of).toList(),
-          !spans.isEmpty() && step().compareTo(size()) < 0);
-    }
-
-    /** Every window of a subnet pool is itself a block, since all sizes are powers of two. */
-    String label(Family family) {
-      if (family == Family.PORT) {
-        return first.equals(last) ? first.toString() : first + "-" + last;
-      }
-      return new Block(family, first, family.bits() - last.subtract(first).bitLength()).toString();
+          extent.toString(),
+          taken.isEmpty() ? null : tally.in(extent.size().doubleValue()),
+          taken.size(),
+          taken.stream().limit(HOLDERS_PER_CELL).map(Holder::of).toList(),
+          !taken.isEmpty() && step(MAX_CELLS).compareTo(extent.size()) < 0);
     }
   }
 
-  /** The zoom is the numbers of cells, each inside the one before, with dots between. */
-  static PoolMap of(PoolReport pool, @Nullable String zoom) {
-    if (zoom != null && !zoom.matches("\\d{1,3}(\\.\\d{1,3}){0,15}")) {
-      throw new IllegalArgumentException("a zoom is up to 16 cell numbers, such as 3.17");
+  /**
+   * The zoom is a range, and not a cell's number, so that it stays as the cells change size. One
+   * that is empty or no longer in the pool shows the whole.
+   */
+  static PoolMap of(PoolReport pool, String zoom) {
+    List<Taken> taken = Taken.in(pool);
+    List<Part> ranges =
+        Taken.rangesOf(pool).stream().map(range -> Part.of(range, pool.unitBits(), taken)).toList();
+    int most =
+        Math.max(FEWEST_CELLS, Integer.highestOneBit(MAX_CELLS / Math.max(1, ranges.size())));
+    Extent wanted = Extent.read(pool.kind(), zoom).orElse(null);
+    Part around = wanted == null ? null : containing(ranges, wanted);
+    if (wanted == null || around == null) {
+      return of(pool, ranges.stream().map(range -> range.strip(most)).toList(), null);
     }
-    Family family = Block.read(pool.kind(), pool.range()).map(Block::family).orElse(Family.PORT);
-    Window window = new Window(pool, pool.first(), pool.last(), pool.spans());
-    for (String number : zoom == null ? new String[0] : zoom.split("\\.")) {
-      // The cells may have grown since the page saw them.
-      List<Window> cells = window.divide();
-      window = cells.get(Math.min(Integer.parseInt(number), cells.size() - 1));
+    String out = "";
+    for (Part cell = containing(around.divide(most), wanted);
+        cell != null && !cell.extent().equals(wanted) && !cell.extent().equals(around.extent());
+        cell = containing(around.divide(MAX_CELLS), wanted)) {
+      around = cell;
+      out = cell.extent().toString();
     }
+    return of(
+        pool, List.of(Part.of(wanted, pool.unitBits(), around.taken()).strip(MAX_CELLS)), out);
+  }
+
+  private static PoolMap of(PoolReport pool, List<Strip> strips, @Nullable String out) {
     return new PoolMap(
-        pool.kind().noun(),
-        pool.name(),
-        pool.range(),
-        PoolUse.amountsOf(pool),
-        pool.waiting(),
-        window.label(family),
-        window.divide().stream().map(cell -> cell.cell(family)).toList());
+        pool.kind().noun(), pool.name(), pool.range(), PoolUse.amountsOf(pool), strips, out);
+  }
+
+  private static @Nullable Part containing(List<Part> parts, Extent wanted) {
+    return parts.stream().filter(part -> part.extent().contains(wanted)).findFirst().orElse(null);
   }
 }

@@ -39,10 +39,13 @@ public record PoolUse(
       @Nullable Instant since,
       String unverified) {
 
-    static Holder of(Span span) {
+    static Holder of(Taken taken) {
+      Span span = taken.span();
       LeaseKey key = requireNonNullElse(span.key(), new LeaseKey("", "", ""));
       return new Holder(
-          span.value().toString(),
+          span.state() == PoolReport.State.EXCLUDED
+              ? taken.extent().toString()
+              : span.value().toString(),
           span.state(),
           key.workspace(),
           key.cluster(),
@@ -53,19 +56,30 @@ public record PoolUse(
     }
   }
 
-  static PoolUse of(PoolReport pool) {
+  /** A ledger that is not loaded fails it all, or its pools would pass for empty or absent. */
+  static List<PoolUse> of(List<Ledgers.Ledger> ledgers) {
+    for (Ledgers.Ledger ledger : ledgers) {
+      if (!ledger.problem().isEmpty()) {
+        throw new HttpFailure(
+            503, "the " + ledger.kind().noun() + " pools are not loaded: " + ledger.problem());
+      }
+    }
+    return ledgers.stream().flatMap(ledger -> ledger.pools().stream()).map(PoolUse::of).toList();
+  }
+
+  private static PoolUse of(PoolReport pool) {
     return new PoolUse(
         pool.kind().noun(),
         pool.name(),
         pool.range(),
         amountsOf(pool),
         pool.waiting(),
-        pool.spans().stream().map(Holder::of).toList());
+        Taken.in(pool).stream().map(Holder::of).toList());
   }
 
   static Amounts amountsOf(PoolReport pool) {
     Tally tally = new Tally(pool.first(), pool.last());
-    pool.spans().forEach(tally::add);
+    Taken.in(pool).forEach(tally::add);
     return tally.in(Math.scalb(1.0, pool.unitBits()));
   }
 }

@@ -19,9 +19,10 @@ final class Tally {
     counted = first.subtract(BigInteger.ONE);
   }
 
-  void add(Span span) {
-    BigInteger from = span.value().first().max(first);
-    BigInteger to = span.value().last().min(last);
+  void add(Taken part) {
+    Span span = part.span();
+    BigInteger from = part.extent().first().max(first);
+    BigInteger to = part.extent().last().min(last);
     held += span.state() == State.HELD ? size(from, to) : 0;
     cooling += span.state() == State.COOLING || span.state() == State.KEPT ? size(from, to) : 0;
     // Exclusions may overlap each other and grants; each number is taken once.

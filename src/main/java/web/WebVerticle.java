@@ -3,41 +3,37 @@ package web;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import bus.transport.Bus;
 import io.vertx.core.Future;
 import io.vertx.core.MultiMap;
 import io.vertx.core.VerticleBase;
 import io.vertx.core.buffer.Buffer;
-import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServerOptions;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.tracing.TracingPolicy;
 import java.util.Optional;
-import java.util.concurrent.TimeoutException;
 import metrics.Meters;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import settings.Address;
 import settings.Settings;
 
 /** Serves the routes at {@code http.listen}. Each route's classes load with its first request. */
 public final class WebVerticle extends VerticleBase {
-  private static final Logger LOG = LoggerFactory.getLogger(WebVerticle.class);
+
   private static final int IDLE_SECONDS = 120;
 
   private final Settings settings;
   private final Meters meters;
-  private final Bus bus;
+  private final LiveRoutes page;
   private final Checks readiness;
   private final Checks liveness;
   private volatile @Nullable Integer port;
 
-  public WebVerticle(Settings settings, Meters meters, Bus bus, Checks readiness, Checks liveness) {
+  public WebVerticle(
+      Settings settings, Meters meters, LiveRoutes page, Checks readiness, Checks liveness) {
     this.liveness = liveness;
     this.settings = settings;
     this.meters = meters;
-    this.bus = bus;
+    this.page = page;
     this.readiness = readiness;
   }
 
@@ -48,8 +44,8 @@ public final class WebVerticle extends VerticleBase {
   @Override
   public Future<?> start() {
     // A flood of scrapes, which anyone may send, must not keep the page from its thread.
-    BoundedWorker scrapes = new BoundedWorker(vertx, bus.address("scrape"));
-    BoundedWorker pages = new BoundedWorker(vertx, bus.address("page"));
+    BoundedWorker scrapes = new BoundedWorker(vertx, page.name() + "-scrape");
+    meters.observeApplication();
     Address address = requireNonNull(settings.http().listen());
     return vertx
         .createHttpServer(
@@ -57,12 +53,7 @@ public final class WebVerticle extends VerticleBase {
                 .setHttp2ClearTextEnabled(false)
                 .setIdleTimeout(IDLE_SECONDS)
                 .setTracingPolicy(TracingPolicy.IGNORE))
-        .requestHandler(
-            request ->
-                Future.succeededFuture()
-                    .compose(start -> route(request, scrapes, pages))
-                    .otherwise(WebVerticle::failed)
-                    .onSuccess(answer -> answer.sendTo(request.response())))
+        .requestHandler(request -> HttpAnswer.respond(request, () -> route(request, scrapes)))
         .listen(address.port(), address.host())
         .onSuccess(server -> port = server.actualPort())
         .recover(
@@ -72,12 +63,7 @@ public final class WebVerticle extends VerticleBase {
                         .formatted(address, failure.getMessage())));
   }
 
-  private Future<HttpAnswer> route(
-      HttpServerRequest request, BoundedWorker scrapes, BoundedWorker pages) {
-    if (!request.method().equals(HttpMethod.GET) && !request.method().equals(HttpMethod.HEAD)) {
-      request.response().putHeader("allow", "GET, HEAD");
-      return Future.succeededFuture(HttpAnswer.text(405, "these routes are read-only\n"));
-    }
+  private Future<HttpAnswer> route(HttpServerRequest request, BoundedWorker scrapes) {
     String path = requireNonNullElse(request.path(), "");
     MultiMap query = request.params();
     String[] parts = path.split("/", 3);
@@ -93,7 +79,7 @@ public final class WebVerticle extends VerticleBase {
           HttpAnswer.text(
               403, "this names tenants, so it answers only on loopback; use a port-forward\n"));
     }
-    return new LiveRoutes(meters, bus, readiness, pages).answer(path, query);
+    return page.answer(path, query);
   }
 
   private HttpAnswer scrape() {
@@ -106,15 +92,5 @@ public final class WebVerticle extends VerticleBase {
                     404,
                     "no Prometheus registry: add micrometer-registry-prometheus, and if Vert.x has"
                         + " metrics enabled, give it one\n"));
-  }
-
-  private static HttpAnswer failed(Throwable failure) {
-    if (failure instanceof IllegalArgumentException) {
-      return HttpAnswer.text(400, failure.getMessage() + "\n");
-    } else if (failure instanceof TimeoutException) {
-      return HttpAnswer.text(503, failure.getMessage() + "\n");
-    }
-    LOG.warn("A web request failed", failure);
-    return HttpAnswer.text(500, "internal server error; see the log\n");
   }
 }

@@ -67,7 +67,8 @@ class QueryCommandsTest {
                   tenure(0, site, "explain", "SubnetLease", acme, "late", "-o", "json"));
           assertThat(late.at("/0/runs/0/result").asString()).isEqualTo("GONE");
         });
-    assertThat(site.json("/api/overview").path("troubles")).isEmpty();
+    assertThat(tenure(0, site, "explain", "subnetlease", acme, "late")).contains(" is gone\n");
+    assertThat(site.json("/api/overview").at("/troubles/rows")).isEmpty();
     assertThat(tenure(1, site, "explain", "subnetlease", acme, "x&y")).contains("no run of x&y");
     assertThat(tenure(2, site, "explain", "pod", acme, "db")).contains("SubnetLease");
 

@@ -14,12 +14,13 @@ import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
-import settings.Settings;
 import web.Checks;
+import web.LoneReplica;
 import web.Site;
 import web.WebVerticle;
 
@@ -38,7 +39,7 @@ class HostRegistryTest {
             .build();
     try {
       Meters first = new Meters(vertx);
-      Meters second = new Meters(vertx, "second");
+      Meters second = new Meters(vertx, "second", InstantSource.system());
       first.controller("greeting", "Greeting", 3);
       second.controller("greeting", "Greeting", 5);
       String workers = "controller_runtime_max_concurrent_reconciles";
@@ -62,10 +63,10 @@ class HostRegistryTest {
     public List<String> get() {
       Vertx vertx = Vertx.vertx();
       try {
-        Settings settings = Settings.defaults().with("http.listen", "127.0.0.1:0");
         WebVerticle web =
-            new WebVerticle(
-                settings,
+            LoneReplica.web(
+                vertx,
+                0,
                 new Meters(vertx),
                 new Bus(vertx, "t", Duration.ofMinutes(1)),
                 new Checks(),

@@ -22,6 +22,7 @@ class ApiTest {
   private static final Set<String> OTHERS =
       Set.of(
           "verticles.Tenure",
+          "verticles.TenurePage",
           "host.front.Front",
           "host.front.FrontClient",
           "host.front.FrontStatus");

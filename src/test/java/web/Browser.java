@@ -16,15 +16,19 @@ import tools.jackson.databind.JsonNode;
 import util.Json;
 
 /** Headless Chromium, driven through ChromeDriver's WebDriver routes. Both must be on PATH. */
-final class Browser implements AutoCloseable {
+public final class Browser implements AutoCloseable {
   static final String ENTER = "\ue007";
   static final String RIGHT = "\ue014";
+  static final String ESCAPE = "\ue00c";
+
+  /** Selects all that a box holds, so that what is typed next replaces it. */
+  static final String ALL = "\ue009a\ue000";
 
   private final Server process;
   private final Site driver = new Site(Server.freePort());
   private String session = "/session";
 
-  Browser(Path directory) {
+  public Browser(Path directory) {
     process =
         Server.start(
             List.of(
@@ -57,8 +61,36 @@ final class Browser implements AutoCloseable {
                 .asString();
   }
 
-  void open(String url) {
+  public void open(String url) {
     post("/url", Map.of("url", url));
+  }
+
+  /** Does what the button {@code back}, {@code forward} or {@code refresh} does. */
+  void navigate(String button) {
+    post("/" + button, Map.of());
+  }
+
+  String address() {
+    return evaluate("location.href").asString();
+  }
+
+  /** Waits until the first element that a selector matches shows all of some texts. */
+  void await(String selector, String... texts) {
+    eventually(() -> assertThat(text(selector)).contains(texts));
+  }
+
+  int count(String selector) {
+    return evaluate("document.querySelectorAll(" + Json.tree(selector) + ").length").asInt();
+  }
+
+  void resize(int width, int height) {
+    Map<String, ?> size =
+        Map.of("width", width, "height", height, "deviceScaleFactor", 1, "mobile", false);
+    post("/goog/cdp/execute", Map.of("cmd", "Emulation.setDeviceMetricsOverride", "params", size));
+  }
+
+  void setCookie(String name, String value) {
+    post("/cookie", Map.of("cookie", Map.of("name", name, "value", value)));
   }
 
   /** The visible text of the first element that a selector matches. */
@@ -75,7 +107,8 @@ final class Browser implements AutoCloseable {
     post(element(selector) + "/value", Map.of("text", keys));
   }
 
-  JsonNode evaluate(String expression) {
+  /** The value of an expression, or what its promise gives. */
+  public JsonNode evaluate(String expression) {
     return post("/execute/sync", Map.of("script", "return " + expression, "args", List.of()));
   }
 
@@ -92,7 +125,14 @@ final class Browser implements AutoCloseable {
             "cmd", "Emulation.setEmulatedMedia", "params", Map.of("features", List.of(feature))));
   }
 
-  void screenshot(Path file) throws IOException {
+  /** Saves the whole page at a width, in {@code target}. */
+  void screenshot(String name, int width) throws IOException {
+    resize(width, 900);
+    resize(width, evaluate("Math.max(900, document.documentElement.scrollHeight)").asInt());
+    screenshot(Path.of("target", "live-page-" + name + ".png"));
+  }
+
+  public void screenshot(Path file) throws IOException {
     String png = driver.json(session + "/screenshot").path("value").asString();
     Files.write(file, Base64.getDecoder().decode(png));
   }

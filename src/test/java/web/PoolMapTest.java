@@ -1,7 +1,6 @@
 package web;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import alloc.LeaseKind;
 import alloc.policy.PoolReport;
@@ -9,9 +8,10 @@ import alloc.policy.PoolReport.Span;
 import alloc.policy.PoolReport.State;
 import alloc.values.Block;
 import java.math.BigInteger;
-import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import web.PoolUse.Amounts;
 
 class PoolMapTest {
@@ -29,6 +29,22 @@ class PoolMapTest {
         LeaseKind.SUBNET, "p", range, all.first(), all.last(), unitBits, 0, List.of(spans));
   }
 
+  private static PoolReport ports(int first, int last, List<Span> spans) {
+    return new PoolReport(
+        LeaseKind.PORT,
+        "p",
+        first + "-" + last,
+        BigInteger.valueOf(first),
+        BigInteger.valueOf(last),
+        0,
+        0,
+        spans);
+  }
+
+  private static List<PoolMap.Cell> cells(PoolMap map) {
+    return map.strips().get(0).cells();
+  }
+
   @Test
   void aGrantInsideAnExclusionCountsOnce() {
     PoolMap map =
@@ -40,50 +56,64 @@ class PoolMapTest {
                 subnet("10.0.1.0/24", State.HELD),
                 subnet("10.0.4.0/23", State.COOLING),
                 subnet("10.0.9.0/25", State.EXCLUDED)),
-            null);
-
+            "");
     assertThat(map.use()).isEqualTo(new Amounts(16, 1, 2, 3.5, 9.5));
-    assertThat(map.cells()).hasSize(16);
-    assertThat(map.cells().get(1).shares()).isEqualTo(new Amounts(1, 1, 0, 0, 0));
-    assertThat(map.cells().get(5).shares()).isEqualTo(new Amounts(1, 0, 1, 0, 0));
-    assertThat(map.cells().get(6).shares()).isNull();
-    assertThat(map.cells().get(9).range()).isEqualTo("10.0.9.0/24");
+    assertThat(cells(map)).hasSize(16);
+    assertThat(cells(map).get(1).shares()).isEqualTo(new Amounts(1, 1, 0, 0, 0));
+    assertThat(cells(map).get(5).shares()).isEqualTo(new Amounts(1, 0, 1, 0, 0));
+    assertThat(cells(map).get(6).shares()).isNull();
+    assertThat(cells(map).get(9).range()).isEqualTo("10.0.9.0/24");
   }
 
   @Test
   void zoomingReachesOneGrantInAVastPool() {
     PoolReport pool = subnets("fd00::/32", 64, subnet("fd00:0:dead:beef::/64", State.HELD));
-    List<String> zoom = new ArrayList<>();
+    String zoom = "";
+    String before = null;
     PoolMap.Cell cell;
     do {
-      List<PoolMap.Cell> cells =
-          PoolMap.of(pool, zoom.isEmpty() ? null : String.join(".", zoom)).cells();
-      assertThat(cells).hasSizeLessThanOrEqualTo(PoolMap.MAX_CELLS);
-      cell = cells.stream().filter(each -> each.spans() > 0).findFirst().orElseThrow();
-      zoom.add("" + cells.indexOf(cell));
+      PoolMap map = PoolMap.of(pool, zoom);
+      assertThat(cells(map)).hasSizeLessThanOrEqualTo(PoolMap.MAX_CELLS);
+      assertThat(map.out()).as("the way back").isEqualTo(before);
+      cell = cells(map).stream().filter(each -> each.spans() > 0).findFirst().orElseThrow();
+      before = zoom;
+      zoom = cell.range();
     } while (cell.divides());
 
     assertThat(cell.range()).isEqualTo("fd00:0:dead:beef::/64");
-    assertThatThrownBy(() -> PoolMap.of(pool, "-1")).hasMessageContaining("cell numbers");
+    for (String elsewhere : List.of("-1", "10.0.0.0/8", "fe00::/40", "fd00::2-fd00::1")) {
+      assertThat(PoolMap.of(pool, elsewhere)).isEqualTo(PoolMap.of(pool, ""));
+    }
   }
 
   @Test
   void theLastCellOfPortsEndsWithThePool() {
     List<Span> spans = List.of(span(LeaseKind.PORT, "21024", State.HELD));
-    PoolReport pool =
-        new PoolReport(
-            LeaseKind.PORT,
-            "p",
-            "20000-21024",
-            BigInteger.valueOf(20000),
-            BigInteger.valueOf(21024),
-            0,
-            0,
-            spans);
+    PoolReport pool = ports(20000, 21024, spans);
 
-    assertThat(PoolMap.of(pool, null).cells().get(341).range()).isEqualTo("21023-21024");
-    assertThat(PoolMap.of(pool, "341").cells())
+    assertThat(cells(PoolMap.of(pool, "")).get(341).range()).isEqualTo("21023-21024");
+    assertThat(cells(PoolMap.of(pool, "21023-21024")))
         .extracting(PoolMap.Cell::spans)
         .containsExactly(0, 1);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "SUBNET, 10.1.2.0/24, 10.1.2.0/24",
+    "SUBNET, 10.1.2.3, 10.1.2.3/32",
+    "SUBNET, 10.1.2, 10.1.2.0/24",
+    "SUBNET, 10.1., 10.1.0.0/16",
+    "SUBNET, 10.1.2.3 - 10.1.2.9, 10.1.2.3-10.1.2.9",
+    "SUBNET, FD00::1, fd00::1/128",
+    "SUBNET, 8080, ",
+    "SUBNET, db-1, ",
+    "SUBNET, 10.1.2.3-fd00::1, ",
+    "PORT, 8080, 8080",
+    "PORT, 41100-41199, 41100-41199",
+    "PORT, 10.1.2.3, ",
+    "PORT, 70000, "
+  })
+  void theSearchBoxReadsValuesAsPeopleTypeThem(LeaseKind kind, String typed, String value) {
+    assertThat(Search.valueOf(kind, typed).map(Extent::toString).orElse(null)).isEqualTo(value);
   }
 }

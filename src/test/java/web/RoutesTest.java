@@ -17,6 +17,7 @@ import io.vertx.core.net.HostAndPort;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
@@ -31,10 +32,10 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import settings.Settings;
 import testkit.LoopGuard;
 import testkit.World;
 import tools.jackson.databind.JsonNode;
+import util.Urls;
 
 /** The routes over real HTTP, fed through the hooks that the runtime calls. */
 class RoutesTest {
@@ -53,8 +54,7 @@ class RoutesTest {
   }
 
   private WebVerticle deploy(int port) {
-    Settings settings = Settings.defaults().with("http.listen", "127.0.0.1:" + port);
-    WebVerticle web = new WebVerticle(settings, meters, bus, readiness, liveness);
+    WebVerticle web = LoneReplica.web(vertx, port, meters, bus, readiness, liveness);
     vertx.deployVerticle(web).await();
     return web;
   }
@@ -185,15 +185,50 @@ class RoutesTest {
 
     assertThat(site.text("/metrics")).hasLineCount((int) series).doesNotContain("w99");
     JsonNode overview = site.json("/api/overview");
-    assertThat(overview.at("/troubled").asInt()).isEqualTo(3001);
-    assertThat(overview.at("/troubles")).hasSize(40);
-    assertThat(overview.at("/troubles/0/name").asString()).isEqualTo("broken");
-    assertThat(overview.at("/troubles").findValuesAsString("workspace"))
-        .filteredOn("root:w0"::equals)
-        .hasSize(5);
+    assertThat(overview.at("/troubles/failing").asInt()).isOne();
+    assertThat(overview.at("/troubles/waiting").asInt()).isEqualTo(3000);
+    assertThat(overview.at("/troubles/rows")).hasSize(Troubles.PAGE);
+    assertThat(overview.at("/troubles/rows/0/name").asString()).isEqualTo("broken");
     assertThat(overview.at("/busiest")).hasSize(8);
     assertThat(overview.at("/busiest/0/workspace").asString()).isEqualTo("root:w99");
     assertThat(overview.at("/busiest/0/runs").asInt()).isEqualTo(31);
+  }
+
+  @Test
+  void everyTroubleIsOnExactlyOnePageOfThoseThatPassTheFilters() {
+    ControllerMeters controller = meters.controller("greeting", "Greeting", 4);
+    for (int i = 0; i < 500; i++) {
+      String why = i % 2 == 0 ? "Full: no room" : "a: b & c";
+      RunReport.Result result = i % 4 == 0 ? RunReport.Result.ERROR : RunReport.Result.SUCCESS;
+      controller.finished(this, Runs.of("w" + i % 5, "n" + i, result, why));
+    }
+
+    List<String> names = new ArrayList<>();
+    String after = "";
+    for (int left : List.of(250, 150, 50)) {
+      JsonNode page =
+          site.json("/api/overview?reason=Full&after=" + Urls.escape(after)).path("troubles");
+      assertThat(page.path("left").asInt()).isEqualTo(left);
+      names.addAll(page.path("rows").findValuesAsString("name"));
+      after = page.path("rows").findValuesAsString("cursor").get(Math.min(left, 100) - 1);
+    }
+    assertThat(names).hasSize(250).doesNotHaveDuplicates();
+    Map.of(
+            "state=failing",
+            125,
+            "workspace=root:w1",
+            100,
+            "kind=Other",
+            0,
+            "q=W1+ROOM",
+            50,
+            "q=%20%20",
+            500)
+        .forEach(
+            (filter, count) ->
+                assertThat(site.json("/api/overview?" + filter).at("/troubles/matching").asInt())
+                    .as(filter)
+                    .isEqualTo(count));
   }
 
   private final class DeskVerticle extends VerticleBase {
@@ -242,12 +277,19 @@ class RoutesTest {
         .startsWith("400 ")
         .contains("[Greeting]");
     assertThat(site.answer("/api/explain?kind=Greetings&workspace=a&name=b")).startsWith("404 ");
-    assertThat(site.answer("/api/pools")).startsWith("503 the allocator did not answer");
+    assertThat(site.answer("/api/pools")).startsWith("503 ").contains("allocator did not answer");
+    assertThat(site.answer("/api/search")).startsWith("400 ").contains("q is missing");
+    assertThat(site.answer("/api/search?q=" + "x".repeat(2000)))
+        .startsWith("400 ")
+        .contains("1024");
+    assertThat(site.answer("/api/overview?after=x")).startsWith("400 ").contains("cursor");
+    assertThat(site.answer("/missing.js")).startsWith("404 ");
   }
 
   @Test
   void onlyProbesAndMetricsAnswerToAnotherHostName() {
-    for (String path : List.of("/", "/api/overview", "/api/pools", "/api/maps", "/api/explain")) {
+    for (String path :
+        List.of("/", "/api/overview", "/api/search", "/api/pools", "/api/maps", "/api/explain")) {
       assertThat(statusAs("tenure.example", path)).as(path).isEqualTo(403);
     }
     for (String path : List.of("/healthz", "/readyz", "/metrics")) {

@@ -13,7 +13,6 @@ import io.vertx.core.eventbus.Message;
 import io.vertx.core.eventbus.MessageCodec;
 import io.vertx.core.eventbus.MessageConsumer;
 import java.time.Duration;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import metrics.AddressMeters;
 import metrics.BusMeters;
@@ -106,13 +105,13 @@ public final class Bus {
 
   public void publish(String topic, Object message) {
     String address = address(topic);
+    traffic.at(address).publishing();
     vertx.eventBus().publish(address, message, options());
-    traffic.at(address).published();
   }
 
   /** Consumes an address on the calling verticle's context, until that is undeployed. */
   public <M> MessageConsumer<M> consume(String topic, Handler<Message<M>> handler) {
-    AtomicLong handled = new AtomicLong();
+    AddressMeters meters = traffic.at(address(topic));
     MessageConsumer<M> consumer =
         vertx
             .eventBus()
@@ -120,11 +119,11 @@ public final class Bus {
                 address(topic),
                 message -> {
                   if (!message.isSend()) {
-                    handled.incrementAndGet();
+                    meters.delivered();
                   }
                   handler.handle(message);
                 });
-    traffic.at(address(topic)).consumedBy(consumer::isRegistered, handled);
+    traffic.consumedBy(address(topic), consumer::isRegistered);
     return consumer;
   }
 

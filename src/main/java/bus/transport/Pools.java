@@ -10,8 +10,12 @@ public final class Pools {
   /** The topic; the request is a {@link LeaseKind} and the answer a {@link Reply}. */
   public static final String REQUESTS = "leases.pools";
 
-  /** The pools of one kind, in the config's order. */
-  public record Reply(List<PoolReport> pools) {}
+  /**
+   * The pools of one kind, in the config's order.
+   *
+   * @param problem why the ledger is not loaded, in which case no pool is given; else empty
+   */
+  public record Reply(List<PoolReport> pools, String problem) {}
 
   private final Bus bus;
 
@@ -19,7 +23,7 @@ public final class Pools {
     this.bus = bus;
   }
 
-  public Uni<List<PoolReport>> of(LeaseKind kind) {
-    return bus.request(REQUESTS, kind, Reply.class).map(Reply::pools);
+  public Uni<Reply> of(LeaseKind kind) {
+    return bus.request(REQUESTS, kind, Reply.class);
   }
 }

@@ -2,6 +2,7 @@ package cli.sandbox;
 
 import static cli.sandbox.Shell.quote;
 
+import api.Condition;
 import api.GuestIdentityGrant;
 import api.OpenBaoServer;
 import cli.sandbox.Examples.Example;
@@ -10,6 +11,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.function.Consumer;
 import plane.Admin;
@@ -26,7 +28,7 @@ final class Tour {
   /**
    * One kind's part of the table.
    *
-   * @param done where its status says that it has arrived
+   * @param done where its status says that it has arrived; a condition stands under its type
    * @param shown where its status has what is worth showing
    */
   private record Stop(String kind, String done, String shown) {}
@@ -36,7 +38,7 @@ final class Tour {
           new Stop("SubnetLease", "/prefix", "/prefix"),
           new Stop("PortLease", "/port", "/port"),
           new Stop("Cluster", "/front/ready", "/front/address"),
-          new Stop("ChildApplication", "/conditions/3/status", "/conditions/3/reason"),
+          new Stop("ChildApplication", "/Ready/status", "/Ready/reason"),
           new Stop("OpenBaoServer", "/ready", "/address"),
           new Stop("GuestIdentityGrant", "/applied", "/audience"));
 
@@ -56,18 +58,22 @@ final class Tour {
   }
 
   void show(Path kubectl, Path kubeconfig, Path launcher, Address page) {
-    out.accept("Waiting for the examples to become ready");
+    out.accept("Waiting for the examples to become ready; watch them at http://" + page + "/");
     // Printed in one piece, so that no log line falls between its rows.
     StringJoiner table =
         new StringJoiner("\n", "\n", "").add(ROW.formatted("WORKSPACE", "KIND", "NAME", "RESULT"));
     for (Stop stop : STOPS) {
       for (Example example : examples.ofKind(stop.kind())) {
         admin.waitUntil(
-            example.name(), () -> isDone(stop, example) || Instant.now().isAfter(deadline));
+            example.name(),
+            () ->
+                isDone(stop, example)
+                    || failure(example).isPresent()
+                    || Instant.now().isAfter(deadline));
         String result =
             isDone(stop, example)
                 ? status(example).at(stop.shown()).asString()
-                : "not ready; see its status";
+                : failure(example).orElse("not ready; see its status");
         table.add(ROW.formatted(example.path(), stop.kind(), example.name(), result));
       }
     }
@@ -110,8 +116,19 @@ final class Tour {
             .contains(status.at(stop.done()).asString("").toLowerCase(Locale.ROOT));
   }
 
+  /** The reason of a Failed condition that holds, which no wait would change. */
+  private Optional<String> failure(Example example) {
+    return Optional.of(status(example).path("Failed"))
+        .filter(failed -> failed.path("status").asString("").equals(Condition.TRUE))
+        .map(failed -> failed.path("reason").asString(""));
+  }
+
   private JsonNode status(Example example) {
-    return examples.read(example).path("status");
+    JsonNode status = examples.read(example).path("status");
+    for (JsonNode condition : status.path("conditions")) {
+      status.asObject().set(condition.path("type").asString(""), condition);
+    }
+    return status;
   }
 
   private <T> T decode(Example example, Class<T> type) {

@@ -1,5 +1,6 @@
 package metrics.history;
 
+import java.time.Instant;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -11,6 +12,11 @@ import org.jspecify.annotations.Nullable;
  * @param since when the object last went into trouble or came out of it, as far as is remembered
  */
 public record PastRun(RunReport report, long endedAt, long since, @Nullable PastRun before) {
+  /** When it asked to run again; null for not without an event. */
+  public @Nullable Instant nextAt() {
+    return report.next() == null ? null : Instant.ofEpochMilli(endedAt).plus(report.next());
+  }
+
   /** This run and those before it, newest first. */
   public Stream<PastRun> andEarlier() {
     return Stream.iterate(this, Objects::nonNull, PastRun::before);

@@ -1,23 +1,24 @@
 package metrics.history;
 
-import java.util.ArrayDeque;
+import java.time.InstantSource;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 
 /** One controller's last five minutes. Its owner's lock guards it. */
 public final class Trend {
-  /** How long a slice lasts, in ticks of a second. */
-  public static final int SLICE_SECONDS = 5;
-
-  private static final int MINUTES = 5;
-  private static final int SLICES = MINUTES * 60 / SLICE_SECONDS;
-
   /** The deepest queue and the runs of one slice of time, with their times summed. */
-  public record Slice(int queued, int runs, double waitedSeconds, double ranSeconds) {}
+  public record Slice(int queued, int runs, int failures, double waitedSeconds, double ranSeconds) {
+    public Slice plus(Slice other) {
+      return new Slice(
+          queued + other.queued,
+          runs + other.runs,
+          failures + other.failures,
+          waitedSeconds + other.waitedSeconds,
+          ranSeconds + other.ranSeconds);
+    }
+  }
 
   /** The runs of one workspace, with their times summed. */
   public record Work(String workspace, long runs, double ranSeconds) {
@@ -26,62 +27,62 @@ public final class Trend {
     }
   }
 
-  private final Deque<Slice> slices = new ArrayDeque<>();
-  private final Deque<Map<String, Work>> minutes = new ArrayDeque<>();
-  private long ticks;
-  private int deepest;
-  private int runs;
-  private long waitedNanos;
-  private long ranNanos;
+  private static final class Sums {
+    int deepest;
+    int runs;
+    int failures;
+    long waitedNanos;
+    long ranNanos;
 
-  public Trend() {
-    minutes.add(new HashMap<>());
-  }
-
-  public void queued(int depth) {
-    deepest = Math.max(deepest, depth);
-  }
-
-  public void ran(RunReport report) {
-    runs++;
-    waitedNanos += report.waitedNanos();
-    ranNanos += report.ranNanos();
-    String workspace = report.place();
-    minutes.getLast().merge(workspace, new Work(workspace, 1, report.ranNanos() / 1e9), Work::plus);
-  }
-
-  public void tick(int depth) {
-    if (++ticks % SLICE_SECONDS == 0) {
-      push(slices, current(), SLICES - 1);
-      deepest = depth;
-      runs = 0;
-      waitedNanos = 0;
-      ranNanos = 0;
+    Slice slice() {
+      return new Slice(deepest, runs, failures, waitedNanos / 1e9, ranNanos / 1e9);
     }
-    if (ticks % 60 == 0) {
-      push(minutes, new HashMap<>(), MINUTES);
+  }
+
+  private final Window<Sums> slices;
+
+  /** By the minute, since each slice may name every workspace. */
+  private final Window<Map<String, Work>> minutes;
+
+  public Trend(InstantSource clock) {
+    slices = new Window<>(clock, Window.SLICE_SECONDS, Sums::new);
+    minutes = new Window<>(clock, 60, HashMap::new);
+  }
+
+  /** Call as the queue grows, and every second, so that one that stands still shows too. */
+  public void queued(int depth) {
+    Sums now = slices.current();
+    now.deepest = Math.max(now.deepest, depth);
+  }
+
+  public void ran(RunReport report, boolean failed) {
+    Sums now = slices.current();
+    now.runs++;
+    now.failures += failed ? 1 : 0;
+    now.waitedNanos += report.waitedNanos();
+    now.ranNanos += report.ranNanos();
+    if (report.result() != RunReport.Result.SKIPPED) {
+      String workspace = report.place();
+      minutes
+          .current()
+          .merge(workspace, new Work(workspace, 1, report.ranNanos() / 1e9), Work::plus);
     }
   }
 
   /** Oldest first; the last is still being filled. */
   public List<Slice> slices() {
-    return Stream.concat(slices.stream(), Stream.of(current())).toList();
+    return slices.slices().stream().map(Sums::slice).toList();
   }
 
   public List<Work> work() {
     List<Work> all = new ArrayList<>();
-    minutes.forEach(minute -> all.addAll(minute.values()));
+    minutes.slices().forEach(minute -> all.addAll(minute.values()));
     return all;
   }
 
-  private Slice current() {
-    return new Slice(deepest, runs, waitedNanos / 1e9, ranNanos / 1e9);
-  }
-
-  private static <T> void push(Deque<T> window, T newest, int size) {
-    window.addLast(newest);
-    if (window.size() > size) {
-      window.removeFirst();
-    }
+  /** Lets go of the workspaces of minutes that have passed. */
+  public void tick(int depth) {
+    queued(depth);
+    minutes.current();
   }
 }

@@ -2,11 +2,14 @@ package metrics.history;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.time.Duration;
+import java.util.List;
 import java.util.stream.IntStream;
 import kube.Key;
 import metrics.Runs;
 import metrics.history.RunReport.Result;
 import org.junit.jupiter.api.Test;
+import testkit.TestClock;
 
 class HistoryTest {
   private final History history = new History();
@@ -56,15 +59,36 @@ class HistoryTest {
 
   @Test
   void theTrendCoversFiveMinutes() {
-    Trend trend = new Trend();
+    TestClock clock = new TestClock();
+    Trend trend = new Trend(clock::now);
     trend.queued(9);
-    trend.ran(Runs.of("acme", "a", Result.SUCCESS, ""));
-    IntStream.range(0, 299).forEach(second -> trend.tick(2));
-    assertThat(trend.slices()).hasSize(60).startsWith(new Trend.Slice(9, 1, .002, .03));
-    assertThat(trend.work()).containsExactly(new Trend.Work("root:acme", 1, .03));
+    trend.ran(Runs.of("acme", "a", Result.ERROR, ""), true);
+    clock.advance(Duration.ofSeconds(299));
 
-    trend.tick(2);
-    assertThat(trend.slices()).hasSize(60).containsOnly(new Trend.Slice(2, 0, 0, 0));
+    assertThat(trend.slices()).hasSize(60).startsWith(new Trend.Slice(9, 1, 1, .002, .03));
+    assertThat(trend.work()).containsExactly(new Trend.Work("root:acme", 1, .03));
+    clock.advance(Duration.ofSeconds(1));
+    assertThat(trend.slices()).hasSize(60).containsOnly(new Trend.Slice(0, 0, 0, 0, 0));
     assertThat(trend.work()).isEmpty();
+
+    trend.queued(3);
+    clock.advance(Duration.ofSeconds(-5));
+    assertThat(trend.slices())
+        .as("after the clock was set back")
+        .containsOnly(new Trend.Slice(0, 0, 0, 0, 0));
+  }
+
+  @Test
+  void percentilesAreWithinATenthAndAddUp() {
+    Latencies odd = new Latencies();
+    Latencies even = new Latencies();
+    assertThat(odd.percentiles()).isEmpty();
+    IntStream.rangeClosed(1, 1000)
+        .forEach(millis -> (millis % 2 == 0 ? even : odd).add(millis * 1_000_000L));
+
+    assertThat(odd.plus(even).percentiles())
+        .zipSatisfy(
+            List.of(.5, .9, .99),
+            (got, exact) -> assertThat(got).isBetween(exact * .9, exact * 1.1));
   }
 }

@@ -27,10 +27,12 @@ import metrics.ControllerMeters;
 import metrics.Meters;
 import metrics.history.Health;
 import metrics.history.RunReport;
+import metrics.history.Trend;
 import org.slf4j.LoggerFactory;
 import settings.Settings;
 import util.PrivateFiles;
 import web.Checks;
+import web.LoneReplica;
 import web.Site;
 import web.WebVerticle;
 
@@ -72,7 +74,10 @@ public final class MetricsBench {
             ".",
             "-C",
             "target/bench-classes",
-            "bench");
+            "bench",
+            "-C",
+            "target/test-classes",
+            "web/LoneReplica.class");
     String classpath =
         jar + File.pathSeparator + Files.readString(Path.of("target/classpath")).strip();
     Report.table(
@@ -121,7 +126,7 @@ public final class MetricsBench {
       // With or without metrics, the operator has a log, a config and an HTTP client.
       ((ch.qos.logback.classic.Logger) LoggerFactory.getLogger("ROOT"))
           .setLevel(ch.qos.logback.classic.Level.WARN);
-      Settings settings = Settings.defaults().with("http.listen", "127.0.0.1:0");
+      Settings.defaults();
       VertxOptions bare = new VertxOptions().setEventLoopPoolSize(1);
       bare.getFileSystemOptions().setClassPathResolvingEnabled(false);
       Vertx vertx = parts > 0 ? Standalone.vertx() : Vertx.vertx(bare);
@@ -137,7 +142,7 @@ public final class MetricsBench {
       }
       if (parts > 2) {
         vertx
-            .deployVerticle(new WebVerticle(settings, meters, bus, new Checks(), new Checks()))
+            .deployVerticle(LoneReplica.web(vertx, 0, meters, bus, new Checks(), new Checks()))
             .await();
       }
       bus.consume("changes", change -> {});
@@ -200,7 +205,10 @@ public final class MetricsBench {
         cost.add((threadCpu() - began) / 1e3 / MANY_LEASES);
       }
     }
-    check(controller.load().runs() == (Report.runs() + 1L) * MANY_LEASES, "runs were not counted");
+    check(
+        controller.load().trend().stream().mapToLong(Trend.Slice::runs).sum()
+            == (Report.runs() + 1L) * MANY_LEASES,
+        "runs were not counted");
     Report.table("The hooks, warm, with a full history", "Figure", "Value");
     Report.row("CPU microseconds per run", cost);
   }
@@ -210,19 +218,14 @@ public final class MetricsBench {
     Bus bus = new Bus(vertx, "tenure", Duration.ofMinutes(1));
     bus.open();
     bus.reportTo(meters);
-    Pools.Reply subnets = new Pools.Reply(List.of(pool()));
+    Pools.Reply subnets = new Pools.Reply(List.of(pool()), "");
     bus.<LeaseKind>consume(
         Pools.REQUESTS,
         asked ->
             bus.reply(
-                asked, asked.body() == LeaseKind.SUBNET ? subnets : new Pools.Reply(List.of())));
-    WebVerticle web =
-        new WebVerticle(
-            Settings.defaults().with("http.listen", "127.0.0.1:0"),
-            meters,
-            bus,
-            new Checks(),
-            new Checks());
+                asked,
+                asked.body() == LeaseKind.SUBNET ? subnets : new Pools.Reply(List.of(), "")));
+    WebVerticle web = LoneReplica.web(vertx, 0, meters, bus, new Checks(), new Checks());
     AtomicLong longest = new AtomicLong();
     AtomicLong busiest = new AtomicLong();
     Deployable watched =

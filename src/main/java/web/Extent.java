@@ -1,0 +1,72 @@
+package web;
+
+import alloc.LeaseKind;
+import alloc.values.Block;
+import alloc.values.Family;
+import java.math.BigInteger;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** A run of addresses or ports, from its first to its last. */
+record Extent(Family family, BigInteger first, BigInteger last) {
+  static Extent of(Block block) {
+    return new Extent(block.family(), block.first(), block.last());
+  }
+
+  /** Reads a block, one address or port, or two with a dash between. */
+  static Optional<Extent> read(LeaseKind kind, String text) {
+    List<Optional<Block>> ends =
+        Stream.of(text.split("-", 2)).map(end -> block(kind, end.strip())).toList();
+    return ends.get(0)
+        .flatMap(
+            from ->
+                ends.get(ends.size() - 1)
+                    .filter(
+                        to ->
+                            to.family() == from.family() && from.first().compareTo(to.last()) <= 0)
+                    .map(to -> new Extent(from.family(), from.first(), to.last())));
+  }
+
+  private static Optional<Block> block(LeaseKind kind, String text) {
+    return Block.read(kind, text)
+        .or(() -> Block.read(kind, text + (text.contains(":") ? "/128" : "/32")));
+  }
+
+  BigInteger size() {
+    return last.subtract(first).add(BigInteger.ONE);
+  }
+
+  boolean overlaps(Extent other) {
+    return family == other.family
+        && first.compareTo(other.last) <= 0
+        && other.first.compareTo(last) <= 0;
+  }
+
+  boolean contains(Extent other) {
+    return family == other.family
+        && first.compareTo(other.first) <= 0
+        && other.last.compareTo(last) <= 0;
+  }
+
+  /** The part that lies in another, which it must overlap. */
+  Extent within(Extent other) {
+    return new Extent(family, first.max(other.first), last.min(other.last));
+  }
+
+  /** As {@link #read} takes it: a block where the addresses make one, else first and last. */
+  @Override
+  public String toString() {
+    int bits = size().getLowestSetBit();
+    if (family == Family.PORT) {
+      return first.equals(last) ? first.toString() : first + "-" + last;
+    } else if (size().bitCount() == 1 && (first.signum() == 0 || first.getLowestSetBit() >= bits)) {
+      return new Block(family, first, family.bits() - bits).toString();
+    }
+    return address(first) + "-" + address(last);
+  }
+
+  private String address(BigInteger number) {
+    return new Block(family, number, family.bits()).toString().replaceFirst("/\\d+$", "");
+  }
+}
