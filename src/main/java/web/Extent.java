@@ -6,6 +6,7 @@ import alloc.values.Family;
 import java.math.BigInteger;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** A run of addresses or ports, from its first to its last. */
@@ -29,8 +30,18 @@ record Extent(Family family, BigInteger first, BigInteger last) {
   }
 
   private static Optional<Block> block(LeaseKind kind, String text) {
-    return Block.read(kind, text)
-        .or(() -> Block.read(kind, text + (text.contains(":") ? "/128" : "/32")));
+    return Block.parse(text).filter(block -> block.kind() == kind);
+  }
+
+  /** Like {@link #read}, and it takes the first numbers of an IPv4 address for their block. */
+  static Optional<Extent> typed(LeaseKind kind, String text) {
+    if (!text.matches("\\d{1,3}(\\.\\d{1,3}){1,2}\\.?")) {
+      return read(kind, text);
+    }
+    List<String> numbers = Pattern.compile("\\.").splitAsStream(text).toList();
+    return read(
+        kind,
+        String.join(".", numbers) + ".0".repeat(4 - numbers.size()) + "/" + 8 * numbers.size());
   }
 
   BigInteger size() {
@@ -47,6 +58,12 @@ record Extent(Family family, BigInteger first, BigInteger last) {
     return family == other.family
         && first.compareTo(other.first) <= 0
         && other.last.compareTo(last) <= 0;
+  }
+
+  /** The smallest block that has all of it. */
+  Block enclosing() {
+    return new Block(family, first, family.bits())
+        .widenedTo(family.bits() - first.xor(last).bitLength());
   }
 
   /** The part that lies in another, which it must overlap. */

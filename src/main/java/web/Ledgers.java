@@ -1,8 +1,10 @@
 package web;
 
 import alloc.LeaseKind;
+import alloc.pages.Holding;
 import alloc.policy.PoolReport;
 import bus.transport.Bus;
+import bus.transport.Holdings;
 import bus.transport.Pools;
 import io.vertx.core.CompositeFuture;
 import io.vertx.core.Future;
@@ -15,6 +17,7 @@ import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import kube.client.Failures;
 import replicas.Member;
 import util.Contexts;
 
@@ -27,8 +30,13 @@ final class Ledgers {
    * The pools of one kind.
    *
    * @param problem why they are not loaded; empty if they are
+   * @param past the ended holdings of the value in question, if they were asked for
    */
-  record Ledger(LeaseKind kind, String problem, List<PoolReport> pools) {
+  record Ledger(LeaseKind kind, String problem, List<PoolReport> pools, List<Holding> past) {
+    Ledger(LeaseKind kind, String problem, List<PoolReport> pools) {
+      this(kind, problem, pools, List.of());
+    }
+
     boolean isLoaded() {
       return !pools.isEmpty();
     }
@@ -69,8 +77,29 @@ final class Ledgers {
     this.bus = bus;
   }
 
-  Future<List<Ledger>> of(List<LeaseKind> kinds) {
-    return Future.all(kinds.stream().map(this::of).toList()).map(CompositeFuture::list);
+  /** What a question needs of the ledgers. It does not fail: each says its own problem. */
+  Future<List<Ledger>> of(Question question) {
+    return Future.all(
+            question.ledgers().stream()
+                .map(kind -> of(kind).compose(ledger -> withPast(ledger, question)))
+                .toList())
+        .map(CompositeFuture::list);
+  }
+
+  private Future<Ledger> withPast(Ledger ledger, Question question) {
+    if (question.route() != Question.Route.PAST || !ledger.isLoaded()) {
+      return Future.succeededFuture(ledger);
+    }
+    Extent value = Extent.typed(ledger.kind(), question.get("q")).orElseThrow();
+    return Contexts.future(new Holdings(bus).of(value.enclosing()))
+        .timeout(ALLOCATOR_SECONDS, TimeUnit.SECONDS)
+        .map(
+            all ->
+                all.stream()
+                    .filter(each -> each.until() != null && Extent.of(each.value()).overlaps(value))
+                    .toList())
+        .map(past -> new Ledger(ledger.kind(), "", ledger.pools(), past))
+        .otherwise(failure -> new Ledger(ledger.kind(), Failures.advice(failure), List.of()));
   }
 
   private Future<Ledger> of(LeaseKind kind) {

@@ -30,6 +30,7 @@ import replicas.ReplicaGroup;
 import util.Contexts;
 import util.Json;
 import web.Ledgers.Ledger;
+import web.Question.Route;
 
 /**
  * The routes that name tenants: the page's files, and the JSON that it and the commands read. Each
@@ -99,16 +100,18 @@ public final class LiveRoutes {
 
   private Future<HttpAnswer> route(String path, MultiMap query) {
     return switch (path) {
-      case "/api/overview" -> fromAll(Question.of("overview", query), Overview.class, memory::join);
+      case "/api/overview" -> fromAll(Route.OVERVIEW, query, Overview.class, memory::join);
       case "/api/explain" ->
-          fromAll(Question.of("explain", query), Explanation.Found.class, Explanation::join);
+          fromAll(Route.EXPLAIN, query, Explanation.Found.class, Explanation::join);
       case "/api/search" ->
-          fromAll(Question.of("search", query), Search.class, (asked, all) -> Search.join(all));
+          fromAll(Route.SEARCH, query, Search.class, (asked, all) -> Search.join(all));
       case "/api/maps" ->
-          fromAll(Question.of("maps", query), PoolMaps.class, (asked, all) -> PoolMaps.join(all));
+          fromAll(Route.MAPS, query, PoolMaps.class, (asked, all) -> PoolMaps.join(all));
+      case "/api/past" ->
+          fromAll(Route.PAST, query, PastHolders.class, (asked, all) -> PastHolders.join(all));
       case "/api/pools" ->
           worker.answer(
-              () -> ledgers.of(List.of(LeaseKind.values())),
+              () -> ledgers.of(Question.of(Route.POOLS, query)),
               all -> HttpAnswer.json(PoolUse.of(all)));
       default -> worker.answer(() -> file(path.equals("/") ? "/index.html" : path));
     };
@@ -119,19 +122,24 @@ public final class LiveRoutes {
     SortedMap<String, String> notReady = readiness.failing();
     Remembered remembered = new Remembered(meters, notReady.isEmpty());
     return switch (question.route()) {
-      case "overview" -> Overview.of(question, self, notReady, meters, remembered);
-      case "explain" -> Explanation.find(question, self, remembered);
-      case "search" -> Search.of(question, remembered, read);
-      case "maps" -> PoolMaps.of(question, read);
-      default -> throw new IllegalArgumentException("no route " + question.route());
+      case OVERVIEW -> Overview.of(question, self, notReady, meters, remembered);
+      case EXPLAIN -> Explanation.find(question, self, remembered);
+      case SEARCH -> Search.of(question, remembered, read);
+      case MAPS -> PoolMaps.of(question, read);
+      case PAST -> PastHolders.of(read);
+      case POOLS -> throw new IllegalArgumentException("all holders are too many for one Lease");
     };
   }
 
   private <T> Future<HttpAnswer> fromAll(
-      Question question, Class<T> type, BiFunction<Question, List<Heard<T>>, Object> join) {
+      Route route,
+      MultiMap query,
+      Class<T> type,
+      BiFunction<Question, List<Heard<T>>, Object> join) {
+    Question question = Question.of(route, query);
     Member self = replicas.self();
     return worker.answer(
-        () -> ledgers.of(question.ledgers()).compose(read -> askOthers(question, read)),
+        () -> ledgers.of(question).compose(read -> askOthers(question, read)),
         gathered -> {
           List<Heard<T>> all = new ArrayList<>();
           all.add(new Heard<>(self, type.cast(own(question, self, gathered.ledgers())), ""));
@@ -157,7 +165,7 @@ public final class LiveRoutes {
             .map(Ledger::kind)
             .filter(kind -> others.stream().anyMatch(other -> Ledger.isServedBy(other, kind)))
             .toList();
-    if (others.isEmpty() || (question.route().equals("maps") && lacking.isEmpty())) {
+    if (others.isEmpty() || (!question.route().needsEveryReplica() && lacking.isEmpty())) {
       return Future.succeededFuture(
           new Gathered(read, List.of(), new ReplicaGroup.Answers(Map.of(), "")));
     }
@@ -169,8 +177,7 @@ public final class LiveRoutes {
   private Future<Buffer> answerReplica(String text) {
     Question question = Json.MAPPER.readValue(text, Question.class);
     Member self = replicas.self();
-    return worker.answer(
-        () -> ledgers.of(question.ledgers()), read -> pack(own(question, self, read)));
+    return worker.answer(() -> ledgers.of(question), read -> pack(own(question, self, read)));
   }
 
   private static Buffer pack(Object answer) {

@@ -8,17 +8,33 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * What a route is asked, in the form in which it also goes to the other replicas.
  *
  * @param ledgers the kinds of lease whose pools are to be looked into
  */
-record Question(String route, SortedMap<String, String> parameters, List<LeaseKind> ledgers) {
+record Question(Route route, SortedMap<String, String> parameters, List<LeaseKind> ledgers) {
   private static final int MAX_PARAMETERS = 64;
   private static final int LONGEST_PARAMETER = 1024;
 
-  static Question of(String route, MultiMap query) {
+  /** The routes below {@code /api}. */
+  enum Route {
+    OVERVIEW,
+    EXPLAIN,
+    SEARCH,
+    MAPS,
+    PAST,
+    POOLS;
+
+    /** Whether the answer depends on each replica's runs, and not only on the ledgers. */
+    boolean needsEveryReplica() {
+      return this == OVERVIEW || this == EXPLAIN || this == SEARCH;
+    }
+  }
+
+  static Question of(Route route, MultiMap query) {
     SortedMap<String, String> parameters = new TreeMap<>();
     query.forEach((name, value) -> parameters.put(name, value.strip()));
     if (parameters.size() > MAX_PARAMETERS
@@ -28,8 +44,20 @@ record Question(String route, SortedMap<String, String> parameters, List<LeaseKi
           "a request takes up to %d parameters of %d characters"
               .formatted(MAX_PARAMETERS, LONGEST_PARAMETER));
     }
-    boolean pools = route.equals("maps") || route.equals("search");
-    return new Question(route, parameters, pools ? List.of(LeaseKind.values()) : List.of());
+    Stream<LeaseKind> kinds = Stream.of(LeaseKind.values());
+    Stream<LeaseKind> ledgers =
+        switch (route) {
+          case OVERVIEW, EXPLAIN -> Stream.empty();
+          case SEARCH, MAPS, POOLS -> kinds;
+          case PAST ->
+              kinds.filter(
+                  kind -> Extent.typed(kind, parameters.getOrDefault("q", "")).isPresent());
+        };
+    Question question = new Question(route, parameters, ledgers.toList());
+    if (route == Route.PAST && question.ledgers.isEmpty()) {
+      throw new IllegalArgumentException("q is no address, block, range or port");
+    }
+    return question;
   }
 
   /** Empty if the parameter is absent. */

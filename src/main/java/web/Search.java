@@ -8,10 +8,8 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Predicate;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import web.Ledgers.Ledger;
 import web.PoolUse.Holder;
@@ -30,9 +28,6 @@ record Search(
     List<ObjectRow> objects,
     List<String> silent) {
   static final int SHOWN = 50;
-
-  /** The first numbers of an IPv4 address, as they stand while it is being typed. */
-  private static final Pattern PARTIAL = Pattern.compile("\\d{1,3}(\\.\\d{1,3}){1,2}");
 
   /**
    * What matches in one kind's pools.
@@ -91,19 +86,8 @@ record Search(
         Heard.silent(all));
   }
 
-  /** The addresses or ports of a kind that a text stands for. */
-  static Optional<Extent> valueOf(LeaseKind kind, String text) {
-    String begun = text.replaceFirst("\\.$", "");
-    int numbers =
-        PARTIAL.matcher(begun).matches()
-            ? 1 + (int) begun.chars().filter(c -> c == '.').count()
-            : 0;
-    return Extent.read(
-        kind, numbers == 0 ? text : begun + ".0".repeat(4 - numbers) + "/" + 8 * numbers);
-  }
-
   private static InLedger in(Ledger ledger, Question question) {
-    Extent value = valueOf(ledger.kind(), question.get("q")).orElse(null);
+    Extent value = Extent.typed(ledger.kind(), question.get("q")).orElse(null);
     Predicate<List<String>> words = question.words();
     List<Found> found = new ArrayList<>();
     int matching = 0;

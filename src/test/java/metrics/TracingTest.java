@@ -91,6 +91,7 @@ class TracingTest {
             String trace =
                 exported.all().stream()
                     .filter(span -> name.equals(tag(span, "tenure.name")))
+                    .filter(span -> world.path("acme").equals(tag(span, "tenure.path")))
                     .filter(span -> "watch of SubnetLease".equals(tag(span, "tenure.cause")))
                     .map(SpanData::getTraceId)
                     .findFirst()

@@ -38,7 +38,7 @@ class DeploymentTest {
     List<ObjectNode> built = Admin.manifests(kubectl(world, "kustomize", FOLDER.toString()));
     assertThat(built.stream().map(DeploymentTest::id))
         .containsAll(
-            Stream.of("crds", "rbac", "deployment/deployment.yaml")
+            Stream.of("crds", "rbac", "deployment/deployment.yaml", "deployment/service.yaml")
                 .flatMap(part -> Admin.manifests(FOLDER.resolve(part)).stream())
                 .map(DeploymentTest::id)
                 .toList());
@@ -47,6 +47,25 @@ class DeploymentTest {
         kubectl(world, "apply", "-k", FOLDER.toString(), "--dry-run=server", "--validate=strict");
 
     assertThat(applied).contains("deployment.apps/tenure created", "poddisruptionbudget");
+  }
+
+  @Test
+  void theServiceAndThePodMonitorFindThePodsPort() {
+    JsonNode pod =
+        Admin.manifests(FOLDER.resolve("deployment/deployment.yaml")).get(0).at("/spec/template");
+    JsonNode service =
+        Admin.manifests(FOLDER.resolve("deployment/service.yaml")).get(0).path("spec");
+    JsonNode monitor = Admin.manifests(FOLDER.resolve("monitoring")).get(0).path("spec");
+    JsonNode labels = pod.at("/metadata/labels");
+
+    assertThat(List.of(service.path("selector"), monitor.at("/selector/matchLabels")))
+        .containsOnly(labels);
+    assertThat(
+            List.of(service.at("/ports/0/targetPort"), monitor.at("/podMetricsEndpoints/0/port")))
+        .containsOnly(pod.at("/spec/containers/0/ports/0/name"));
+    assertThat(labels.path(monitor.path("jobLabel").asString()).asString())
+        .as("the job that the alerts expect")
+        .isEqualTo("tenure");
   }
 
   @Test

@@ -161,6 +161,17 @@ class LivePageTest {
     browser.prefer("light");
     browser.click("#found a.name");
     browser.await("#explain", "SubnetLease db", "settled");
+
+    world.delete("acme", PortLease.class, "shop");
+    world.create("acme", PortLease.class, "heir", "spec: {port: 41026}");
+    eventually(
+        () ->
+            assertThat(world.get("acme", PortLease.class, "heir").status().port())
+                .isEqualTo(41026));
+    browser.open(url + "?q=41020-41030");
+    browser.await("#found", "heir");
+    browser.await("#past", "Past holders", "41026", "shop", world.path("acme"));
+    assertThat(browser.text("#past")).doesNotContain("heir");
   }
 
   @Test

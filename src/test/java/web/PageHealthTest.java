@@ -228,6 +228,7 @@ class PageHealthTest {
     for (Site site : List.of(pod, Site.of(third))) {
       browser.open(site.url() + "/?q=20080");
       browser.await("#found", "20080", "web", world.path("a"));
+      browser.await("#past", "Nobody else has held it");
       browser.open(site.url());
       browser.await("#troubles", "7 in all", "lost");
       browser.await("#pools", "6 of 256 held", "6 waiting", "1 of 10,000 held");

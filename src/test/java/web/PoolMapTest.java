@@ -114,6 +114,6 @@ class PoolMapTest {
     "PORT, 70000, "
   })
   void theSearchBoxReadsValuesAsPeopleTypeThem(LeaseKind kind, String typed, String value) {
-    assertThat(Search.valueOf(kind, typed).map(Extent::toString).orElse(null)).isEqualTo(value);
+    assertThat(Extent.typed(kind, typed).map(Extent::toString).orElse(null)).isEqualTo(value);
   }
 }

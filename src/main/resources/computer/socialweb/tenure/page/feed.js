@@ -2,9 +2,8 @@
 import { byId } from './dom.js';
 import { view } from './view.js';
 
-const REFRESH_MILLIS = 2000;
 const PATIENCE_MILLIS = 20_000;
-const STALE_SECONDS = 7;
+const LATE_SECONDS = 5;
 
 async function get(route, query, signal) {
   const response = await fetch(`api/${route}?${query}`, { signal, redirect: 'manual' })
@@ -22,7 +21,7 @@ async function get(route, query, signal) {
  * `ask` turns the view into the route's parameters, or into nothing while the part is not shown.
  * `draw` gets the answer, or else why there is none. What was drawn is dimmed once it is not fresh.
  */
-export function feed(route, elements, ask, draw) {
+export function feed(route, elements, ask, draw, everySeconds = 2) {
   const state = { answer: undefined, problem: '', at: undefined };
   let asked;
   let answered;
@@ -49,7 +48,7 @@ export function feed(route, elements, ask, draw) {
       Object.assign(state, result);
       answered = asked;
     }
-    timer = setTimeout(repeat, REFRESH_MILLIS);
+    timer = setTimeout(repeat, 1000 * (state.problem ? 2 : everySeconds));
     redraw();
   }
 
@@ -65,16 +64,18 @@ export function feed(route, elements, ask, draw) {
   }
 
   const age = () => (state.at === undefined ? undefined : (performance.now() - state.at) / 1000);
-  const isStale = () => byId('paused').checked || state.problem !== '' || age() > STALE_SECONDS;
+  const isStale = () => byId('paused').checked || state.problem !== '' || age() > everySeconds + LATE_SECONDS;
   const dim = () => elements.forEach((id) =>
     byId(id).classList.toggle('stale', state.answer !== undefined && isStale()));
 
-  addEventListener('popstate', () => {
+  function follow() {
     if (queryNow() !== asked) refresh();
     redraw();
-  });
+  }
+
+  addEventListener('popstate', follow);
   byId('paused').addEventListener('change', dim);
   setInterval(dim, 1000);
   queueMicrotask(() => { refresh(); redraw(); });
-  return { state, age, isStale };
+  return { state, age, isStale, follow };
 }

@@ -9,6 +9,9 @@ const box = byId('q');
 let typing;
 let shown;
 
+/** The search whose text has proved to be an address or a port, and the kind of that. */
+let value;
+
 function draw(answer, problem) {
   const q = view().q?.trim();
   byId('results').hidden = !q;
@@ -17,6 +20,21 @@ function draw(answer, problem) {
   if (!q) show(byId('found'), note('Searching'));
   else if (answer) show(byId('found'), results(answer));
   else if (problem) show(byId('found'), warning(problem));
+  const kind = answer?.ledgers.find((ledger) => ledger.value)?.kind;
+  value = kind && { q, kind };
+  past.follow();
+}
+
+function drawPast(answer, problem) {
+  const why = problem || answer?.problem;
+  show(byId('past'),
+    why ? warning(`Its past holders are not known: ${why}`) : '',
+    answer?.matching === 0 && !why && note('Nobody else has held it, as far back as the history goes.'),
+    answer?.matching > 0 && part('Past holders', answer.holders.length, answer.matching,
+      table('holders', ['Value', 'State', 'Holder', 'Pool', '#From', '#Until'], answer.holders.map((holder) => [
+        holder.value + holder.until, html('b', {}, holder.value), tag('RELEASED'), holderFields(value.kind, holder),
+        holder.pool, date(holder.since), date(holder.until),
+      ]))));
 }
 
 const part = (title, shownHere, all, content) => html('div', { 'data-key': title },
@@ -71,4 +89,6 @@ addEventListener('keydown', (event) => {
 addEventListener('popstate', followAddress);
 followAddress();
 
+// Each answer reads the whole history, so it is asked for seldom, and only of a value.
+const past = feed('past', ['past'], ({ q }) => (value && value.q === q?.trim() ? { q } : undefined), drawPast, 30);
 feed('search', ['found'], ({ q }) => (q?.trim() ? { q } : undefined), draw);
