@@ -199,6 +199,11 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>io.vertx</groupId>
+      <artifactId>vertx-junit5</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.junit.jupiter</groupId>
       <artifactId>junit-jupiter</artifactId>
       <version>5.14.0</version>
@@ -242,7 +247,7 @@
         <directory>src/test/resources</directory>
       </testResource>
       <testResource>
-        <directory>k8s/kubernetes</directory>
+        <directory>k8s</directory>
         <targetPath>testkit/k8s</targetPath>
       </testResource>
     </testResources>

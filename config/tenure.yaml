@@ -2,8 +2,9 @@
 # Paths are verified workspace paths; root:acme:* means everything below root:acme.
 
 provider: kubernetes # or kcp
-homeNamespace: tenure-system # the ledger and the replicas' Leases; no tenant object is served there
+homeNamespace: tenure-system # the ledger and the replicas' Leases; served only if workspaces names it
 workspaces: # the paths to serve, such as ["root:*"]; unset means all
+namespaceSelector: # on Kubernetes, labels that a namespace must also have, such as "team in (a,b)"
 stateDir: # for host-bound controllers; unset means ~/.local/state/tenure
 
 # subnetlease and childapplication are shared among replicas; the others are host-bound.

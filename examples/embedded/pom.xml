@@ -33,12 +33,18 @@
       <version>1.6.8</version>
     </dependency>
 
-    <!-- The test kit, and the three libraries that it needs. -->
+    <!-- The test kit, and the libraries that it needs. -->
     <dependency>
       <groupId>computer.socialweb</groupId>
       <artifactId>tenure</artifactId>
       <version>${tenure.version}</version>
       <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.vertx</groupId>
+      <artifactId>vertx-junit5</artifactId>
+      <version>5.2.3</version>
       <scope>test</scope>
     </dependency>
     <dependency>

@@ -24,6 +24,7 @@ public sealed interface Caller {
       String group, String kind, String name, String workspace, Map<String, String> labels)
       implements Caller {
 
+    /** Copies the labels. */
     public Reconcile {
       labels = Map.copyOf(labels);
     }

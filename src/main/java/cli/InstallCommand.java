@@ -1,6 +1,5 @@
 package cli;
 
-import cli.install.Installer;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -13,6 +12,7 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 import plane.Admin;
+import plane.install.Installer;
 import settings.Settings;
 import tools.jackson.dataformat.yaml.YAMLMapper;
 

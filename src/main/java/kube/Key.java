@@ -15,6 +15,10 @@ public record Key(String workspace, String namespace, String name) {
     return new Key("", "", name);
   }
 
+  /**
+   * An object in the workspace with this {@link Workspace#id}. On Kubernetes that of a
+   * cluster-scoped object is {@code "."}.
+   */
   public static Key of(String workspace, String name) {
     return new Key(workspace, "", name);
   }

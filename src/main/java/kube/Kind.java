@@ -50,6 +50,7 @@ public record Kind<T extends HasMetadata>(
         Namespaced.class.isAssignableFrom(type));
   }
 
+  /** As an object states it, such as {@code apps/v1}. */
   public String apiVersion() {
     return group.isEmpty() ? version : group + "/" + version;
   }

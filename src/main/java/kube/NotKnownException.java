@@ -7,6 +7,7 @@ package kube;
 public final class NotKnownException extends RuntimeException {
   private static final long serialVersionUID = 1;
 
+  /** Says what cannot be read. */
   public NotKnownException(String what) {
     super(what, null, false, false);
   }

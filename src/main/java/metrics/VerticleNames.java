@@ -7,7 +7,7 @@ import io.vertx.core.Vertx;
 import util.VertxInternals;
 
 /** Names the verticle that a context belongs to, for the picture of the event bus. */
-final class VerticleNames {
+public final class VerticleNames {
   private static final Object CONTROLLER = new Object();
 
   private VerticleNames() {}
@@ -15,6 +15,11 @@ final class VerticleNames {
   /** All controllers are of one class, so each leaves its name on its context. */
   static void nameAsController(Context context, String name) {
     context.put(CONTROLLER, name);
+  }
+
+  /** Names a context for a verticle that is deployed inside another class. */
+  public static void name(Context context, Class<?> verticle) {
+    context.put(CONTROLLER, "java:" + verticle.getName());
   }
 
   /** Identifies the caller. There are as many answers as controllers and verticle classes. */

@@ -67,6 +67,18 @@ public final class ControlPlane implements AutoCloseable {
     progress.accept("Starting etcd, kube-apiserver and kube-controller-manager");
     startEtcd();
     startApiServer();
+    startControllerManager();
+    return this;
+  }
+
+  /**
+   * Starts the controller manager, or starts it again. Its garbage collector otherwise takes up to
+   * half a minute to learn of a new kind.
+   */
+  public synchronized void startControllerManager() {
+    if (controllerManager != null) {
+      controllerManager.kill();
+    }
     controllerManager =
         run(
             "kube-controller-manager",
@@ -77,7 +89,6 @@ public final class ControlPlane implements AutoCloseable {
             "--kube-api-qps=500",
             "--kube-api-burst=500",
             "--controllers=garbage-collector-controller,namespace-controller,clusterrole-aggregation-controller");
-    return this;
   }
 
   /** Starts etcd, or stops it and starts it again on its data. */

@@ -8,7 +8,10 @@ final class LeaseDeadline {
     return System.nanoTime() - until < 0 || holdsAfterAll();
   }
 
-  /** Whoever was refused has dropped work, so every gap must be reported before it is closed. */
+  /**
+   * Moves the deadline on, and first calls {@code onGap} if the old one has passed. Work that was
+   * refused in a gap has been dropped, and nothing would take it up again if the gap went untold.
+   */
   synchronized void extend(long deadline, Runnable onGap) {
     if (!holdsAfterAll()) {
       onGap.run();

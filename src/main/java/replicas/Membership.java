@@ -97,7 +97,7 @@ public final class Membership {
     timing = settings.replicas();
     leases = new ReplicaLeases(kube, timing);
     hostRole = new HostRole(settings.stateDirectory(), worker, leases);
-    scope = Scopes.name(settings.workspaces());
+    scope = Scopes.name(settings);
     peers = new Peers(timing.leaseDuration(), scope);
   }
 
@@ -273,7 +273,8 @@ public final class Membership {
                   + unreadable
                   + " is damaged or from a newer Tenure; waiting for it to go");
     }
-    // A seat proves only those dead who had it before: later, it could only be a cloned machine.
+    // A Lease that names the lock which this process now holds was its dead predecessor's, so it
+    // need not run out. That is so only once: a later one is a live clone's, and must stay.
     Optional<String> seat = hostRole.seat(machine).filter(any -> !seatCleared);
     return Future.join(peers.dead(now, seat).stream().map(this::evict).toList())
         .onSuccess(evicted -> seatCleared |= seat.isPresent())
@@ -302,6 +303,13 @@ public final class Membership {
       BitSet wanted = wanted(controller);
       BitSet next = new BitSet();
       Set<String> ahead = host ? Set.of() : peers.scopesAhead(controller);
+      if (ahead.stream().anyMatch(other -> Scopes.takesTooMuch(other, scope))) {
+        kube.problems()
+            .report(
+                "controller "
+                    + controller
+                    + " yields to a replica with another namespaceSelector; if that is another application, give each its own homeNamespace");
+      }
       // A change in what is yielded drops all, and is written into the Lease before any gain.
       boolean steady = ahead.equals(entry.getValue().yields());
       if (steady && leaseDeadline.holds() && (!host || hostRole.entitled())) {

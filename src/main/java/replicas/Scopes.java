@@ -9,6 +9,8 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import settings.PathPattern;
+import settings.Settings;
+import util.Digests;
 
 /**
  * A replica's {@code workspaces} setting as text. Replicas share buckets only with those of the
@@ -20,9 +22,27 @@ final class Scopes {
 
   private static final String NONE = "none";
 
+  /** What comes before the digest of a {@code namespaceSelector}, which ends a name. */
+  private static final String SELECTOR = " ?";
+
   private Scopes() {}
 
-  static String name(@Nullable List<PathPattern> patterns) {
+  static String name(Settings settings) {
+    String selector = settings.namespaceSelector();
+    return name(settings.workspaces())
+        + (selector == null ? "" : SELECTOR + Digests.shortSha256(selector));
+  }
+
+  /**
+   * Whether a scope that sorts first takes namespaces that it may not serve, and ours would. It is
+   * given all that its paths match, since only its own replicas know what its selector chooses.
+   */
+  static boolean takesTooMuch(String ahead, String ours) {
+    int selector = ahead.indexOf(SELECTOR);
+    return selector >= 0 && !ours.endsWith(ahead.substring(selector));
+  }
+
+  private static String name(@Nullable List<PathPattern> patterns) {
     if (patterns == null || patterns.isEmpty()) {
       return patterns == null ? ALL : NONE;
     }
@@ -34,7 +54,8 @@ final class Scopes {
   }
 
   /** Null for all workspaces. */
-  static @Nullable List<PathPattern> patterns(String name) {
+  static @Nullable List<PathPattern> patterns(String whole) {
+    String name = whole.contains(SELECTOR) ? whole.substring(0, whole.indexOf(SELECTOR)) : whole;
     if (name.isEmpty() || name.equals(NONE)) {
       return List.of();
     }
@@ -43,7 +64,7 @@ final class Scopes {
 
   /** Tests whether any of some scopes has a verified path, or "" for an unverified one. */
   static Predicate<String> union(Set<String> names) {
-    if (names.contains(ALL)) {
+    if (names.stream().anyMatch(name -> patterns(name) == null)) {
       return path -> true;
     }
     List<PathPattern> all =

@@ -24,6 +24,7 @@ public interface Clock {
         }
       };
 
+  /** The present time. It is called from any thread. */
   Instant now();
 
   /** Called on the context; runs the task on it once the delay has passed. */

@@ -10,6 +10,7 @@ import kube.Workspace;
 
 /** A running controller, across all workspaces. Use it only on that controller's event loop. */
 public interface Loop {
+  /** The instance that Tenure is deployed on. Timers set here end with the controller. */
   Vertx vertx();
 
   /** Queues a key. The cause, a short fixed phrase, is what the key's history shows. */
@@ -30,6 +31,10 @@ public interface Loop {
   /** Each workspace as it appears, binds the controller's export or changes. */
   Multi<Workspace> engagements();
 
-  /** The uids of the controller's kind, as {@link kube.workspaces.Kube#liveUids} proves them. */
+  /**
+   * The uids of all objects of the controller's kind, from lists that are sent now. Only this
+   * proves that an object is gone. It fails unless every shard answers in full, and is empty on kcp
+   * while the export has no endpoint.
+   */
   Uni<Optional<Set<String>>> liveUids();
 }

@@ -15,24 +15,28 @@ import runtime.engine.WatchOptions;
 
 /**
  * A kind that a controller caches, and which keys its changes wake. Callbacks run on the
- * controller's event loop; one that throws is logged and the watch goes on.
+ * controller's event loop; one that throws is logged and the watch goes on. Build it on one thread,
+ * for one controller.
  */
 public interface Watch<R> {
   /** Turns an object in a workspace into keys. */
   @FunctionalInterface
   interface Mapper<R> {
+    /** The keys to wake. {@link Key#named} gives one beside the object. */
     Collection<Key> keys(R object, Workspace workspace);
   }
 
   /** Turns a change into keys. Before a create and after a delete there is no object. */
   @FunctionalInterface
   interface ChangeMapper<R> {
+    /** The keys to wake. At most one of the two versions is null. */
     Collection<Key> keys(@Nullable R before, @Nullable R after, Workspace workspace);
   }
 
   /** Sees every create, update and delete before it is mapped. */
   @FunctionalInterface
   interface Observer<R> {
+    /** With {@code gone}, the object has been deleted and this is its last version. */
     void observe(R object, Workspace workspace, boolean gone);
   }
 
@@ -52,12 +56,32 @@ public interface Watch<R> {
    */
   Watch<R> in(String otherExport);
 
-  /** Lets runs start although the kind is not installed or may not be listed. */
+  /**
+   * Lists and caches only the objects that meet a label selector, such as {@code app=web}. Lists
+   * and indexes then have only those, and any other is read from the server when it is asked for by
+   * name. An object that leaves the selector is told of as a last update, not as a deletion.
+   */
+  Watch<R> labels(String selector);
+
+  /** The same with a field selector, such as {@code type=kubernetes.io/tls}. */
+  Watch<R> fields(String selector);
+
+  /**
+   * Lists and caches only metadata, which is then all that the callbacks may rely on. A run still
+   * gets whole objects, each read from the server.
+   */
+  Watch<R> metadataOnly();
+
+  /**
+   * Lets runs start although the kind is not installed or may not be listed. While it is forbidden,
+   * reading it fails; {@link View#availability} tells.
+   */
   Watch<R> optional();
 
   /** The same, and calls back whenever the kind's availability changes. */
   Watch<R> optional(BiConsumer<Availability, Loop> listener);
 
+  /** Shows each change to an observer, before {@link #changed} and the mappers see it. */
   Watch<R> observe(Observer<R> first);
 
   /** Maps an update only if the test, given the old and the new object, passes. */
@@ -71,6 +95,12 @@ public interface Watch<R> {
 
   /** Wakes the keys that a comparison of old and new gives. */
   Watch<R> mapChange(ChangeMapper<R> keysOf);
+
+  /**
+   * Wakes the objects that a {@link ControllerBuilder#index} has under the old or the new object's
+   * value, in its workspace. A cluster-scoped object on Kubernetes wakes them in every namespace.
+   */
+  Watch<R> mapByIndex(String index, Function<R, @Nullable String> value);
 
   /** Only keeps the kind cached, indexed and observed; its changes wake nothing. */
   Watch<R> wakeNothing();

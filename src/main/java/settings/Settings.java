@@ -16,6 +16,7 @@ import settings.text.Binder;
 import settings.text.Default;
 import settings.text.Names;
 import settings.text.Printer;
+import util.Selector;
 import util.UserDirs;
 
 /**
@@ -23,6 +24,7 @@ import util.UserDirs;
  * each key with its default.
  *
  * @param workspaces the verified paths that are served; unset means all
+ * @param namespaceSelector on Kubernetes, a label selector that a namespace must also meet
  * @param stateDir where host-bound controllers keep their files; see {@link #stateDirectory}
  * @param controllers the built-in controllers to run
  * @param scopes for some of those, the only verified paths that each serves
@@ -32,6 +34,7 @@ public record Settings(
     @Default("kubernetes") ProviderKind provider,
     @Default("tenure-system") String homeNamespace,
     @Nullable List<PathPattern> workspaces,
+    @Nullable String namespaceSelector,
     @Nullable Path stateDir,
     @Default({
           "subnetlease",
@@ -88,6 +91,7 @@ public record Settings(
 
   public Settings {
     check(Names.isDnsLabel(homeNamespace), "homeNamespace", "must be a lower-case DNS label");
+    namespaceSelector = checkedSelector(namespaceSelector, provider);
     check(cacheMiB >= 0, "cacheMiB", "must not be negative");
     controllers = controllers.stream().distinct().toList();
     check(
@@ -98,6 +102,22 @@ public record Settings(
         "openbaoserver needs hostprocess and portlease");
   }
 
+  private static @Nullable String checkedSelector(@Nullable String text, ProviderKind provider) {
+    if (text == null || text.isBlank()) {
+      return null;
+    }
+    check(
+        provider == ProviderKind.KUBERNETES,
+        "namespaceSelector",
+        "is for Kubernetes; on kcp a workspace is served once it binds an export");
+    try {
+      return Selector.ofLabels(text).toString();
+    } catch (IllegalArgumentException e) {
+      throw new SettingsException("namespaceSelector", requireNonNull(e.getMessage()));
+    }
+  }
+
+  /** The settings of an empty config file. */
   public static Settings defaults() {
     return Binder.defaults(Settings.class);
   }

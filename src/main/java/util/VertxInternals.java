@@ -8,10 +8,7 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.handler.flush.FlushConsolidationHandler;
 import io.netty.resolver.HostsFileEntriesProvider;
 import io.vertx.core.Context;
-import io.vertx.core.Deployable;
-import io.vertx.core.DeploymentOptions;
 import io.vertx.core.Future;
-import io.vertx.core.Promise;
 import io.vertx.core.Vertx;
 import io.vertx.core.dns.AddressResolverOptions;
 import io.vertx.core.eventbus.impl.EventBusImpl;
@@ -57,23 +54,6 @@ public final class VertxInternals {
   /** A context on the same thread with locals of its own, as each HTTP request has. */
   public static Context duplicate(Context context) {
     return ((ContextInternal) context).duplicate();
-  }
-
-  /**
-   * Deploys a verticle that is no child of the caller's. Vert.x stops a verticle's children all at
-   * once and before it, which would leave Tenure no way to stop its parts in order.
-   */
-  public static Future<String> deployApart(
-      Context caller, Deployable verticle, DeploymentOptions options) {
-    ContextInternal own = (ContextInternal) caller;
-    Promise<String> id = own.promise();
-    own.owner()
-        .contextBuilder()
-        .withEventLoop(own.nettyEventLoop())
-        .withClassLoader(own.classLoader())
-        .build()
-        .runOnContext(parentless -> own.owner().deployVerticle(verticle, options).onComplete(id));
-    return id.future();
   }
 
   /** What the context's verticle was deployed as, such as {@code java:app.Main}, if it has one. */

@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import kube.client.Connection;
@@ -70,12 +71,14 @@ final class Operator {
       Connection connection,
       WorkerExecutor worker,
       Bus bus,
-      Clock clock) {
+      Clock clock,
+      @Nullable Consumer<String> onWrite) {
     this.settings = settings;
     meters = new Meters(context.owner(), name, clock::now);
     bus.reportTo(meters);
     kube = Providers.connect(context, settings, connection, worker, meters);
-    environment = new Environment(kube, settings.timeouts(), clock, meters, new Notices(kube));
+    environment =
+        new Environment(name, kube, settings.timeouts(), clock, meters, new Notices(kube), onWrite);
     membership = new Membership(kube, settings, worker, meters);
     questions = new LeaseQuestions(kube, membership);
     page = new LiveRoutes(context, name, meters, bus, readiness, questions);
@@ -116,6 +119,13 @@ final class Operator {
       parts.deployService(web, ThreadingModel.EVENT_LOOP);
     }
     newControllers.addAll(embedded);
+    if (!embedded.isEmpty()
+        && !kube.provider().servesTenants(settings.homeNamespace())
+        && settings.namespaceSelector() == null) {
+      LOG.info(
+          "The home namespace is not served; to serve it, name {} in workspaces",
+          kube.provider().pathOf(settings.homeNamespace()));
+    }
     Future<?> all = deploy(builtIn -> !builtIn.hostBound());
     if (settings.controllers().stream().anyMatch(BuiltIn::hostBound)) {
       // Nothing touches the state directory before this replica is known to hold it.
@@ -178,8 +188,10 @@ final class Operator {
         .onSuccess(done -> hostStarted = true)
         .onFailure(
             failure -> {
-              hostFailure = "the host-bound controllers did not start";
-              LOG.error("The host-bound controllers did not start", failure);
+              if (!parts.isStopping()) {
+                hostFailure = "the host-bound controllers did not start";
+                LOG.error("The host-bound controllers did not start", failure);
+              }
             });
   }
 

@@ -28,7 +28,7 @@ public final class Providers {
         meters,
         kube ->
             switch (settings.provider()) {
-              case KUBERNETES -> new KubernetesProvider(kube, settings.homeNamespace());
+              case KUBERNETES -> new KubernetesProvider(kube, settings);
               case KCP -> new KcpProvider(kube, settings.kcp());
             });
   }

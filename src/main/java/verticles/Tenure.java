@@ -2,11 +2,13 @@ package verticles;
 
 import static java.util.Objects.requireNonNull;
 
+import bus.GrantEvent;
 import bus.Leases;
 import bus.transport.Bus;
 import bus.transport.BusLeases;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.smallrye.mutiny.Multi;
 import io.vertx.core.AbstractVerticle;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
@@ -17,6 +19,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import kube.client.Connection;
 import org.jspecify.annotations.Nullable;
 import runtime.Clock;
@@ -48,6 +51,7 @@ public final class Tenure extends AbstractVerticle {
   private final Map<String, Registration<?>> controllers = new LinkedHashMap<>();
   private @Nullable Path kubeconfig;
   private Clock clock = Clock.SYSTEM;
+  private @Nullable Consumer<String> onWrite;
   private volatile @Nullable Operator operator;
   private volatile boolean pageMounted;
 
@@ -77,6 +81,16 @@ public final class Tenure extends AbstractVerticle {
     return this;
   }
 
+  /**
+   * Tells a listener of each write that a reconcile sends, on that controller's event loop. The
+   * text is a verb and an object, as in {@code apply deployments/web} or {@code patch
+   * sites/shop/status}. The verb is {@code create}, {@code apply}, {@code patch} or {@code delete}.
+   */
+  public Tenure onWrite(Consumer<String> listener) {
+    onWrite = listener;
+    return this;
+  }
+
   /** Starts describing a controller of a kind; its {@code reconcile} method registers it. */
   public <T extends HasMetadata> ControllerBuilder<T> controller(
       String controllerName, Class<T> type) {
@@ -86,6 +100,14 @@ public final class Tenure extends AbstractVerticle {
   /** The client for host-side subnets and ports. It works while Tenure is deployed. */
   public Leases leases() {
     return leases;
+  }
+
+  /**
+   * What becomes of each GuestIdentityGrant from subscription on, on the subscriber's context. Only
+   * the replica that holds the state directory publishes these. Call it from any thread.
+   */
+  public Multi<GrantEvent> grantEvents() {
+    return bus.messages(GrantEvent.TOPIC, GrantEvent.class);
   }
 
   /** Whether it is deployed, and the ledger and every controller's caches are loaded. */
@@ -151,7 +173,7 @@ public final class Tenure extends AbstractVerticle {
         .compose(
             connection -> {
               Operator started =
-                  new Operator(context, name, settings, connection, worker, bus, clock);
+                  new Operator(context, name, settings, connection, worker, bus, clock, onWrite);
               operator = started;
               if (pageMounted) {
                 started.observeApplication();
@@ -183,6 +205,8 @@ public final class Tenure extends AbstractVerticle {
             .anyMatch(own -> own.controllerName().equals(controller.name()));
     if (operator != null) {
       throw new IllegalArgumentException("Tenure is deployed already; register it first");
+    } else if (settings.provider() == Settings.ProviderKind.KCP && controller.export().isEmpty()) {
+      throw new IllegalArgumentException("it names no export, which kcp needs; call export(...)");
     } else if (builtIn || controllers.putIfAbsent(controller.name(), controller) != null) {
       throw new IllegalArgumentException("its name is taken");
     }

@@ -2,7 +2,6 @@ package api;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import cli.install.KcpInstall;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -13,6 +12,7 @@ import manifests.Definitions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import plane.install.KcpInstall;
 import settings.Settings;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;

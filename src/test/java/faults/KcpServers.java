@@ -2,7 +2,6 @@ package faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import cli.sandbox.KcpServer;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
@@ -10,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import plane.Admin;
+import plane.KcpServer;
 import plane.Server;
 import support.ApiProxy;
 import support.KcpWorld;

@@ -197,7 +197,7 @@ class FaultsTest {
     String list =
         "{\"metadata\":{\"resourceVersion\":\"" + before + "\"},\"items\":[" + owner + "]}";
     proxy.once(LIST, passage -> passage.answer(200, list));
-    Predicate<ApiProxy.Seen> read = seen -> seen.has("/portleases/child");
+    Predicate<ApiProxy.Seen> read = seen -> !seen.isWrite() && seen.has("/portleases/child");
     proxy.once(read, passage -> passage.answer(500, "{}"));
     eventually(() -> watches.poll().answer(410, "{}"));
     world.clock().skip(Duration.ofSeconds(5));

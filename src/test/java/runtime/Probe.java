@@ -30,8 +30,12 @@ final class Probe {
   private final Set<String> marks = ConcurrentHashMap.newKeySet();
 
   Probe(World world) {
+    this(world, "");
+  }
+
+  Probe(World world, String yaml) {
     this.world = world;
-    tenure = world.tenure("controllers: []").clock(world.clock());
+    tenure = world.tenure("controllers: []\n" + yaml).clock(world.clock());
     builder = tenure.controller("probe", PortLease.class).workers(1);
   }
 

@@ -29,7 +29,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import plane.Admin;
-import runtime.engine.MergePatch;
+import runtime.engine.patch.MergePatch;
 import support.ApiProxy;
 import support.OnEachProvider;
 import testkit.TenureExtension;

@@ -18,6 +18,17 @@ import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.annotation.JsonSerialize;
 
 class SettingsTest {
+  @Test
+  void aNamespaceSelectorIsCheckedAndABlankOneIsNone() {
+    assertThat(Settings.parse("namespaceSelector: ' team == a '").namespaceSelector())
+        .isEqualTo("team=a");
+    assertThat(Settings.parse("namespaceSelector: ' '")).isEqualTo(Settings.defaults());
+    assertThatThrownBy(() -> Settings.parse("\nnamespaceSelector: team a"))
+        .hasMessageContainingAll("line 2", "is no label selector");
+    assertThatThrownBy(() -> Settings.parse("provider: kcp\nnamespaceSelector: a"))
+        .hasMessageContaining("is for Kubernetes");
+  }
+
   private static final String CLEAN =
       """
       provider: kcp

@@ -24,6 +24,8 @@ import tools.jackson.databind.node.ObjectNode;
 /** Calls to the real API server behind the stand-in, as its administrator. */
 final class Backing {
   static final JsonMapper JSON = JsonMapper.shared();
+  static final String MERGE = "application/merge-patch+json";
+  static final String APPLY = "application/apply-patch+yaml";
 
   private final Context context;
   private final HttpClientAgent client;
@@ -58,6 +60,10 @@ final class Backing {
   }
 
   Future<HttpClientRequest> open(String method, String uri) {
+    return open(method, uri, "application/json");
+  }
+
+  private Future<HttpClientRequest> open(String method, String uri, String contentType) {
     return client.request(
         new RequestOptions()
             .setMethod(HttpMethod.valueOf(method))
@@ -65,19 +71,21 @@ final class Backing {
             .setPort(port)
             .setURI(uri)
             .addHeader("authorization", "Bearer " + token)
-            .addHeader(
-                "content-type",
-                method.equals("PATCH") ? "application/merge-patch+json" : "application/json"));
+            .addHeader("content-type", contentType));
   }
 
   /** Blocks for the answer, or throws the server's refusal. The body may be null. */
   ObjectNode send(String method, String uri, JsonNode body) {
+    return send(method, uri, method.equals("PATCH") ? MERGE : "application/json", body);
+  }
+
+  ObjectNode send(String method, String uri, String contentType, JsonNode body) {
     record Answer(int code, Buffer body) {}
     Buffer sent = body == null ? Buffer.buffer() : Buffer.buffer(JSON.writeValueAsBytes(body));
     Answer answer =
         onLoop(
             () ->
-                open(method, uri)
+                open(method, uri, contentType)
                     .compose(request -> request.send(sent))
                     .compose(
                         response ->

@@ -25,6 +25,7 @@ final class Storage {
   private final Tenancy tenancy;
   private final Admission admission;
   private final Consumer<String> flag;
+  private final Collector collector;
   volatile int pageSize;
 
   Storage(Backing backing, Tenancy tenancy, Admission admission, Consumer<String> flag) {
@@ -32,6 +33,7 @@ final class Storage {
     this.tenancy = tenancy;
     this.admission = admission;
     this.flag = flag;
+    collector = new Collector(backing);
   }
 
   ObjectNode handle(Routed call, String contentType, ObjectNode body) {
@@ -91,6 +93,7 @@ final class Storage {
       metadata.put(call.is(Served.NAMESPACE) ? "name" : "namespace", place[1]);
     }
     metadata.withObjectProperty("annotations").put(CLUSTER, tenancy.nameOf(place[0]));
+    Collector.outward(object);
     if (call.cluster() == null && object.path("spec").isObject()) {
       prune(call, object.withObjectProperty("spec"));
     }
@@ -162,17 +165,18 @@ final class Storage {
   }
 
   private ObjectNode patch(Routed call, String contentType, ObjectNode patch) {
-    if (contentType.startsWith("application/apply-patch")) {
-      flag.accept("server-side apply of " + call.name());
-    }
-    Refused.unless(contentType.equals("application/merge-patch+json"), 415, "unsupported patch");
+    boolean apply = contentType.equals(Backing.APPLY);
+    Refused.unless(apply || contentType.equals(Backing.MERGE), 415, "unsupported patch");
     JsonNode guard = patch.at("/metadata/resourceVersion");
-    requireGuard(call, guard);
+    requireGuard(call, apply && !guard.isString() ? patch.at("/metadata/uid") : guard);
     // The base patches in place, so there a busy object never runs out of tries.
     int tries = guard.isString() ? 1 : call.export() == null ? 100 : PATCH_TRIES;
     for (int attempt = 1; ; attempt++) {
-      ObjectNode current = outward(call, get(call));
       try {
+        if (apply) {
+          return apply(call, patch.deepCopy());
+        }
+        ObjectNode current = outward(call, get(call));
         return write(call, current, (ObjectNode) merge(current.deepCopy(), patch));
       } catch (Refused refused) {
         if (refused.code != 409 || attempt == tries) {
@@ -180,6 +184,30 @@ final class Storage {
         }
       }
     }
+  }
+
+  /**
+   * A virtual workspace works out an apply's result itself, and sends that on as a create or an
+   * update. So the fields that changed are recorded for the manager's updates, not for its applies.
+   */
+  private ObjectNode apply(Routed call, ObjectNode stated) {
+    if (call.export() == null) {
+      flag.accept("server-side apply of " + call.name() + " outside a virtual workspace");
+    }
+    ObjectNode current;
+    try {
+      current = outward(call, get(call));
+    } catch (Refused absent) {
+      Refused.unless(absent.code == 404, absent.code, absent.body);
+      current = null;
+    }
+    translateVersion(call, stated.withObjectProperty("metadata").without("namespace"));
+    Map<String, String> query = new HashMap<>(call.query());
+    query.put("dryRun", "All");
+    collector.inward(call, stated.put("kind", call.kind().backingKind()), objectPath(call));
+    ObjectNode result =
+        backing.send("PATCH", objectPath(call) + encode(query), Backing.APPLY, stated);
+    return write(call, current, outward(call, result));
   }
 
   private ObjectNode write(Routed call, ObjectNode old, ObjectNode object) {
@@ -202,14 +230,17 @@ final class Storage {
       tenancy.ensureDefaultNamespace(call.cluster());
     }
     Map<String, String> query = new HashMap<>(call.query());
+    query.remove("force");
     if (call.kind().isKcps()) {
       query.put("fieldValidation", "Strict");
     }
     String path = old == null ? call.kind().backingPath(namespace(call)) : objectPath(call);
+    collector.inward(call, object, call.kind().backingPath(namespace(call)) + "/" + name);
     ObjectNode written =
         outward(call, backing.send(old == null ? "POST" : "PUT", path + encode(query), object));
     if (!call.dryRun()) {
       admission.written(call, written.deepCopy());
+      collector.answered(written, false);
     }
     return written;
   }
@@ -221,6 +252,7 @@ final class Storage {
     ObjectNode answer = backing.send("DELETE", objectPath(call) + encode(call.query()), options);
     if (!call.dryRun()) {
       admission.deleted(call);
+      collector.answered(answer, true);
     }
     return answer.path("kind").asString().equals("Status") ? answer : outward(call, answer);
   }

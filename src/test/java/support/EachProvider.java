@@ -1,6 +1,5 @@
 package support;
 
-import cli.sandbox.KcpServer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
@@ -11,6 +10,7 @@ import org.junit.jupiter.api.extension.Extension;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.jupiter.api.extension.TestTemplateInvocationContext;
 import org.junit.jupiter.api.extension.TestTemplateInvocationContextProvider;
+import plane.KcpServer;
 import testkit.KubernetesWorld;
 import testkit.TenureExtension;
 import testkit.World;

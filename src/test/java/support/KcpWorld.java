@@ -1,66 +1,56 @@
 package support;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 import static testkit.World.eventually;
 
 import api.Exported;
 import api.Resource;
-import cli.install.Installer;
-import cli.sandbox.KcpServer;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.vertx.core.http.HttpMethod;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import kube.ApiException;
 import kube.Kind;
 import kube.kcp.Kcp;
-import org.jspecify.annotations.Nullable;
 import plane.Admin;
 import settings.Settings;
 import standin.Shards;
 import standin.StandIn;
-import testkit.World;
+import testkit.KcpTestWorld;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
-import tools.jackson.dataformat.yaml.YAMLMapper;
 import util.Digests;
-import util.Json;
 import verticles.Tenure;
 
-/**
- * A world on kcp or its stand-in. It has a provider workspace of its own, filled by the installer,
- * and a top workspace whose accepted claim proves the paths below it.
- */
-public final class KcpWorld extends World {
-  /** A running kcp, as its two users reach it. */
-  private record Platform(
-      Path adminKubeconfig, Path operatorKubeconfig, Admin admin, Admin operator, Shards shards) {
-    Platform(Path admin, Path operator, Shards shards) {
-      this(admin, operator, new Admin(admin), new Admin(operator), shards);
+/** A world on kcp or its stand-in, with what Tenure's own tests need of shards and bindings. */
+public final class KcpWorld extends KcpTestWorld {
+  /** A running kcp, with the operator's client and, if it has them, its shards. */
+  private record Sharded(Platform base, Admin operator, Shards shards) {
+    Sharded(Platform base, Shards shards) {
+      this(base, new Admin(base.operatorKubeconfig()), shards);
+    }
+
+    Sharded(Path admin, Path operator, Shards shards) {
+      this(new Platform(admin, operator), shards);
     }
   }
 
-  private static Platform realShards;
-  private static Platform standIn;
-  private static Platform real;
+  private static Sharded realShards;
+  private static Sharded standIn;
+  private static Sharded real;
 
-  private final Platform platform;
-  private final Map<String, String> clusters = new HashMap<>();
+  private final Sharded platform;
   private final Map<String, String> direct = new HashMap<>();
-  private final Set<String> deleted = new HashSet<>();
 
-  private KcpWorld(Platform platform, boolean claim) {
+  private KcpWorld(Sharded platform, boolean claim) {
+    super(platform.base());
     this.platform = platform;
     if (platform.shards() instanceof RealShards) {
       // As on the stand-in, a shard that a test stops holds neither the ledger nor the top.
@@ -80,7 +70,7 @@ public final class KcpWorld extends World {
 
   /** On a kcp that the test runs itself. */
   public static KcpWorld on(Path adminKubeconfig, Path operatorKubeconfig) {
-    return new KcpWorld(new Platform(adminKubeconfig, operatorKubeconfig, null), true);
+    return new KcpWorld(new Sharded(adminKubeconfig, operatorKubeconfig, null), true);
   }
 
   /** On a real kcp with two shards, which starts once per run. */
@@ -93,10 +83,10 @@ public final class KcpWorld extends World {
     return closing(new KcpWorld(platform, false));
   }
 
-  private static synchronized Platform standInPlatform() {
+  private static synchronized Sharded standInPlatform() {
     if (standIn == null) {
       standIn =
-          new Platform(
+          new Sharded(
               StandIn.get().kubeconfig("admin"),
               StandIn.get().kubeconfig("operator"),
               StandIn.get());
@@ -104,22 +94,14 @@ public final class KcpWorld extends World {
     return standIn;
   }
 
-  private static synchronized Platform realPlatform() {
+  private static synchronized Sharded realPlatform() {
     if (real == null) {
-      File directory = org.assertj.core.util.Files.newTemporaryFolder();
-      KcpServer server = KcpServer.start(directory.toPath(), System.out::println);
-      Runnable remove =
-          () -> {
-            server.close();
-            org.assertj.core.util.Files.delete(directory);
-          };
-      Runtime.getRuntime().addShutdownHook(new Thread(remove));
-      real = new Platform(server.adminKubeconfig(), server.operatorKubeconfig(), null);
+      real = new Sharded(platformOnPath(), null);
     }
     return real;
   }
 
-  private static synchronized Platform realShardsPlatform() {
+  private static synchronized Sharded realShardsPlatform() {
     if (realShards == null) {
       File directory = org.assertj.core.util.Files.newTemporaryFolder();
       try {
@@ -130,20 +112,12 @@ public final class KcpWorld extends World {
               org.assertj.core.util.Files.delete(directory);
             };
         Runtime.getRuntime().addShutdownHook(new Thread(remove));
-        realShards = new Platform(shards.adminKubeconfig(), shards.operatorKubeconfig(), shards);
+        realShards = new Sharded(shards.adminKubeconfig(), shards.operatorKubeconfig(), shards);
       } catch (IOException e) {
         throw new UncheckedIOException(e);
       }
     }
     return realShards;
-  }
-
-  /** Writes a kubeconfig like another, whose current user has only this token. */
-  static Path withToken(Path like, String token, Path file) {
-    JsonNode config = YAMLMapper.shared().readTree(like);
-    config.path("users").forEach(user -> user.asObject().putObject("user").put("token", token));
-    YAMLMapper.shared().writeValue(file, config);
-    return file;
   }
 
   /** Only under {@link OnTwoShards}, or on the stand-in. */
@@ -251,7 +225,7 @@ public final class KcpWorld extends World {
     return "internal.tenancy.kcp.io/cluster: '" + cluster + "'";
   }
 
-  /** The URL of one of this world's workspaces. */
+  @Override
   public String rootOf(String relative) {
     return direct.getOrDefault(relative, root(path(relative)));
   }
@@ -285,52 +259,6 @@ public final class KcpWorld extends World {
 
   public boolean isStandIn() {
     return platform.equals(standIn);
-  }
-
-  /** The path of the provider workspace. */
-  public String provider() {
-    return "root:" + name() + "-provider";
-  }
-
-  /** The URL of a workspace at kcp's base address. */
-  public String root(String path) {
-    return Kcp.at(admin().api().server(), path);
-  }
-
-  public Installer installer() {
-    return new Installer(admin(), settings(""), Path.of(""), line -> {})
-        .users(List.of(KcpServer.USER))
-        // Each binding in root has kcp label all of root's Workspaces, so few tests make one.
-        .bindRoot(false);
-  }
-
-  @Override
-  public Admin admin() {
-    return platform.admin();
-  }
-
-  @Override
-  public Path operatorKubeconfig() {
-    return platform.operatorKubeconfig();
-  }
-
-  @Override
-  public Path adminKubeconfig() {
-    return platform.adminKubeconfig();
-  }
-
-  @Override
-  public synchronized String workspace(String relative) {
-    if (!clusters.containsKey(relative)) {
-      for (String old : List.copyOf(deleted)) {
-        if (isAtOrBelow(relative, old) && deleted.remove(old)) {
-          admin().waitUntil("an earlier " + old + " to go", () -> admin().find(url(old)).isEmpty());
-        }
-      }
-      installer().workspace(path(relative));
-      clusters.put(relative, clusterOf(relative));
-    }
-    return clusters.get(relative);
   }
 
   /** Creates a workspace that binds nothing, and returns its identity. */
@@ -371,51 +299,7 @@ public final class KcpWorld extends World {
 
   /** Binds one export under any name, with no answer to its claim. */
   public void bind(String relative, String export, String bindingName) {
-    String reference = "{export: {path: '%s', name: %s}}".formatted(provider(), export);
-    // A shard refuses a binding until it has heard of the export.
-    await()
-        .atMost(PATIENCE)
-        .pollDelay(Duration.ZERO)
-        .ignoreExceptionsMatching(failure -> ApiException.hasCode(failure, 403))
-        .untilAsserted(
-            () ->
-                create(relative, Kcp.BINDING, bindingName, "spec: {reference: " + reference + "}"));
-    String url = collection(relative, Kcp.BINDING) + "/" + bindingName;
-    eventually(
-        () ->
-            assertThat(admin().find(url).orElseThrow().at("/status/phase").asString(""))
-                .isEqualTo("Bound"));
-  }
-
-  @Override
-  public synchronized void deleteWorkspace(String relative) {
-    clusters.keySet().removeIf(other -> isAtOrBelow(other, relative));
-    deleted.add(relative);
-    admin().send(HttpMethod.DELETE, url(relative), null);
-  }
-
-  @Override
-  public void labelWorkspace(String relative, String label, @Nullable String value) {
-    workspace(relative);
-    ObjectNode patch = Json.object();
-    patch.withObject("/metadata/labels").put(label, value);
-    admin().send(HttpMethod.PATCH, url(relative), patch);
-  }
-
-  @Override
-  public String collection(String relative, Kind<?> kind) {
-    boolean builtIn = !kind.group().contains(".") || kind.group().endsWith(".k8s.io");
-    return rootOf(relative) + kind.path(builtIn && kind.namespaced() ? "default" : "");
-  }
-
-  @Override
-  public String home(Kind<?> kind) {
-    return root(provider()) + kind.path(name());
-  }
-
-  @Override
-  protected String providerConfig() {
-    return "provider: kcp\nkcp: {providerWorkspace: '" + provider() + "', recheck: 500ms}";
+    bind(relative, export, bindingName, "");
   }
 
   @Override
@@ -433,24 +317,7 @@ public final class KcpWorld extends World {
     assertThat(flags).as("what kcp would not have forgiven").isEmpty();
   }
 
-  private String clusterOf(String relative) {
-    return admin().send(HttpMethod.GET, url(relative), null).at("/spec/cluster").asString();
-  }
-
-  /** The URL of a workspace's Workspace object. */
-  private String url(String relative) {
-    return root(parentOf(relative)) + Kcp.WORKSPACE.path("") + "/" + leafOf(relative);
-  }
-
-  private String parentOf(String relative) {
-    return path(relative).substring(0, path(relative).lastIndexOf(':'));
-  }
-
   private static String leafOf(String relative) {
     return relative.substring(relative.lastIndexOf(':') + 1);
-  }
-
-  private static boolean isAtOrBelow(String relative, String top) {
-    return (relative + ":").startsWith(top + ":");
   }
 }

@@ -4,7 +4,6 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
 import java.net.URISyntaxException;
-import java.nio.file.FileSystem;
 import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,9 +15,10 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 import util.PrivateFiles;
 
-/** The one control plane of a test run, with Tenure's CRDs and roles installed. */
+/** The one control plane of a test run, with Tenure's CRDs and roles installed. It is no API. */
 public final class SharedPlane {
   private static SharedPlane instance;
+  private static Path home;
 
   private final Path directory;
   private final ControlPlane plane;
@@ -31,6 +31,7 @@ public final class SharedPlane {
     plane.start();
     admin = new Admin(plane.kubeconfig("admin"));
     install(admin);
+    plane.startControllerManager();
   }
 
   /** Starts it on first use. It stops when the JVM ends. */
@@ -51,13 +52,19 @@ public final class SharedPlane {
     install(admin, shipped("rbac"));
   }
 
-  /** Creates those of the objects that are missing, and waits until each CRD's kind is served. */
-  static void install(Admin admin, List<ObjectNode> manifests) {
+  /**
+   * Creates those of the objects that are missing, waits until each CRD's kind is served, and says
+   * whether any kind is new.
+   */
+  static boolean install(Admin admin, List<ObjectNode> manifests) {
     String server = admin.api().server();
-    manifests.forEach(manifest -> admin.create(server, manifest));
+    boolean newKind = false;
+    for (JsonNode manifest : manifests) {
+      newKind |= admin.create(server, manifest) && isCrd(manifest);
+    }
     for (JsonNode manifest : manifests) {
       JsonNode spec = manifest.path("spec");
-      if (manifest.path("kind").asString().equals("CustomResourceDefinition")) {
+      if (isCrd(manifest)) {
         for (JsonNode version : spec.path("versions")) {
           String url =
               String.join(
@@ -71,21 +78,32 @@ public final class SharedPlane {
         }
       }
     }
+    return newKind;
   }
 
-  /** The manifests in a folder of {@code k8s/kubernetes}, which the test jar carries too. */
+  private static boolean isCrd(JsonNode manifest) {
+    return manifest.path("kind").asString().equals("CustomResourceDefinition");
+  }
+
+  /** The manifests in a folder of {@code k8s/kubernetes}. */
   public static List<ObjectNode> shipped(String folder) {
-    try {
-      URI location = SharedPlane.class.getResource("k8s/" + folder).toURI();
-      if (!location.getScheme().equals("jar")) {
-        return Admin.manifests(Path.of(location));
+    return Admin.manifests(home().resolve("k8s/kubernetes").resolve(folder));
+  }
+
+  /** The folder that holds the kit's copy of {@code k8s/}, which may be inside its jar. */
+  static synchronized Path home() {
+    if (home == null) {
+      try {
+        URI location = SharedPlane.class.getResource("k8s/kubernetes").toURI();
+        if (location.getScheme().equals("jar")) {
+          FileSystems.newFileSystem(location, Map.of());
+        }
+        home = Path.of(location).getParent().getParent();
+      } catch (IOException | URISyntaxException e) {
+        throw new IllegalStateException(e);
       }
-      try (FileSystem jar = FileSystems.newFileSystem(location, Map.of())) {
-        return Admin.manifests(jar.provider().getPath(location));
-      }
-    } catch (IOException | URISyntaxException e) {
-      throw new IllegalStateException(e);
     }
+    return home;
   }
 
   public ControlPlane plane() {

@@ -14,15 +14,20 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 import kube.Kind;
 import org.awaitility.core.ThrowingRunnable;
 import org.jspecify.annotations.Nullable;
@@ -30,6 +35,7 @@ import plane.Admin;
 import settings.Settings;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
+import tools.jackson.dataformat.yaml.YAMLMapper;
 import util.Json;
 import util.PrivateFiles;
 import verticles.Tenure;
@@ -37,17 +43,21 @@ import verticles.Tenure;
 /**
  * One test's corner of a real control plane: a subtree of workspaces and a home namespace that no
  * other test shares. Workspaces are named relative to it, such as {@code acme} or {@code
- * acme:shop}. Calls block and are made as the administrator. Closing it stops what it started.
+ * acme:shop}; on Kubernetes, cluster-scoped objects are in {@code ""}. Calls block, so make them on
+ * the test's thread. They are made as the administrator. Closing it stops what it started.
  */
 public abstract class World implements AutoCloseable {
   /** How long {@link #eventually} waits: a minute, or {@code -Dtenure.patience} seconds. */
   public static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("tenure.patience", 60));
+
+  private static final Duration QUIET = Duration.ofMillis(500);
 
   private final String name =
       "t" + Long.toString(ThreadLocalRandom.current().nextLong(1L << 40), 36);
   private final Deque<AutoCloseable> resources = new ArrayDeque<>();
   private final Map<Tenure, String> deployments = new ConcurrentHashMap<>();
   private final AtomicInteger instances = new AtomicInteger();
+  private final Queue<String> writes = new ConcurrentLinkedQueue<>();
   private final Vertx vertx = LoopGuard.newVertx();
   private final Path directory;
   private @Nullable TestClock clock;
@@ -60,6 +70,7 @@ public abstract class World implements AutoCloseable {
     }
   }
 
+  /** The administrator's client, for Tenure's own tests. It is no API. */
   public abstract Admin admin();
 
   /** The kubeconfig of the operator's account, which has only the shipped roles. */
@@ -86,6 +97,24 @@ public abstract class World implements AutoCloseable {
   /** The config keys that select the provider, as YAML. */
   protected abstract String providerConfig();
 
+  /** Creates those of the manifests that are for this world's kind of server. */
+  protected abstract void install(List<ObjectNode> manifests);
+
+  /** See {@link #account(Path, String...)}. */
+  protected abstract Path account(List<ObjectNode> roles, List<String> workspaces);
+
+  static boolean isKcps(JsonNode manifest) {
+    return manifest.path("apiVersion").asString("").contains(".kcp.io/");
+  }
+
+  /** Writes a kubeconfig like another, whose current user has only this token. */
+  public static Path withToken(Path like, String token, Path file) {
+    JsonNode config = YAMLMapper.shared().readTree(like);
+    config.path("users").forEach(user -> user.asObject().putObject("user").put("token", token));
+    YAMLMapper.shared().writeValue(file, config);
+    return file;
+  }
+
   /** The name of this world's home namespace and of its top workspace. */
   public final String name() {
     return name;
@@ -101,11 +130,15 @@ public abstract class World implements AutoCloseable {
     return directory;
   }
 
+  /** The instance that this world's Tenures run on. It is closed after the test. */
   public final Vertx vertx() {
     return vertx;
   }
 
-  /** A clock to give to {@link Tenure#clock}. Closing the world moves it until all has stopped. */
+  /**
+   * A clock to give to {@link Tenure#clock}. It starts at {@link TestClock#START}, while the server
+   * stamps objects with the real time. Closing the world moves it until all has stopped.
+   */
   public final TestClock clock() {
     if (clock == null) {
       clock = new TestClock();
@@ -128,7 +161,32 @@ public abstract class World implements AutoCloseable {
   /** A Tenure for this world that is not deployed yet, with the operator's credentials. */
   public final Tenure tenure(String yaml) {
     return new Tenure(vertx, settings(yaml), "tenure" + instances.incrementAndGet())
-        .kubeconfig(operatorKubeconfig());
+        .kubeconfig(operatorKubeconfig())
+        .onWrite(writes::add);
+  }
+
+  /**
+   * The kubeconfig of a new account with only your roles, and Tenure's Role in the home namespace.
+   * Each Role of a YAML file or folder is bound in each of the workspaces, and each ClusterRole
+   * everywhere; all else in it is ignored. On kcp, exports stand in for roles.
+   */
+  public final Path account(Path roles, String... workspaces) {
+    return account(Admin.manifests(roles), List.of(workspaces));
+  }
+
+  /**
+   * What this world's controllers have written since the last call, as {@link Tenure#onWrite} tells
+   * it. It first waits until they have written nothing for half a second.
+   */
+  public final List<String> writes() {
+    List<String> all = new ArrayList<>();
+    await("the controllers to stop writing")
+        .atMost(PATIENCE)
+        .during(QUIET)
+        .pollInSameThread()
+        .until(
+            () -> !all.addAll(Stream.generate(writes::poll).takeWhile(Objects::nonNull).toList()));
+    return all;
   }
 
   /** Deploys a Tenure without waiting for it to be ready. */
@@ -144,10 +202,12 @@ public abstract class World implements AutoCloseable {
     return tenure;
   }
 
+  /** The same for a Tenure with these settings and no controllers of yours. */
   public final Tenure start(String yaml) {
     return start(tenure(yaml));
   }
 
+  /** Undeploys a Tenure, and waits until it has stopped. */
   public final void stop(Tenure tenure) {
     stopping(tenure).await();
   }
@@ -165,10 +225,11 @@ public abstract class World implements AutoCloseable {
 
   /**
    * Creates the CRDs, roles and whatever else a YAML file or folder holds, and waits until the new
-   * kinds are served. They outlast the test, and one that exists is left as it is.
+   * kinds are served. They outlast the test, and one that exists is left as it is. On kcp it takes
+   * only the schemas and exports, which each workspace then binds with its claims accepted.
    */
   public final void install(Path manifests) {
-    SharedPlane.install(admin(), Admin.manifests(manifests));
+    install(Admin.manifests(manifests));
   }
 
   /** Creates an object from the YAML of its other fields, such as {@code spec: {purpose: db}}. */
@@ -176,14 +237,33 @@ public abstract class World implements AutoCloseable {
     workspace(relative);
     ObjectNode object = yaml(yaml).put("apiVersion", kind.apiVersion()).put("kind", kind.name());
     object.withObjectProperty("metadata").put("name", objectName);
-    return admin().send(HttpMethod.POST, collection(relative, kind), object);
+    JsonNode created = admin().send(HttpMethod.POST, collection(relative, kind), object);
+    if (relative.isEmpty() && !kind.namespaced()) {
+      // Other tests share the cluster scope.
+      String url = collection(relative, kind) + "/" + objectName;
+      closing(
+          () -> admin().find(url).ifPresent(left -> admin().send(HttpMethod.DELETE, url, null)));
+    }
+    return created;
   }
 
+  /** The same for a kind that has a Java type. */
   public final <T extends HasMetadata> T create(
       String relative, Class<T> type, String objectName, String yaml) {
     return Json.MAPPER.treeToValue(create(relative, Kind.of(type), objectName, yaml), type);
   }
 
+  /** Every object of a kind in a workspace, by name. */
+  public final <T extends HasMetadata> List<T> list(String relative, Class<T> type) {
+    return admin()
+        .send(HttpMethod.GET, collection(relative, Kind.of(type)), null)
+        .path("items")
+        .valueStream()
+        .map(json -> Json.MAPPER.treeToValue(json, type))
+        .toList();
+  }
+
+  /** Reads an object, if there is one. */
   public final <T extends HasMetadata> Optional<T> find(
       String relative, Class<T> type, String objectName) {
     return admin()
@@ -203,10 +283,15 @@ public abstract class World implements AutoCloseable {
     return admin().send(HttpMethod.PATCH, url(relative, type, objectName), yaml(yaml));
   }
 
-  /** Sends a merge patch of the status, given as the YAML of its fields. */
+  /**
+   * Sends a merge patch of the status, as the YAML of its fields with or without {@code status:}.
+   */
   public final JsonNode patchStatus(
       String relative, Class<? extends HasMetadata> type, String objectName, String yaml) {
-    return sendStatus(relative, Kind.of(type), objectName, Json.object().set("status", yaml(yaml)));
+    ObjectNode given = yaml(yaml);
+    boolean wrapped = given.size() == 1 && given.path("status").isObject();
+    return sendStatus(
+        relative, Kind.of(type), objectName, wrapped ? given : Json.object().set("status", given));
   }
 
   protected JsonNode sendStatus(
@@ -215,6 +300,7 @@ public abstract class World implements AutoCloseable {
         .send(HttpMethod.PATCH, collection(relative, kind) + "/" + objectName + "/status", patch);
   }
 
+  /** Deletes an object. The garbage collector then deletes its children. */
   public final void delete(String relative, Class<? extends HasMetadata> type, String objectName) {
     admin().send(HttpMethod.DELETE, url(relative, type, objectName), null);
   }

@@ -62,7 +62,9 @@ class GuestTest {
             "\"\": its name is blank", tenure.controller(" ", PortLease.class),
             "\"taken\": its name is taken", tenure.controller(" taken ", PortLease.class),
             "\"subnetlease\": its name is taken", tenure.controller("subnetlease", PortLease.class),
-            "names no export", tenure.controller("c", PortLease.class).export(" "),
+            "names no export",
+                new Tenure(world.vertx(), Settings.parse("provider: kcp"))
+                    .controller("c", ConfigMap.class),
             "is no resource kind", tenure.controller("c", HasMetadata.class).export("e"),
             "has no mapper",
                 tenure.controller("c", PortLease.class).watches(Watch.of(ConfigMap.class)),

@@ -35,7 +35,8 @@ class GuidesTest {
   @ValueSource(strings = {"docs/embedding.md", "docs/controllers.md"})
   void everySnippetIsCompiledCode(String page) throws IOException {
     List<String> sources = new ArrayList<>();
-    for (Path file : javaFiles("examples/embedded/src", "src/test/java/verticles")) {
+    for (Path file :
+        javaFiles("examples/embedded/src", "examples/operators/src", "src/test/java/verticles")) {
       sources.add(squeezed(Files.readString(file)));
     }
     assertThat(

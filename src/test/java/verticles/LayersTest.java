@@ -77,7 +77,7 @@ class LayersTest {
         .check(MAIN);
     noClasses()
         .that()
-        .resideOutsideOfPackages("cli..", "plane")
+        .resideOutsideOfPackages("cli..", "plane..")
         .should()
         .callMethodWhere(target(nameMatching("await|sleep|toIterable|toStream")))
         .check(MAIN);

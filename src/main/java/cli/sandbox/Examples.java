@@ -1,6 +1,5 @@
 package cli.sandbox;
 
-import cli.install.Installer;
 import io.vertx.core.http.HttpMethod;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -8,6 +7,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import plane.Admin;
+import plane.install.Installer;
 import settings.Settings.ProviderKind;
 import settings.text.Names;
 import tools.jackson.databind.JsonNode;

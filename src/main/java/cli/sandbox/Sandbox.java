@@ -3,7 +3,6 @@ package cli.sandbox;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import cli.install.Installer;
 import host.front.Front;
 import host.front.FrontClient;
 import host.process.RecordedProcesses;
@@ -24,8 +23,10 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import plane.Admin;
 import plane.ControlPlane;
+import plane.KcpServer;
 import plane.Programs;
 import plane.Server;
+import plane.install.Installer;
 import settings.Address;
 import settings.FrontSettings;
 import settings.HttpSettings;

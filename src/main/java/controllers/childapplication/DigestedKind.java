@@ -58,15 +58,15 @@ final class DigestedKind<D> {
   }
 
   Stream<D> all(View view) {
-    return availability == Availability.ABSENT
-        ? Stream.empty()
-        : view.raw(kind).stream().map(this::of);
+    return isMissing(view) ? Stream.empty() : view.raw(kind).stream().map(this::of);
   }
 
   Optional<D> named(View view, String name) {
-    return availability == Availability.ABSENT
-        ? Optional.empty()
-        : view.raw(kind, name).map(this::of);
+    return isMissing(view) ? Optional.empty() : view.raw(kind, name).map(this::of);
+  }
+
+  private boolean isMissing(View view) {
+    return availability == Availability.ABSENT || view.availability(kind) == Availability.FORBIDDEN;
   }
 
   boolean isForbidden() {

@@ -36,8 +36,6 @@ public final class LeaseController {
   /** For leases past their workspace's place on the waiting list. */
   private static final Outcome ASK_AGAIN = new Outcome.After(Duration.ofMinutes(5));
 
-  private static final Outcome RUN_AGAIN = new Outcome.Backoff(Duration.ofMillis(1));
-
   /** Enough writes in flight to keep an API server busy. */
   private static final int WORKERS = 32;
 
@@ -113,7 +111,7 @@ public final class LeaseController {
       return request
           .applyStatus(
               LeaseStatus.granted(lease, grant.value(), BusLeases.grantOf(kind, grant), request))
-          .replaceWith(granted.moved() ? RUN_AGAIN : Outcome.DONE);
+          .replaceWith(granted.moved() ? Outcome.AGAIN : Outcome.DONE);
     } else if (served.answer() instanceof LeaseDecision.Refused refused) {
       tell(lease, refused.refusal(), request);
 

@@ -101,8 +101,11 @@ final class Mirrors {
     if (!wait.isZero()) {
       return Uni.createFrom().item(new Outcome.After(wait));
     }
+    // As an edit of the object that was read, this also removes what a tenant added to the spec.
+    ObjectMeta metadata =
+        lease.resource().metadata().edit().addToLabels(mirror.metadata().getLabels()).build();
     return request
-        .apply(mirror)
+        .apply(mirrorOf(grant, metadata))
         .chain(
             applied ->
                 request.applyStatus(
@@ -169,10 +172,14 @@ final class Mirrors {
   }
 
   private Resource mirrorOf(Grant grant) {
-    LeaseKey key = grant.key();
     ObjectMeta metadata = new ObjectMeta();
-    metadata.setName(LeaseObject.mirrorName(kind, key));
+    metadata.setName(LeaseObject.mirrorName(kind, grant.key()));
     metadata.setLabels(Map.of(LeaseObject.MIRROR_LABEL, "true"));
+    return mirrorOf(grant, metadata);
+  }
+
+  private Resource mirrorOf(Grant grant, ObjectMeta metadata) {
+    LeaseKey key = grant.key();
     ClusterRef ref = new ClusterRef(null, "Cluster", key.cluster(), key.workspace());
     return kind == LeaseKind.SUBNET
         ? new SubnetLease(

@@ -83,14 +83,17 @@ record ChildProcess(Supervisor supervisor, Key server) {
       // Another controller's object is not written to, and replacing it would restart the server.
       return given;
     }
+    // As an edit of the child that was read, this also removes what a tenant added to its spec.
     ObjectMeta metadata =
-        new ObjectMetaBuilder()
+        present
+            .map(child -> child.metadata().edit())
+            .orElseGet(ObjectMetaBuilder::new)
             .withName(process().name())
             .addToLabels(LABEL, server.name())
             .addToLabels(MANAGED_BY, TENURE)
             .build();
     return given
-        .chain(() -> request.own(new HostProcess(metadata, spec, null)))
+        .chain(() -> request.adopt(new HostProcess(metadata, spec, null)))
         .chain(
             child ->
                 Unis.when(

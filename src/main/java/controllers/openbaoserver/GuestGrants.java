@@ -91,6 +91,11 @@ final class GuestGrants {
         changed.add(put.object().key().workspace());
       } else if (update instanceof Update.Removed removed && take(removed.object(), false)) {
         changed.add(removed.object().key().workspace());
+      } else if (update instanceof Update.Excluded left) {
+        // Its grants are listed afresh if it is served again, and may have gone by then.
+        workspaces.remove(left.workspace());
+        unread.remove(left.workspace());
+        told.keySet().removeIf(key -> key.workspace().equals(left.workspace()));
       }
     }
     return changed;

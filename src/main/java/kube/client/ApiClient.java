@@ -24,6 +24,7 @@ import util.Urls;
 public final class ApiClient {
   private static final String JSON = "application/json";
   private static final String MERGE_PATCH = "application/merge-patch+json";
+  private static final String APPLY = "application/apply-patch+yaml";
   private static final String METADATA =
       "application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadata";
   private static final String METADATA_LIST = METADATA + "List," + JSON;
@@ -78,6 +79,22 @@ public final class ApiClient {
   /** Sends a write and returns the object that it left. PATCH is a merge patch. */
   public Uni<ObjectVersion> write(HttpMethod method, String url, Object body, Keying keying) {
     return send(method, url, Json.bytes(body)).map(answer -> ObjectScanner.object(answer, keying));
+  }
+
+  /** Sends a forced server-side apply, and returns the object that it left. */
+  public Uni<ObjectVersion> apply(String url, Object body, Keying keying) {
+    String forced = withQuery(url, "force=true");
+    return start(
+            new Message(
+                HttpMethod.PATCH,
+                forced,
+                JSON,
+                APPLY,
+                Json.bytes(body),
+                null,
+                deadline,
+                Exchange.MAX_BODY))
+        .map(answer -> ObjectScanner.object(answer, keying));
   }
 
   /** Reads every page of a consistent list. Any page's failure fails it all. */
@@ -156,11 +173,12 @@ public final class ApiClient {
   }
 
   private Transport.Lane laneOf(Message message) {
-    if (message.sink() != null) {
-      return Transport.Lane.WATCHES;
-    }
     String part = home;
     String url = message.url();
+    if (message.sink() != null) {
+      boolean tenants = url.contains("/namespaces/") && (part == null || !url.contains(part));
+      return tenants ? Transport.Lane.NAMESPACE_WATCHES : Transport.Lane.WATCHES;
+    }
     return part != null && url.contains(part) && !url.contains("/services/apiexport/")
         ? Transport.Lane.HOME
         : Transport.Lane.CALLS;

@@ -36,6 +36,9 @@ final class Transport {
   enum Lane {
     CALLS(12),
     WATCHES(12),
+
+    /** There may be thousands of these, and a connection to an API server carries a hundred. */
+    NAMESPACE_WATCHES(12),
     /** The home namespace. A replica must find a dead connection before its Lease runs out. */
     HOME(4);
 
@@ -63,9 +66,12 @@ final class Transport {
     this.context = context;
     this.connection = connection;
     for (Lane lane : Lane.values()) {
-      http2.put(lane, newClient(HttpVersion.HTTP_2, lane.silenceSeconds));
+      http2.put(
+          lane,
+          newClient(
+              HttpVersion.HTTP_2, lane.silenceSeconds, lane == Lane.NAMESPACE_WATCHES ? 128 : 1));
     }
-    http1 = newClient(HttpVersion.HTTP_1_1, 0);
+    http1 = newClient(HttpVersion.HTTP_1_1, 0, 1);
   }
 
   Origin originOf(String url) {
@@ -89,7 +95,7 @@ final class Transport {
             .toList());
   }
 
-  private HttpClientAgent newClient(HttpVersion version, int silenceSeconds) {
+  private HttpClientAgent newClient(HttpVersion version, int silenceSeconds, int http2Size) {
     ClientSSLOptions tls = connection.tls();
     HttpClientOptions options =
         new HttpClientOptions()
@@ -118,7 +124,7 @@ final class Transport {
         .with(
             new PoolOptions()
                 .setHttp1MaxSize(4096)
-                .setHttp2MaxSize(1)
+                .setHttp2MaxSize(http2Size)
                 .setMaxWaitQueueSize(MAX_WAITING))
         .withConnectHandler(opened -> prepare(opened, silenceSeconds))
         .build();

@@ -355,6 +355,7 @@ final class KcpDirectory implements KcpClusters.Context, KcpExport.Listener, Kcp
       }
       kube.placed(cluster);
     }
+    kube.rescoped(cluster);
   }
 
   @Override

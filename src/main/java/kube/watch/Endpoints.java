@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
+import kube.Kind;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,6 +28,23 @@ public record Endpoints(
 
   public static Endpoints only(String root) {
     return of(Set.of(root), Set.of());
+  }
+
+  /** The root of one Kubernetes namespace, which is listed by itself and so counts as a shard. */
+  public static String ofNamespace(String server, String namespace) {
+    return server + "#" + namespace;
+  }
+
+  /** A root without its namespace, if it has one. */
+  public static String serverOf(String root) {
+    int mark = root.indexOf('#');
+    return mark < 0 ? root : root.substring(0, mark);
+  }
+
+  /** The URL at which a root lists a kind. */
+  public static String collection(String root, Kind<?> kind) {
+    int mark = root.indexOf('#');
+    return serverOf(root) + kind.path(mark < 0 ? "" : root.substring(mark + 1));
   }
 
   /** The address of the server behind a root, which is the same for every export. */

@@ -54,6 +54,9 @@ public final class Reflector {
     void changed(String root, List<Update> updates);
 
     void stateChanged();
+
+    /** The endpoint has shown all that it has, by a list or by proof that it has nothing. */
+    default void listed(String root) {}
   }
 
   private final Watches watches;
@@ -63,6 +66,10 @@ public final class Reflector {
   private final Sink sink;
   private final Retention retention;
   private Map<String, Map<Key, ObjectVersion>> objects = new HashMap<>();
+
+  /** What the list in progress has shown so far. */
+  private Map<String, Map<Key, ObjectVersion>> listing = new HashMap<>();
+
   private Update.State state = Update.State.LOADING;
   private @Nullable Cancellable step;
 
@@ -163,6 +170,22 @@ public final class Reflector {
     restart();
   }
 
+  /** Lists again, as it must once a workspace whose objects it skipped is admitted. */
+  public void relist() {
+    resumable = false;
+    restart();
+  }
+
+  /** Drops a workspace's objects without reporting them, and says whether it had any. */
+  public boolean forget(String workspace) {
+    Map<Key, ObjectVersion> kept = requireNonNullElse(objects.remove(workspace), Map.of());
+    Map<Key, ObjectVersion> listed = requireNonNullElse(listing.remove(workspace), Map.of());
+    Stream.concat(kept.values().stream(), listed.values().stream())
+        .distinct()
+        .forEach(retention::release);
+    return !kept.isEmpty() || !listed.isEmpty();
+  }
+
   /** Stops, and reports every object as removed. */
   void clear() {
     stop();
@@ -196,13 +219,23 @@ public final class Reflector {
 
   private void list() {
     Map<String, Map<Key, ObjectVersion>> listed = new HashMap<>();
+    listing = listed;
     step =
         watches
             .api()
-            .list(url, spec.keying(), spec.metadataOnly(), item -> file(listed, keepListed(item)))
+            .list(
+                url,
+                spec.keying(),
+                spec.metadataOnly(),
+                item -> {
+                  if (spec.admits().test(item.key().workspace())) {
+                    file(listed, keepListed(item));
+                  }
+                })
             .onTermination()
             .invoke(
                 (at, failure, cancelled) -> {
+                  listing = new HashMap<>();
                   if (at == null) {
                     forEachNotIn(listed, objects, retention::release);
                   }
@@ -261,6 +294,7 @@ public final class Reflector {
           }
         });
     sink.changed(root, updates);
+    sink.listed(root);
   }
 
   private void watch() {
@@ -302,8 +336,11 @@ public final class Reflector {
     ObjectScanner.WatchEvent event = ObjectScanner.event(line, spec.keying());
     ObjectVersion object = event.object();
     switch (event.type()) {
-      case "ADDED", "MODIFIED" ->
+      case "ADDED", "MODIFIED" -> {
+        if (spec.admits().test(object.key().workspace())) {
           updates.add(new Update.Put(file(objects, keep(object, remove(object.key()))), false));
+        }
+      }
       case "DELETED" -> {
         ObjectVersion old = remove(object.key());
         if (old != null) {
@@ -395,6 +432,10 @@ public final class Reflector {
     refusedSince = requireNonNullElse(refusedSince, now);
     boolean lasting = now - refusedSince >= watches.refusalGrace(known).toNanos();
     become(lasting ? Availability.FORBIDDEN : state.availability(), problem);
+    if (lasting && !Endpoints.serverOf(root).equals(root)) {
+      // While any other namespace can be read, the kind's state does not tell of this one.
+      watches.problems().report(problem);
+    }
   }
 
   private void become(Availability availability, String problem) {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -39,8 +40,11 @@ public final class ShardedReflector {
     return byRoot;
   }
 
-  /** The reflector at a shard, or null if no endpoint is there. */
+  /** The root at a shard, or null if no endpoint is there. */
   public @Nullable String rootAt(@Nullable String shard) {
+    if (byRoot.containsKey(shard)) {
+      return shard;
+    }
     for (String root : byRoot.keySet()) {
       if (Endpoints.shardOf(root).equals(shard)) {
         return root;
@@ -52,7 +56,8 @@ public final class ShardedReflector {
   /** A withdrawn endpoint proves no deletion, so it is mirrored until it is forgotten. */
   public void follow(Endpoints now) {
     endpoints = now;
-    for (String root : watches.closed() ? List.<String>of() : now.all()) {
+    Set<String> all = new LinkedHashSet<>(now.all());
+    for (String root : watches.closed() ? Set.<String>of() : all) {
       Reflector reflector =
           byRoot.computeIfAbsent(root, at -> new Reflector(watches, spec, at, sink));
       Update.State awaited = now.waiting().get(root);
@@ -63,7 +68,7 @@ public final class ShardedReflector {
       }
     }
     for (String root : List.copyOf(byRoot.keySet())) {
-      if (!now.all().contains(root)) {
+      if (!all.contains(root)) {
         requireNonNull(byRoot.get(root)).clear();
         byRoot.remove(root);
       }
@@ -92,7 +97,8 @@ public final class ShardedReflector {
             unlisted.add(Endpoints.shardOf(root));
           }
         });
-    return new Update.State(best.availability(), best.problem(), Set.copyOf(unlisted));
+    return new Update.State(
+        best.availability(), best.problem(), Set.copyOf(unlisted), endpoints.current());
   }
 
   /** Whether some endpoint that was current at the start has neither answered nor failed yet. */

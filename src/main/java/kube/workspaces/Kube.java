@@ -32,6 +32,7 @@ import kube.client.Problems;
 import kube.watch.CacheBudget;
 import kube.watch.Endpoints;
 import kube.watch.Retention;
+import kube.watch.Selection;
 import kube.watch.Update;
 import kube.watch.WatchSpec;
 import kube.watch.Watches;
@@ -121,9 +122,18 @@ public final class Kube {
     return inScope(workspace) && (own == null || workspace.matches(own));
   }
 
+  /** Whether a workspace's objects are kept: it is served, or has no verified path to judge by. */
+  public boolean caches(String id) {
+    if (settings.workspaces() == null || provider.isClusterScope(id)) {
+      return provider.servesTenants(id);
+    }
+    String path = provider.pathOf(id);
+    return path.isEmpty() || inScope(new Workspace(id, path, true));
+  }
+
   /**
-   * A kind's objects in all workspaces that bind an export: first those known, then each change, on
-   * the subscriber's context. All subscribers share one watch per endpoint.
+   * A kind's objects in the served workspaces that bind an export: first those known, then each
+   * change, on the subscriber's context. All subscribers share one watch per endpoint.
    */
   public Multi<List<Update>> watch(String export, Kind<?> kind) {
     return watch(export, kind, () -> true);
@@ -132,6 +142,16 @@ public final class Kube {
   /** The same, but while {@code objectsWanted} is false, only the watch's state is sure to come. */
   public Multi<List<Update>> watch(String export, Kind<?> kind, BooleanSupplier objectsWanted) {
     return sharedWatch(export, kind).stream(objectsWanted);
+  }
+
+  /** The same for some of the objects. Only subscribers with equal selections share a watch. */
+  public Multi<List<Update>> watch(String export, Kind<?> kind, Selection selection) {
+    return sharedWatch(export, kind, selection).stream(() -> true);
+  }
+
+  /** Whether the settings leave any workspace unserved, the home namespace aside. */
+  public boolean isScoped() {
+    return settings.workspaces() != null || settings.namespaceSelector() != null;
   }
 
   /** The same for one collection outside the tenants' workspaces. It may have a label selector. */
@@ -181,9 +201,15 @@ public final class Kube {
    * that an object is gone.
    */
   public Uni<Optional<Set<String>>> liveUids(String export, Kind<?> kind) {
-    return provider
-        .endpoints(export)
-        .toUni()
+    // An account that may list only the served namespaces proves what it can. A scope that changes
+    // could drop a namespace after the caller looked, whose objects would then pass for gone.
+    return liveUids(export, kind, provider.endpoints(export))
+        .onFailure(failure -> ApiException.hasCode(failure, 403) && provider.hasFixedScope())
+        .recoverWithUni(() -> liveUids(export, kind, provider.servedEndpoints(export, kind)));
+  }
+
+  private Uni<Optional<Set<String>>> liveUids(String export, Kind<?> kind, Multi<Endpoints> at) {
+    return at.toUni()
         .chain(
             endpoints -> {
               Set<String> uids = new HashSet<>();
@@ -200,7 +226,8 @@ public final class Kube {
   }
 
   private Uni<String> listUids(String root, Kind<?> kind, Set<String> uids) {
-    return api.list(root + kind.path(""), provider, true, object -> uids.add(object.uid()))
+    return api.list(
+            Endpoints.collection(root, kind), provider, true, object -> uids.add(object.uid()))
         .onFailure(failure -> ApiException.hasCode(failure, 404))
         .recoverWithUni(
             failure ->
@@ -214,7 +241,7 @@ public final class Kube {
   /** Hands out a kind's objects, without a watch, from every endpoint that can be read now. */
   public Uni<?> forEach(String export, Kind<?> kind, Consumer<ObjectVersion> each) {
     return provider
-        .endpoints(export)
+        .servedEndpoints(export, kind)
         .toUni()
         .onItem()
         .transformToMulti(
@@ -225,7 +252,7 @@ public final class Kube {
         .onItem()
         .transformToUniAndConcatenate(
             root ->
-                api.list(root + kind.path(""), provider, false, each)
+                api.list(Endpoints.collection(root, kind), provider, false, each)
                     .onFailure(failure -> ApiException.hasCode(failure, 404))
                     .recoverWithItem(""))
         .collect()
@@ -279,6 +306,11 @@ public final class Kube {
     sharedWatches.values().forEach(watch -> watch.placed(workspace));
   }
 
+  /** What {@link #caches} says of a workspace may have changed. Call on this context. */
+  public void rescoped(String workspace) {
+    sharedWatches.values().forEach(watch -> watch.rescoped(workspace));
+  }
+
   public Context context() {
     return context;
   }
@@ -288,9 +320,13 @@ public final class Kube {
   }
 
   private SharedWatch sharedWatch(String export, Kind<?> kind) {
+    return sharedWatch(export, kind, Selection.SERVED);
+  }
+
+  private SharedWatch sharedWatch(String export, Kind<?> kind, Selection selection) {
     return sharedWatches.computeIfAbsent(
-        provider.selector(export) + " " + kind.path(""),
-        name -> SharedWatch.of(this, export, kind, retention(export, kind)));
+        provider.selector(export) + " " + kind.path("") + " " + selection,
+        name -> new SharedWatch(this, export, kind, selection, retention(export, kind)));
   }
 
   /** An object that may lack fields is kept as a summary, so that each reader fetches it whole. */

@@ -24,17 +24,29 @@ import kube.watch.Retention;
 import kube.watch.Update;
 import kube.watch.WatchSpec;
 import org.jspecify.annotations.Nullable;
+import settings.Settings;
 import settings.text.Names;
 import tools.jackson.databind.JsonNode;
 import util.Broadcast;
+import util.Contexts;
+import util.Urls;
 
 /** A workspace is a namespace: {@code acme--shop} has the path {@code root:acme:shop}. */
 public final class KubernetesProvider implements Provider {
   /** The identity of cluster-scoped objects, which no namespace can have. Its path is root. */
   private static final String CLUSTER_SCOPE = ".";
 
+  /** What is kept of a namespace. */
+  private record Digest(TreeUpdate.Node node, boolean selected) {}
+
   private final Kube kube;
-  private final String home;
+  private final ServedNamespaces served;
+
+  /**
+   * The namespaces that are taken to exist, so that nothing is read at cluster scope; null where
+   * they are watched.
+   */
+  private final @Nullable List<String> assumed;
 
   /** Written on Kube's context, read from any. */
   private final Map<String, String> namespaceUids = new ConcurrentHashMap<>();
@@ -46,9 +58,14 @@ public final class KubernetesProvider implements Provider {
   private volatile String problem = "";
   private boolean listed;
 
-  public KubernetesProvider(Kube kube, String home) {
+  public KubernetesProvider(Kube kube, Settings settings) {
     this.kube = kube;
-    this.home = home;
+    served = new ServedNamespaces(kube, settings);
+    // One follows workspaces that it does not serve, and the other files servers by their uids.
+    boolean needsTree =
+        settings.runs(Settings.BuiltIn.CHILDAPPLICATION)
+            || settings.runs(Settings.BuiltIn.OPENBAOSERVER);
+    assumed = needsTree ? null : served.fixed().orElse(null);
     tree = new Broadcast<>(kube.context(), this::replayTree);
   }
 
@@ -59,7 +76,13 @@ public final class KubernetesProvider implements Provider {
 
   @Override
   public Key place(Kind<?> kind, String workspace, String namespace, String name) {
-    if (!namespace.isEmpty() && !namespace.equals(workspace)) {
+    if (!kind.namespaced()) {
+      return Key.of(CLUSTER_SCOPE, name);
+    } else if (isClusterScope(workspace) && namespace.isEmpty()) {
+      throw new IllegalArgumentException(kind + " are namespaced, so name a namespace");
+    } else if (isClusterScope(workspace)) {
+      return Key.of(Urls.segment(namespace), name);
+    } else if (!namespace.isEmpty() && !namespace.equals(workspace)) {
       throw new IllegalArgumentException(
           "namespace " + namespace + " is outside the request's workspace " + workspace);
     }
@@ -82,6 +105,41 @@ public final class KubernetesProvider implements Provider {
   }
 
   @Override
+  public Multi<Endpoints> servedEndpoints(String export, Kind<?> kind) {
+    if (!kind.namespaced() || !served.areListedApart()) {
+      return endpoints(export);
+    } else if (served.isByLabel()) {
+      Contexts.later(kube.context(), this::watchNamespaces);
+    }
+    return served.endpoints();
+  }
+
+  @Override
+  public boolean hasFixedScope() {
+    return !served.isByLabel();
+  }
+
+  @Override
+  public boolean movesWorkspaces() {
+    return false;
+  }
+
+  @Override
+  public boolean isClusterScope(String id) {
+    return id.equals(CLUSTER_SCOPE);
+  }
+
+  @Override
+  public String namespaceOf(Key key) {
+    return isClusterScope(key.workspace()) ? "" : key.workspace();
+  }
+
+  @Override
+  public boolean keepsAppliedFields() {
+    return true;
+  }
+
+  @Override
   public String collection(String export, Kind<?> kind, String workspace, String namespace) {
     boolean clusterScope = workspace.equals(CLUSTER_SCOPE);
     if (clusterScope == kind.namespaced()) {
@@ -98,7 +156,8 @@ public final class KubernetesProvider implements Provider {
   @Override
   public @Nullable Workspace find(String export, String path) {
     return Names.namespaceOf(path)
-        .filter(namespaceUids::containsKey)
+        .filter(id -> assumed != null || namespaceUids.containsKey(id))
+        .or(() -> Optional.of(CLUSTER_SCOPE).filter(id -> path.equals("root")))
         .map(id -> workspace(export, id))
         .orElse(null);
   }
@@ -110,6 +169,9 @@ public final class KubernetesProvider implements Provider {
 
   @Override
   public Multi<Workspace> engagements(String export) {
+    if (assumed != null) {
+      return Multi.createFrom().iterable(assumed).map(id -> workspace(export, id));
+    }
     return tree()
         .onItem()
         .transformToIterable(updates -> updates)
@@ -139,7 +201,9 @@ public final class KubernetesProvider implements Provider {
 
   @Override
   public String shardOf(String id) {
-    return homeRoot();
+    return served.areListedApart() && !isClusterScope(id)
+        ? Endpoints.ofNamespace(homeRoot(), id)
+        : homeRoot();
   }
 
   @Override
@@ -160,7 +224,7 @@ public final class KubernetesProvider implements Provider {
   /** From now on the names of CRDs are watched, so that a kind is listed as it is installed. */
   @Override
   public Optional<Availability> absence(String export, String root, Kind<?> kind) {
-    if (definitions == null) {
+    if (definitions == null && assumed == null) {
       String url = homeRoot() + "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
       definitions =
           kube.watchUrl(url, WatchSpec.at(url, Retention.digest((at, any) -> "")).ofMetadata())
@@ -200,7 +264,7 @@ public final class KubernetesProvider implements Provider {
 
   @Override
   public boolean servesTenants(String id) {
-    return !id.equals(home);
+    return isClusterScope(id) || served.allows(id);
   }
 
   @Override
@@ -209,12 +273,16 @@ public final class KubernetesProvider implements Provider {
     return Future.succeededFuture();
   }
 
-  private List<List<TreeUpdate>> replayTree() {
+  private void watchNamespaces() {
     if (namespaces == null) {
       String url = homeRoot() + "/api/v1/namespaces";
-      WatchSpec spec = WatchSpec.at(url, Retention.digest((at, namespace) -> nodeOf(namespace)));
+      WatchSpec spec = WatchSpec.at(url, Retention.digest((at, namespace) -> digestOf(namespace)));
       namespaces = kube.watchUrl(url, spec).subscribe().with(this::observe);
     }
+  }
+
+  private List<List<TreeUpdate>> replayTree() {
+    watchNamespaces();
     List<TreeUpdate> known = new ArrayList<>(nodes.values());
     if (listed) {
       known.add(new TreeUpdate.Listed());
@@ -226,14 +294,17 @@ public final class KubernetesProvider implements Provider {
     List<TreeUpdate> changes = new ArrayList<>();
     for (Update update : updates) {
       if (update instanceof Update.Put put) {
-        TreeUpdate.Node node = put.object().attachment(TreeUpdate.Node.class);
+        Digest digest = put.object().attachment(Digest.class);
+        TreeUpdate.Node node = digest.node();
         namespaceUids.put(node.id(), put.object().uid());
+        served.saw(node.id(), digest.selected());
         nodes.put(node.id(), node);
         changes.add(node);
       } else if (update instanceof Update.Removed removed) {
         String id = removed.object().key().name();
         namespaceUids.remove(id);
         nodes.remove(id);
+        served.saw(id, null);
         changes.add(new TreeUpdate.Removed(Names.pathOf(id)));
       } else if (update instanceof Update.State state) {
         problem = state.problem();
@@ -245,19 +316,24 @@ public final class KubernetesProvider implements Provider {
         }
       }
     }
+    if (listed) {
+      served.publish();
+    }
     tree.send(changes);
   }
 
-  private static TreeUpdate.Node nodeOf(ObjectVersion namespace) {
+  private Digest digestOf(ObjectVersion namespace) {
     JsonNode json = namespace.tree();
 
     boolean active = json.path("status").path("phase").asString("").equals("Active");
     String id = namespace.key().name().intern();
-    return new TreeUpdate.Node(
-        Names.pathOf(id),
-        id,
-        active && !namespace.deleting(),
-        namespace.deleting(),
-        TreeUpdate.labelsOf(json));
+    TreeUpdate.Node node =
+        new TreeUpdate.Node(
+            Names.pathOf(id),
+            id,
+            active && !namespace.deleting(),
+            namespace.deleting(),
+            TreeUpdate.labelsOf(json));
+    return new Digest(node, served.selects(json));
   }
 }

@@ -29,10 +29,46 @@ public interface Provider extends Keying {
   /** The export's endpoints: the present ones as soon as they are known, then each change. */
   Multi<Endpoints> endpoints(String export);
 
+  /** The same for the workspaces that Tenure serves, if those can be listed by themselves. */
+  default Multi<Endpoints> servedEndpoints(String export, Kind<?> kind) {
+    return endpoints(export);
+  }
+
+  /** Whether a workspace that is not served now never will be. */
+  default boolean hasFixedScope() {
+    return false;
+  }
+
+  /** Whether a workspace's objects may come from one endpoint today and another tomorrow. */
+  default boolean movesWorkspaces() {
+    return true;
+  }
+
+  /** Whether an identity stands for the cluster-scoped objects, which are above all workspaces. */
+  default boolean isClusterScope(String id) {
+    return false;
+  }
+
+  /** The namespace that an object has on the server; empty if it has none. */
+  default String namespaceOf(Key key) {
+    return key.namespace();
+  }
+
+  /**
+   * Whether a server-side apply is recorded as one. A kcp virtual workspace passes it on as a
+   * create or an update, so that the fields which it changed would outlast the next apply.
+   */
+  default boolean keepsAppliedFields() {
+    return false;
+  }
+
   /** The URL to get and write a kind at; null while the workspace does not bind the export. */
   @Nullable String collection(String export, Kind<?> kind, String workspace, String namespace);
 
-  /** The key that an object has when it is put in a workspace, with or without a namespace. */
+  /**
+   * The key of an object that is named from a workspace, with or without a namespace. On Kubernetes
+   * it is in another workspace if exactly one of the two is cluster-scoped.
+   */
   Key place(Kind<?> kind, String workspace, String namespace, String name);
 
   /** Resolves an identity; null while its path is unknown or it does not bind the export. */

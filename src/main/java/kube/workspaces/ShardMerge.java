@@ -17,6 +17,7 @@ import kube.Kind;
 import kube.client.ObjectVersion;
 import kube.watch.Endpoints;
 import kube.watch.Reflector;
+import kube.watch.Selection;
 import kube.watch.ShardedReflector;
 import kube.watch.Update;
 import util.Contexts;
@@ -35,6 +36,7 @@ final class ShardMerge {
   private final Kube kube;
   private final String export;
   private final Kind<?> kind;
+  private final Selection selection;
   private final ShardedReflector reflectors;
   private final Consumer<List<Update>> out;
 
@@ -54,8 +56,10 @@ final class ShardMerge {
       Kube kube,
       String export,
       Kind<?> kind,
+      Selection selection,
       ShardedReflector reflectors,
       Consumer<List<Update>> out) {
+    this.selection = selection;
     this.kube = kube;
     this.export = export;
     this.kind = kind;
@@ -91,6 +95,12 @@ final class ShardMerge {
     emptied.stream().filter(id -> at(root, id).isEmpty()).forEach(shownFrom::remove);
     out.accept(shown);
     read();
+  }
+
+  /** The reflectors have dropped a workspace's objects, which are not gone. */
+  void forget(String workspace) {
+    shownFrom.remove(workspace);
+    leaving.keySet().removeIf(key -> key.workspace().equals(workspace));
   }
 
   /** Catches up with the provider's places, once an endpoint has been listed. */
@@ -179,7 +189,11 @@ final class ShardMerge {
     (isFinal(object)
             ? Uni.createFrom().item(true)
             : kube.fetch(export, kind, object.key())
-                .map(found -> found.filter(now -> now.uid().equals(object.uid())).isEmpty()))
+                .map(
+                    found ->
+                        found
+                            .filter(now -> now.uid().equals(object.uid()) && selection.selects(now))
+                            .isEmpty()))
         .onFailure()
         .recoverWithItem(false)
         .subscribe()

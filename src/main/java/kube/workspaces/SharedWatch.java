@@ -3,13 +3,17 @@ package kube.workspaces;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.subscription.Cancellable;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 import kube.Kind;
 import kube.client.ObjectVersion;
 import kube.watch.Endpoints;
 import kube.watch.Reflector;
 import kube.watch.Retention;
+import kube.watch.Selection;
 import kube.watch.ShardedReflector;
 import kube.watch.Update;
 import kube.watch.WatchSpec;
@@ -25,28 +29,45 @@ final class SharedWatch implements Reflector.Sink {
   private final Multi<Endpoints> endpoints;
   private final Broadcast<List<Update>> subscribers;
   private final ShardedReflector reflectors;
-  private @Nullable ShardMerge merge;
+  private final boolean scoped;
+
+  /** The workspaces whose objects have been skipped, although they may yet be served. */
+  private final Set<String> excluded = new HashSet<>();
+
+  /** Those that are served again, and wait for the list that shows their objects. */
+  private final Set<String> returning = new HashSet<>();
+
+  private final @Nullable ShardMerge merge;
   private @Nullable Cancellable source;
 
   /** A collection outside the tenants' workspaces. */
   SharedWatch(Kube kube, WatchSpec spec, Multi<Endpoints> endpoints) {
     this.kube = kube;
     this.endpoints = endpoints;
+    scoped = false;
+    merge = null;
     reflectors = new ShardedReflector(kube.watches(), spec, this);
     subscribers = new Broadcast<>(kube.context(), this::replay);
   }
 
-  /** A kind in all workspaces that bind an export. */
-  static SharedWatch of(Kube kube, String export, Kind<?> kind, Retention retention) {
+  /** A kind in the workspaces that bind an export. */
+  SharedWatch(Kube kube, String export, Kind<?> kind, Selection selection, Retention retention) {
     Provider provider = kube.provider();
-    SharedWatch watch =
-        new SharedWatch(
-            kube,
-            WatchSpec.of(kind, provider, retention)
-                .withAbsence(root -> provider.absence(export, root, kind)),
-            Multi.createFrom().deferred(() -> provider.endpoints(export)));
-    watch.merge = new ShardMerge(kube, export, kind, watch.reflectors, watch::send);
-    return watch;
+    this.kube = kube;
+    scoped = !selection.everywhere();
+    endpoints =
+        Multi.createFrom()
+            .deferred(
+                () -> scoped ? provider.servedEndpoints(export, kind) : provider.endpoints(export));
+    WatchSpec spec =
+        WatchSpec.of(kind, selection, provider, retention, this::admits)
+            .withAbsence(root -> provider.absence(export, root, kind));
+    reflectors = new ShardedReflector(kube.watches(), spec, this);
+    subscribers = new Broadcast<>(kube.context(), this::replay);
+    merge =
+        provider.movesWorkspaces()
+            ? new ShardMerge(kube, export, kind, selection, reflectors, this::send)
+            : null;
   }
 
   Multi<List<Update>> stream(BooleanSupplier objectsWanted) {
@@ -74,9 +95,53 @@ final class SharedWatch implements Reflector.Sink {
     }
   }
 
+  /** Drops the objects of a workspace that is no longer served, or lists those of one that is. */
+  void rescoped(String workspace) {
+    String shard = kube.provider().shardOf(workspace);
+    if (!scoped) {
+      return;
+    } else if (!kube.caches(workspace)) {
+      boolean had = returning.contains(workspace);
+      for (Reflector reflector : reflectors.byRoot().values()) {
+        had |= reflector.forget(workspace);
+      }
+      if (had) {
+        exclude(workspace);
+      }
+    } else if ((shard == null || !kube.provider().pathOf(workspace).isEmpty())
+        && excluded.remove(workspace)) {
+      Reflector reflector = reflectors.byRoot().get(reflectors.rootAt(shard));
+      if (reflector == null) {
+        send(List.of(new Update.Included(workspace)));
+      } else {
+        returning.add(workspace);
+        reflector.relist();
+      }
+    }
+  }
+
   void close() {
     if (source != null) {
       source.cancel();
+    }
+  }
+
+  private boolean admits(String workspace) {
+    if (!scoped || (!excluded.contains(workspace) && kube.caches(workspace))) {
+      return true;
+    } else if (!kube.provider().hasFixedScope()) {
+      exclude(workspace);
+    }
+    return false;
+  }
+
+  private void exclude(String workspace) {
+    returning.remove(workspace);
+    if (excluded.add(workspace)) {
+      if (merge != null) {
+        merge.forget(workspace);
+      }
+      send(List.of(new Update.Excluded(workspace)));
     }
   }
 
@@ -85,6 +150,8 @@ final class SharedWatch implements Reflector.Sink {
       source = endpoints.subscribe().with(reflectors::follow);
     }
     List<Update> updates = new ArrayList<>();
+    Stream.concat(excluded.stream(), returning.stream())
+        .forEach(id -> updates.add(new Update.Excluded(id)));
     objects().forEach(object -> updates.add(new Update.Put(object, true)));
     updates.add(reflectors.state());
     return batches(updates);
@@ -96,6 +163,17 @@ final class SharedWatch implements Reflector.Sink {
       send(updates);
     } else {
       merge.changed(root, updates);
+    }
+  }
+
+  @Override
+  public void listed(String root) {
+    for (String workspace : List.copyOf(returning)) {
+      String shard = kube.provider().shardOf(workspace);
+      if (shard == null || shard.equals(Endpoints.shardOf(root))) {
+        returning.remove(workspace);
+        send(List.of(new Update.Included(workspace)));
+      }
     }
   }
 

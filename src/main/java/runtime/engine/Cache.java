@@ -3,23 +3,19 @@ package runtime.engine;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.smallrye.mutiny.Uni;
-import io.vertx.core.Context;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.function.UnaryOperator;
-import java.util.stream.Stream;
 import kube.Key;
 import kube.client.ObjectVersion;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import util.Contexts;
 
 /**
  * One controller's objects of one kind, showing its own writes and fresh reads ahead of the watch.
@@ -33,26 +29,42 @@ final class Cache {
 
   /** What is known of a key while calls are out for it, or an answer is ahead of the watch. */
   private static final class PendingWrite {
+    /** The versions that the watch has shown since the first of the calls went out. */
     final Set<String> delivered = new HashSet<>();
+
+    /**
+     * The uids that it has shown as deleted. The write that ends one may answer with a version that
+     * no event has.
+     */
+    final Set<String> deleted = new HashSet<>(0);
+
     @Nullable ObjectVersion watched;
+
+    /** The answer that is shown in place of the watch's version. */
     @Nullable ObjectVersion ahead;
+
+    /** The watch may have passed versions by in that time, so elimination proves nothing. */
     boolean skipped;
+
+    /** The answer that is ahead came from a run's write to its own object. */
     boolean echo;
+
     boolean obsolete;
     int calls;
   }
 
-  private record Filing(String index, String workspace, String value) {
+  private record Filing(String index, String value) {
     /** Where the objects are filed that no index can be asked about. */
-    static Filing summaries(String workspace) {
-      return new Filing("", workspace, "");
-    }
+    static final Filing SUMMARIES = new Filing("", "");
   }
 
+  /** Stands for every workspace in a search. */
+  static final String ANYWHERE = "";
+
   private final Map<String, Map<Key, ObjectVersion>> byWorkspace = new HashMap<>();
-  private final Map<Key, PendingWrite> leads = new HashMap<>();
+  private final Map<Key, PendingWrite> pending = new HashMap<>();
   private final Map<String, Function<ObjectVersion, Collection<String>>> indexes = new HashMap<>();
-  private final Map<Filing, Set<Key>> filed = new HashMap<>();
+  private final Map<Filing, Map<String, Set<Key>>> filed = new HashMap<>();
   private final Map<Key, Set<Filing>> filings = new HashMap<>();
 
   void addIndexes(Map<String, Function<ObjectVersion, Collection<String>>> more) {
@@ -71,41 +83,58 @@ final class Cache {
     return byWorkspace.keySet();
   }
 
-  /** {@code whole} gives the content of the objects that are cached as summaries. */
-  List<ObjectVersion> byIndex(
-      String index, String workspace, String value, UnaryOperator<List<ObjectVersion>> whole) {
+  /** The objects that an index has under a value. Any of the {@link #summaries} may belong too. */
+  List<ObjectVersion> filed(String index, String workspace, String value) {
     if (!indexes.containsKey(index)) {
       throw new IllegalArgumentException("no index is named " + index);
     }
-    Filing filing = new Filing(index, workspace, value);
-    return Stream.concat(
-            under(filing).stream(),
-            whole.apply(under(Filing.summaries(workspace))).stream()
-                .filter(object -> filingsOf(object).contains(filing)))
-        .toList();
+    return under(new Filing(index, value), workspace);
   }
 
-  private List<ObjectVersion> under(Filing filing) {
-    return filed.getOrDefault(filing, Set.of()).stream()
+  /** The objects that the indexes lack, because their content is not cached. */
+  List<ObjectVersion> summaries(String workspace) {
+    return under(Filing.SUMMARIES, workspace);
+  }
+
+  /** Whether an index would have a whole object under a value. */
+  boolean belongs(ObjectVersion whole, String index, String value) {
+    return filingsOf(whole).contains(new Filing(index, value));
+  }
+
+  private List<ObjectVersion> under(Filing filing, String workspace) {
+    Map<String, Set<Key>> keys = filed.getOrDefault(filing, Map.of());
+    return (workspace.equals(ANYWHERE)
+            ? keys.values().stream().flatMap(Set::stream)
+            : keys.getOrDefault(workspace, Set.of()).stream())
         .map(key -> requireNonNull(get(key)))
         .toList();
   }
 
+  /** Forgets a workspace that the watch no longer shows, and what is still to be answered there. */
+  void drop(String workspace) {
+    for (Key key : List.copyOf(pending.keySet())) {
+      if (key.workspace().equals(workspace)) {
+        requireNonNull(pending.remove(key)).obsolete = true;
+      }
+    }
+    List.copyOf(in(workspace)).forEach(object -> show(object.key(), null));
+  }
+
   /** Forgets every answer that is ahead of the watch: the history that it was part of is gone. */
   void rewind() {
-    for (Key key : List.copyOf(leads.keySet())) {
-      PendingWrite lead = requireNonNull(leads.remove(key));
-      lead.obsolete = true;
-      if (lead.ahead != null) {
-        show(key, lead.watched);
+    for (Key key : List.copyOf(pending.keySet())) {
+      PendingWrite write = requireNonNull(pending.remove(key));
+      write.obsolete = true;
+      if (write.ahead != null) {
+        show(key, write.watched);
       }
     }
   }
 
   /** Whether the key's own run has written the watch's next version or a later one. */
   boolean awaitsEcho(Key key) {
-    PendingWrite lead = leads.get(key);
-    return lead != null && lead.ahead != null && lead.echo;
+    PendingWrite write = pending.get(key);
+    return write != null && write.ahead != null && write.echo;
   }
 
   /**
@@ -114,20 +143,22 @@ final class Cache {
    * @param skips whether versions may have been left out before this one
    */
   @Nullable ObjectVersion watched(Key key, @Nullable ObjectVersion next, boolean skips) {
-    PendingWrite lead = leads.get(key);
-    if (lead == null) {
+    PendingWrite write = pending.get(key);
+    if (write == null) {
       return show(key, next);
     }
-    ObjectVersion before = lead.watched;
-    lead.watched = next;
-    lead.skipped |= skips || next == null;
+    ObjectVersion before = write.watched;
+    write.watched = next;
+    write.skipped |= skips;
     if (next != null) {
-      lead.delivered.add(next.version());
+      write.delivered.add(next.version());
+    } else if (before != null) {
+      write.deleted.add(before.uid());
     }
-    if (lead.ahead == null || hasCaughtUp(lead.ahead, before, next, skips)) {
-      lead.ahead = null;
+    if (write.ahead == null || hasCaughtUp(write.ahead, before, next, skips)) {
+      write.ahead = null;
       show(key, next);
-      retire(key, lead);
+      retire(key, write);
     }
     return before;
   }
@@ -149,71 +180,71 @@ final class Cache {
     return ObjectVersion.isNewer(one.version(), other.version());
   }
 
-  /** What we created and the watch has not shown. After a list, no event may ever come for it. */
-  List<ObjectVersion> unlisted() {
-    return leads.values().stream()
-        .filter(lead -> lead.watched == null && lead.ahead != null)
-        .map(lead -> requireNonNull(lead.ahead))
+  /**
+   * Notes that a list is complete, and returns what runs created and the watch has not shown. The
+   * list may have passed over such an object's whole life, so that no event will ever come for it.
+   */
+  List<ObjectVersion> listed() {
+    pending.values().forEach(write -> write.skipped |= write.watched == null);
+    return pending.values().stream()
+        .filter(write -> write.watched == null && write.ahead != null)
+        .map(write -> requireNonNull(write.ahead))
         .toList();
   }
 
-  /** Whether this version is still one of {@link #unlisted}. */
+  /** Whether this version is still shown, while the watch has none. */
   boolean isUnlisted(ObjectVersion created) {
-    PendingWrite lead = leads.get(created.key());
-    return lead != null && lead.watched == null && created.equals(lead.ahead);
+    PendingWrite write = pending.get(created.key());
+    return write != null && write.watched == null && created.equals(write.ahead);
   }
 
   /**
-   * Sends a call whose answer is the key's newest version, and shows that answer.
+   * Notes that a call is going out whose answer is the key's newest version.
    *
    * @param echo whether the call is a run's write to its own object
+   * @param unlisted is given an answer that {@link #listed} came too early to return
+   * @return what must be given that answer once the call is over, or null if there was none
    */
-  <A> Uni<A> track(
-      Key key,
-      Uni<A> call,
-      Function<A, @Nullable ObjectVersion> versionIn,
-      boolean echo,
-      Context context) {
-    return Uni.createFrom()
-        .deferred(
-            () -> {
-              PendingWrite lead = leads.computeIfAbsent(key, unused -> new PendingWrite());
-              if (lead.calls++ == 0) {
-                lead.delivered.clear();
-                lead.skipped = false;
-                lead.watched = lead.ahead == null ? get(key) : lead.watched;
-                if (lead.watched != null) {
-                  lead.delivered.add(lead.watched.version());
-                }
-              }
-              return call.onTermination()
-                  .invoke(
-                      (answer, failure, cancelled) -> {
-                        ObjectVersion version = answer == null ? null : versionIn.apply(answer);
-                        Contexts.run(context, () -> answered(key, lead, version, echo));
-                      });
-            });
+  Consumer<@Nullable ObjectVersion> expect(
+      Key key, boolean echo, Consumer<ObjectVersion> unlisted) {
+    PendingWrite write = pending.computeIfAbsent(key, unused -> new PendingWrite());
+    if (write.calls++ == 0) {
+      write.delivered.clear();
+      write.deleted.clear();
+      write.skipped = false;
+      write.watched = write.ahead == null ? get(key) : write.watched;
+      if (write.watched != null) {
+        write.delivered.add(write.watched.version());
+      }
+    }
+    return answer -> {
+      answered(key, write, answer, echo);
+      if (answer != null && write.skipped && isUnlisted(answer)) {
+        unlisted.accept(answer);
+      }
+    };
   }
 
-  private void answered(Key key, PendingWrite lead, @Nullable ObjectVersion answer, boolean echo) {
-    if (lead.obsolete) {
+  private void answered(Key key, PendingWrite write, @Nullable ObjectVersion answer, boolean echo) {
+    if (write.obsolete) {
       return;
     }
-    lead.calls--;
+    write.calls--;
     if (answer != null
-        && !lead.delivered.contains(answer.version())
-        && (!lead.skipped || (lead.watched != null && isNewer(answer, lead.watched)))
-        && (lead.ahead == null || !isNewer(lead.ahead, answer))) {
-      lead.ahead = answer;
-      lead.echo = echo;
+        && !write.delivered.contains(answer.version())
+        && !write.deleted.contains(answer.uid())
+        && (!write.skipped || write.watched == null || isNewer(answer, write.watched))
+        && (write.ahead == null || !isNewer(write.ahead, answer))) {
+      write.ahead = answer;
+      write.echo = echo;
       show(key, answer);
     }
-    retire(key, lead);
+    retire(key, write);
   }
 
-  private void retire(Key key, PendingWrite lead) {
-    if (lead.calls == 0 && lead.ahead == null) {
-      leads.remove(key);
+  private void retire(Key key, PendingWrite write) {
+    if (write.calls == 0 && write.ahead == null) {
+      pending.remove(key);
     }
   }
 
@@ -232,15 +263,21 @@ final class Cache {
 
   private void refile(Key key, @Nullable ObjectVersion object) {
     for (Filing old : requireNonNullElse(filings.remove(key), Set.<Filing>of())) {
-      filed.computeIfPresent(
-          old, (filing, keys) -> keys.remove(key) && keys.isEmpty() ? null : keys);
+      requireNonNull(filed.get(old))
+          .computeIfPresent(
+              key.workspace(), (id, keys) -> keys.remove(key) && keys.isEmpty() ? null : keys);
+      filed.remove(old, Map.of());
     }
     if (object == null) {
       return;
     }
-    Set<Filing> under =
-        object.isWhole() ? filingsOf(object) : Set.of(Filing.summaries(key.workspace()));
-    under.forEach(filing -> filed.computeIfAbsent(filing, unused -> new HashSet<>(4)).add(key));
+    Set<Filing> under = object.isWhole() ? filingsOf(object) : Set.of(Filing.SUMMARIES);
+    for (Filing filing : under) {
+      filed
+          .computeIfAbsent(filing, unused -> new HashMap<>(2))
+          .computeIfAbsent(key.workspace(), unused -> new HashSet<>(4))
+          .add(key);
+    }
     filings.put(key, under);
   }
 
@@ -250,10 +287,7 @@ final class Cache {
     indexes.forEach(
         (index, values) ->
             Callbacks.run(
-                () ->
-                    values
-                        .apply(object)
-                        .forEach(value -> under.add(new Filing(index, key.workspace(), value))),
+                () -> values.apply(object).forEach(value -> under.add(new Filing(index, value))),
                 fault -> LOG.warn("{} is left out of index {}: {}", key, index, fault.toString())));
     return Set.copyOf(under);
   }

@@ -8,11 +8,11 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import kube.Availability;
+import kube.Key;
 import kube.Kind;
 import kube.RawObject;
 import kube.UndecodableException;
 import kube.client.ObjectVersion;
-import kube.workspaces.Provider;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -24,18 +24,15 @@ public final class CacheView implements View {
   private static final Logger LOG = LoggerFactory.getLogger(CacheView.class);
 
   private final Sources sources;
-  private final Provider provider;
+
   private final RunReads reads;
   private final Function<String, @Nullable String> workspaceIn;
 
   /** The function gives the workspace's identity in an export, if it has one. */
-  CacheView(
-      Sources sources,
-      Provider provider,
-      RunReads reads,
-      Function<String, @Nullable String> workspaceIn) {
+  CacheView(Sources sources, RunReads reads, Function<String, @Nullable String> workspaceIn) {
+
     this.sources = sources;
-    this.provider = provider;
+
     this.reads = reads;
     this.workspaceIn = workspaceIn;
   }
@@ -59,9 +56,15 @@ public final class CacheView implements View {
   public <R extends HasMetadata> List<R> byIndex(Class<R> type, String index, String value) {
     Source source = sources.require(Kind.of(type));
     String id = workspaceOf(source);
-    return id == null
-        ? List.of()
-        : decode(source.cache().byIndex(index, id, value, some -> reads.whole(source, some)), type);
+    if (id == null) {
+      return List.of();
+    }
+    Cache cache = source.cache();
+    List<ObjectVersion> found = new ArrayList<>(reads.whole(source, cache.filed(index, id, value)));
+    reads.whole(source, cache.summaries(id)).stream()
+        .filter(object -> cache.belongs(object, index, value))
+        .forEach(found::add);
+    return decode(found, type);
   }
 
   @Override
@@ -82,9 +85,13 @@ public final class CacheView implements View {
 
   private Optional<ObjectVersion> stored(Kind<?> kind, String namespace, String name) {
     Source source = sources.require(kind);
-    return Optional.ofNullable(workspaceOf(source))
-        .map(id -> source.cache().get(provider.place(kind, id, namespace, name)))
-        .flatMap(cached -> reads.whole(source, List.of(cached)).stream().findAny());
+    String id = workspaceIn.apply(source.export());
+    if (id == null) {
+      return Optional.empty();
+    }
+    Key key = sources.locate(kind, id, namespace, name);
+    source.requireReadable(key.workspace());
+    return reads.one(source, key);
   }
 
   @Override
@@ -92,12 +99,15 @@ public final class CacheView implements View {
     return sources.require(kind).availability();
   }
 
+  /** Where a list of the kind is taken from, or null if the view's workspace does not exist. */
   private @Nullable String workspaceOf(Source source) {
     String id = workspaceIn.apply(source.export());
-    if (id != null) {
-      source.requireListed(id);
+    if (id == null) {
+      return null;
     }
-    return id;
+    String listed = sources.locate(source.kind(), id, "", "").workspace();
+    source.requireReadable(listed);
+    return listed;
   }
 
   static <R> List<R> decode(List<ObjectVersion> objects, Class<R> type) {

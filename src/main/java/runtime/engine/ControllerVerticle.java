@@ -10,6 +10,7 @@ import io.smallrye.mutiny.subscription.Cancellable;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
 import io.vertx.core.Vertx;
+import io.vertx.core.WorkerExecutor;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -17,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import kube.Key;
@@ -26,16 +28,22 @@ import kube.client.ObjectVersion;
 import kube.watch.Update;
 import kube.workspaces.Kube;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import replicas.OwnedWorkspaces;
 import replicas.Ownership;
 import runtime.Loop;
 import runtime.View;
+import runtime.engine.patch.MergePatch;
 import util.Contexts;
 import util.ExponentialBackoff;
 
 /** Runs one controller on one event loop: watch, cache, queue, run. */
 public final class ControllerVerticle<T extends HasMetadata> extends VerticleBase
     implements Sources.Owner {
+
+  private static final Logger LOG = LoggerFactory.getLogger(ControllerVerticle.class);
+  private static final int MOST_THREADS = 256;
 
   private final Registration<T> controller;
   private final Environment environment;
@@ -47,6 +55,7 @@ public final class ControllerVerticle<T extends HasMetadata> extends VerticleBas
   private final Sources sources;
   private @Nullable Scheduler scheduler;
   private @Nullable UnlistedCreates unlisted;
+  private @Nullable WorkerExecutor workerPool;
   private @Nullable Cancellable pathRetry;
   private @Nullable OwnedWorkspaces owned;
 
@@ -89,7 +98,7 @@ public final class ControllerVerticle<T extends HasMetadata> extends VerticleBas
     controller.options.starts.forEach(start -> begin(start, 1));
     for (Source source : sources.all()) {
       keep(
-          kube.watch(source.export(), source.kind())
+          kube.watch(source.export(), source.kind(), source.selection())
               .subscribe()
               .with(updates -> apply(source, updates)));
     }
@@ -100,6 +109,7 @@ public final class ControllerVerticle<T extends HasMetadata> extends VerticleBas
             export -> keep(kube.provider().engagements(export).subscribe().with(this::engaged)));
     keep(ownership.changes().subscribe().with(this::shareChanged));
     controller.externalKeys.attach(context, this::signalled);
+    warnIfNeverServed();
     return Future.succeededFuture();
   }
 
@@ -114,6 +124,34 @@ public final class ControllerVerticle<T extends HasMetadata> extends VerticleBas
       pathRetry.cancel();
     }
     return scheduler().stop();
+  }
+
+  private void warnIfNeverServed() {
+    Workspace root = kube.provider().find(controller.options.export, "root");
+    if (!controller.kind.namespaced()
+        && root != null
+        && kube.provider().isClusterScope(root.id())
+        && !kube.inScope(root)) {
+      LOG.warn(
+          "Controller {} will reconcile nothing: {} are cluster-scoped, so add root to workspaces",
+          controller.name,
+          controller.kind);
+    }
+  }
+
+  /** It is made on first use, and Vert.x closes it with this verticle. */
+  @Override
+  public WorkerExecutor workerPool() {
+    if (workerPool == null) {
+      ControllerOptions<T> options = controller.options;
+      workerPool =
+          vertx.createSharedWorkerExecutor(
+              environment.instance() + "-blocking-" + controller.name,
+              (int) Math.min(MOST_THREADS, (long) options.workers() + options.spareWorkers()),
+              requireNonNullElse(options.timeout, environment.timeouts().run()).toMillis() + 1,
+              TimeUnit.MILLISECONDS);
+    }
+    return workerPool;
   }
 
   private void begin(Function<Loop, Uni<?>> start, int attempt) {
@@ -163,7 +201,18 @@ public final class ControllerVerticle<T extends HasMetadata> extends VerticleBas
     }
   }
 
-  /** The trigger rule. */
+  /**
+   * Decides what a change of the controller's own kind does to its key. A change that a run's write
+   * of status or metadata can cause must not run it again, or every run would cause the next.
+   *
+   * <ul>
+   *   <li>A uid that has left the key is reported as gone, if anyone asks.
+   *   <li>A create, a delete and a change of the spec or of the deletion state run the key.
+   *   <li>Any other change runs it only if someone else made it, and it matters to this controller.
+   * </ul>
+   *
+   * @param known whether the key's own run has written this version or a later one
+   */
   private void ownKindChanged(
       @Nullable ObjectVersion before, @Nullable ObjectVersion after, boolean known) {
     Key key = requireNonNull(after == null ? before : after).key();
@@ -319,7 +368,7 @@ public final class ControllerVerticle<T extends HasMetadata> extends VerticleBas
 
   @Override
   public View view(String workspace) {
-    return new CacheView(sources, kube.provider(), sources.newReads(), export -> workspace);
+    return new CacheView(sources, sources.newReads(), export -> workspace);
   }
 
   @Override

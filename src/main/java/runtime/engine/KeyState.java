@@ -6,9 +6,10 @@ import java.util.List;
 import kube.Key;
 import metrics.tracing.RunTrace;
 import org.jspecify.annotations.Nullable;
+import runtime.engine.queue.Attempts;
 
 /** What the scheduler remembers of one key. It exists only while there is something to remember. */
-final class KeyState {
+public final class KeyState {
   final Key key;
 
   /** Uids that left this key and have not been reported as gone, oldest first. */
@@ -27,14 +28,15 @@ final class KeyState {
   /** A change came during the run that may be no more than the echo of its own write. */
   boolean touched;
 
-  /** How the last run ended, where that is something that an ordinary event would not mend. */
+  /** The last run could not decode the object, so even a change of status is worth another. */
   boolean undecodable;
 
+  /**
+   * The last run lacked its workspace's path or list, whose arrival is no event of the object's.
+   */
   boolean pathless;
 
-  int failures;
-  int conflicts;
-  int misses;
+  Attempts attempts = Attempts.NONE;
 
   KeyState(Key key) {
     this.key = key;

@@ -10,7 +10,10 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import kube.Key;
 import kube.UndecodableException;
 import kube.Workspace;
@@ -19,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import runtime.Watch;
+import runtime.engine.patch.Owners;
 import util.Retrying;
 
 /**
@@ -31,6 +35,8 @@ final class Mapping {
 
   private record Change(@Nullable ObjectVersion before, @Nullable ObjectVersion after) {}
 
+  private record Unread(Change change, Workspace workspace) {}
+
   private final Source source;
   private final Sources all;
   private final String cause;
@@ -39,13 +45,14 @@ final class Mapping {
   /** The changes in workspaces whose path does not resolve yet. */
   private final Map<String, Map<Key, Change>> pathless = new HashMap<>();
 
-  /** The changes to objects that are cached as summaries, which are read one at a time. */
-  private final Map<Key, Change> unread = new LinkedHashMap<>();
+  /** The changes that need a read: to summaries, and what may be no deletion but a selector's. */
+  private final Map<Key, Unread> unread = new LinkedHashMap<>();
 
   /** The keys that each such object was last mapped to, since that version cannot be had again. */
   private final Map<Key, List<Key>> lastWoken = new HashMap<>();
 
   private @Nullable Retrying reader;
+  private boolean tellsDeletions;
 
   Mapping(Source source, Sources all) {
     this.source = source;
@@ -54,9 +61,10 @@ final class Mapping {
   }
 
   void add(WatchOptions<?> watch) {
-    if (watch.observer != null || watch.mapper != null) {
+    if (watch.observer != null || watch.wakes()) {
       watches.add(watch);
     }
+    tellsDeletions |= watch.observer != null || watch.comparesVersions;
   }
 
   Set<String> unresolved() {
@@ -103,14 +111,15 @@ final class Mapping {
   }
 
   private void resolved(Key key, Change latest, Workspace workspace) {
-    Change change = merge(unread.isEmpty() ? null : unread.remove(key), latest);
+    Unread earlier = unread.isEmpty() ? null : unread.remove(key);
+    Change change = merge(earlier == null ? null : earlier.change(), latest);
     if (change == null) {
       return;
-    } else if (change.after() == null || change.after().isWhole()) {
+    } else if (!needsRead(change)) {
       map(key, change, workspace);
       return;
     }
-    unread.put(key, change);
+    unread.put(key, new Unread(change, workspace));
     if (reader == null) {
       reader =
           all.kube()
@@ -120,24 +129,44 @@ final class Mapping {
     reader.request();
   }
 
+  private boolean needsRead(Change change) {
+    return change.after() != null
+        ? !change.after().isWhole()
+        : tellsDeletions && source.isSelective() && !requireNonNull(change.before()).deleting();
+  }
+
   private Uni<?> read() {
     if (unread.isEmpty()) {
       return Uni.createFrom().voidItem();
     }
     // It goes to the back, so that a workspace which cannot be read holds up no other.
     Key key = unread.keySet().iterator().next();
-    Change change = requireNonNull(unread.remove(key));
-    unread.put(key, change);
-    return all.kube()
-        .fetch(source.export(), source.kind(), key)
+    Unread next = requireNonNull(unread.remove(key));
+    unread.put(key, next);
+    return (next.change().after() == null
+            ? source.findUnselected(key)
+            : all.kube().fetch(source.export(), source.kind(), key))
         .invoke(
             found -> {
-              Workspace workspace = all.lastKnown(key.workspace());
-              if (workspace != null && unread.remove(key, change) && found.isPresent()) {
-                lastWoken.put(key, map(key, new Change(change.before(), found.get()), workspace));
+              if (unread.remove(key, next)) {
+                mapAsRead(key, next, found);
               }
               requireNonNull(reader).request();
             });
+  }
+
+  private void mapAsRead(Key key, Unread read, Optional<ObjectVersion> found) {
+    ObjectVersion before = read.change().before();
+    if (read.change().after() == null) {
+      // An object that has only left the selector is told of as an update.
+      String uid = requireNonNull(before).uid();
+      map(
+          key,
+          new Change(before, found.filter(now -> now.uid().equals(uid)).orElse(null)),
+          read.workspace());
+    } else if (found.isPresent()) {
+      lastWoken.put(key, map(key, new Change(before, found.get()), read.workspace()));
+    }
   }
 
   /** Returns the keys that the new version alone is mapped to, or at least those. */
@@ -153,7 +182,7 @@ final class Mapping {
     List<Key> woken = new ArrayList<>();
     for (WatchOptions<?> watch : watches) {
       Callbacks.run(
-          () -> woken.addAll(keys(watch, known, workspace)),
+          () -> woken.addAll(keys(watch, key, known, workspace)),
           summary && after == null ? expected -> {} : this::log);
     }
     List<Key> earlier = lastWoken.isEmpty() ? null : lastWoken.remove(key);
@@ -163,7 +192,8 @@ final class Mapping {
     return woken;
   }
 
-  private <R> Collection<Key> keys(WatchOptions<R> watch, Change change, Workspace workspace) {
+  private <R> Collection<Key> keys(
+      WatchOptions<R> watch, Key key, Change change, Workspace workspace) {
     R before = decode(watch, change.before());
     R after = decode(watch, change.after());
     if (before == null && after == null) {
@@ -174,10 +204,27 @@ final class Mapping {
       R seen = requireNonNull(after == null ? before : after);
       Callbacks.run(() -> observer.observe(seen, workspace, after == null), this::log);
     }
-    boolean suppressed = before != null && after != null && !watch.changed.test(before, after);
-    return suppressed || watch.mapper == null
-        ? List.of()
-        : watch.mapper.keys(before, after, workspace);
+    if (before != null && after != null && !watch.changed.test(before, after)) {
+      return List.of();
+    }
+    List<Key> keys = new ArrayList<>();
+    if (watch.mapper != null) {
+      keys.addAll(watch.mapper.keys(before, after, workspace));
+    }
+    if (watch.owned) {
+      Stream.of(change.before(), change.after())
+          .filter(Objects::nonNull)
+          .forEach(child -> keys.addAll(Owners.controllerOf(child.tree(), all.own().kind())));
+    }
+    watch.lookups.forEach(
+        (index, valueOf) ->
+            Stream.of(before, after)
+                .filter(Objects::nonNull)
+                .map(valueOf)
+                .filter(Objects::nonNull)
+                .distinct()
+                .forEach(value -> keys.addAll(all.indexed(index, value, key))));
+    return keys;
   }
 
   /** To a typed watch, a version that cannot be decoded does not exist. */

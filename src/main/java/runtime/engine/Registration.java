@@ -4,9 +4,11 @@ import static java.util.Objects.requireNonNullElse;
 
 import api.Exported;
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import java.util.Collection;
 import java.util.List;
 import kube.Key;
 import kube.Kind;
+import kube.Workspace;
 import runtime.Controller;
 import runtime.Reconciler;
 
@@ -34,6 +36,26 @@ public final class Registration<T extends HasMetadata> implements Controller<T> 
 
   String exportOf(WatchOptions<?> watch) {
     return requireNonNullElse(watch.export, exportOf(watch.kind.get()));
+  }
+
+  /** The field manager of edits and patches, within the server's limit of 128 characters. */
+  String editManager() {
+    return options.fieldManager.substring(0, Math.min(options.fieldManager.length(), 123))
+        + "/edit";
+  }
+
+  boolean readsClusterScoped(Kind<?> other) {
+    return options.clusterScopedReads.stream()
+        .anyMatch(type -> Kind.of(type).toString().equals(other.toString()));
+  }
+
+  Collection<String> rootsOf(Workspace workspace) {
+    return options.roots == null ? List.of() : options.roots.apply(workspace);
+  }
+
+  /** The APIExport whose workspaces it serves on kcp; empty if it names none. */
+  public String export() {
+    return options.export;
   }
 
   @Override

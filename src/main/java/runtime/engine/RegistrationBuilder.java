@@ -5,6 +5,7 @@ import api.Resource;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
+import io.vertx.core.Future;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
@@ -15,15 +16,21 @@ import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import kube.Key;
 import kube.Kind;
 import kube.Workspace;
+import kube.watch.Selection;
+import org.jspecify.annotations.Nullable;
 import runtime.Controller;
 import runtime.ControllerBuilder;
 import runtime.Loop;
+import runtime.Outcome;
 import runtime.Reconciler;
 import runtime.Request;
 import runtime.Watch;
+import runtime.engine.queue.Requeue;
+import util.Contexts;
 import util.ExponentialBackoff;
 
 /** Collects a controller's options, and checks them as it is registered. */
@@ -103,6 +110,18 @@ public final class RegistrationBuilder<T extends HasMetadata> implements Control
   }
 
   @Override
+  public ControllerBuilder<T> errorStatus(BiFunction<T, Throwable, @Nullable Object> status) {
+    options.errorStatus = status;
+    return this;
+  }
+
+  @Override
+  public ControllerBuilder<T> readsClusterScoped(Class<? extends HasMetadata> other) {
+    options.clusterScopedReads.add(other);
+    return this;
+  }
+
+  @Override
   public ControllerBuilder<T> onAnyChange() {
     options.anyChange = true;
     return this;
@@ -139,7 +158,38 @@ public final class RegistrationBuilder<T extends HasMetadata> implements Control
 
   @Override
   public ControllerBuilder<T> owns(Class<? extends HasMetadata> childType) {
-    return watches(childType, (child, workspace) -> Owners.controllerOf(child, Kind.of(type)));
+    return owns(new WatchOptions<>(() -> Kind.of(childType), child -> child));
+  }
+
+  @Override
+  public ControllerBuilder<T> owns(Watch<?> children) {
+    return watches(((WatchOptions<?>) children).ofChildren());
+  }
+
+  @Override
+  public ControllerBuilder<T> labels(String selector) {
+    options.labels = selector;
+    return this;
+  }
+
+  @Override
+  public ControllerBuilder<T> fields(String selector) {
+    options.fields = selector;
+    return this;
+  }
+
+  @Override
+  public ControllerBuilder<T> index(String index, Function<T, Collection<String>> values) {
+    options.indexes.put(index, object -> values.apply(object.as(type)));
+    return this;
+  }
+
+  @Override
+  public <R extends HasMetadata> ControllerBuilder<T> refersTo(
+      Watch<R> watch, Function<T, @Nullable String> nameOf) {
+    String index = "(reference " + options.indexes.size() + ")";
+    return index(index, object -> Stream.ofNullable(nameOf.apply(object)).toList())
+        .watches(watch.mapByIndex(index, other -> other.getMetadata().getName()));
   }
 
   @Override
@@ -188,7 +238,7 @@ public final class RegistrationBuilder<T extends HasMetadata> implements Control
       check(type != null, "it has no resource kind");
       Kind<T> kind = Kind.of(type);
       check(reconciler != null, "it has no reconciler");
-      check(!options.export.isEmpty(), "it names no export; call export(...)");
+
       check(
           options.finalizer.isEmpty() || HasMetadata.validateFinalizer(options.finalizer),
           "its finalizer must have the form example.com/name");
@@ -214,13 +264,40 @@ public final class RegistrationBuilder<T extends HasMetadata> implements Control
     }
   }
 
+  @Override
+  public Controller<T> reconcileFuture(
+      BiFunction<T, Request, Future<? extends Outcome>> reconciler) {
+    check(reconciler != null, "controller \"" + name + "\": it has no reconciler");
+    return reconcile(
+        (object, request) -> {
+          Future<Outcome> result = reconciler.apply(object, request).map(outcome -> outcome);
+          return Contexts.uni(() -> result);
+        });
+  }
+
   private void checkWatches(Registration<T> controller) {
     Map<String, String> exports = new HashMap<>(Map.of(controller.kind.path(""), options.export));
+    Map<String, Selection> selections =
+        new HashMap<>(Map.of(controller.kind.path(""), options.selection()));
+    options.clusterScopedReads.forEach(
+        other -> check(!Kind.of(other).namespaced(), Kind.of(other) + " are not cluster-scoped"));
     for (WatchOptions<?> watch : options.watches) {
       Kind<?> watched = watch.kind.get();
       String export = controller.exportOf(watch);
-      check(watch.mapper != null || watch.silent, "its watch of " + watched + " has no mapper");
-      check(!export.isEmpty(), "its watch of " + watched + " has a blank export");
+      check(watch.wakes() || watch.silent, "its watch of " + watched + " has no mapper");
+      watch
+          .lookups
+          .keySet()
+          .forEach(
+              index -> check(options.indexes.containsKey(index), "it has no index named " + index));
+      check(
+          selections
+              .computeIfAbsent(watched.path(""), path -> watch.selection())
+              .equals(watch.selection()),
+          "it keeps one cache of "
+              + watched
+              + ", so its watches of them need the same selectors and metadataOnly");
+      check(!"".equals(watch.export), "its watch of " + watched + " has a blank export");
       check(
           exports.computeIfAbsent(watched.path(""), path -> export).equals(export),
           "it watches " + watched + " in two exports");

@@ -8,7 +8,10 @@ import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.Cancellable;
 import io.vertx.core.Context;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -21,6 +24,7 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import kube.Key;
+import kube.Kind;
 import kube.NotKnownException;
 import kube.UndecodableException;
 import kube.Workspace;
@@ -29,12 +33,17 @@ import kube.client.ObjectVersion;
 import metrics.history.Health;
 import metrics.history.RunReport.Result;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.slf4j.spi.LoggingEventBuilder;
 import replicas.Ownership;
 import runtime.Outcome;
 import runtime.Request;
-import runtime.engine.Requeue.End;
+import runtime.engine.queue.Requeue;
+import runtime.engine.queue.Requeue.End;
 import settings.text.Durations;
 import util.Contexts;
+import util.Unis;
 import util.VertxInternals;
 
 /**
@@ -43,6 +52,8 @@ import util.VertxInternals;
  * loop, so that what a library keeps in a context's locals reaches no other run.
  */
 final class Run<T extends HasMetadata> {
+  private static final Logger LOG = LoggerFactory.getLogger(Run.class);
+
   private final Registration<T> controller;
   private final Environment environment;
   private final Sources sources;
@@ -51,6 +62,12 @@ final class Run<T extends HasMetadata> {
   private final Context home;
   private final Context context;
   private final RunReads reads;
+  private final BlockingCalls blocking;
+  private @Nullable RunRequest current;
+
+  /** The reconciler has been called, so a failure from now on is one for the error status. */
+  private boolean reconciling;
+
   private @Nullable Consumer<Requeue> onEnd;
   private @Nullable Cancellable work;
   private @Nullable Cancellable deadline;
@@ -76,13 +93,11 @@ final class Run<T extends HasMetadata> {
     this.home = home;
     context = state.trace == null ? VertxInternals.duplicate(home) : state.trace.start();
     reads = sources.newReads();
+    blocking = new BlockingCalls(sources.loop()::workerPool);
   }
 
   void start(Consumer<Requeue> ended) {
     onEnd = ended;
-    Supplier<Caller.Reconcile> caller = this::caller;
-    // Mutiny's context follows the reconciler's chain onto other threads, and labels calls of
-    // Leases.
     Contexts.run(
         context,
         () ->
@@ -91,7 +106,7 @@ final class Run<T extends HasMetadata> {
                     .deferred(this::enter)
                     .subscribe()
                     .with(
-                        io.smallrye.mutiny.Context.of(Caller.HEADER, caller),
+                        labelled(),
                         end -> Contexts.run(home, () -> succeed(end)),
                         failure -> Contexts.run(home, () -> fail(failure))));
     if (onEnd != null) {
@@ -101,7 +116,25 @@ final class Run<T extends HasMetadata> {
   }
 
   void cancel() {
-    end(() -> new Requeue(Result.SKIPPED, Duration.ZERO, "workspace regained"));
+    end(() -> Requeue.cancelled(state.attempts));
+  }
+
+  /** Mutiny's context follows a chain onto other threads, and labels its calls of Leases. */
+  private io.smallrye.mutiny.Context labelled() {
+    Supplier<Caller.Reconcile> caller = this::caller;
+    return io.smallrye.mutiny.Context.of(Caller.HEADER, caller);
+  }
+
+  /** Starts a chain of the application's as part of this run, and answers on the run's context. */
+  <V> Future<V> subscribe(Uni<V> chain) {
+    Promise<V> result = Promise.promise();
+    chain.emitOn(this::execute).subscribe().with(labelled(), result::complete, result::fail);
+    return result.future();
+  }
+
+  private RunRequest open(Workspace in) {
+    current = new RunRequest(new RunAccess(controller, sources, this, in));
+    return current;
   }
 
   private Uni<End> enter() {
@@ -120,7 +153,7 @@ final class Run<T extends HasMetadata> {
     }
     sources.requireListed(id);
     Function<Workspace, Uni<Boolean>> scope = controller.options.scope;
-    RunRequest request = new RunRequest(controller, environment, sources, this, workspace);
+    RunRequest request = open(workspace);
     return scope == null
         ? reportGone(request, false)
         : call(() -> scope.apply(request.workspace()))
@@ -128,7 +161,8 @@ final class Run<T extends HasMetadata> {
   }
 
   /**
-   * A path that is unverified as its binding goes stays so, and our finalizer would never leave.
+   * Removes the finalizer, without a reconcile, in an unverified workspace whose binding is being
+   * deleted. Its path can no longer be verified, so the binding would otherwise never go.
    */
   private Uni<End> letGo(Workspace unverified) {
     String finalizer = controller.options.finalizer;
@@ -141,7 +175,7 @@ final class Run<T extends HasMetadata> {
         .isUnbinding(controller.options.export, unverified.id())) {
       return item(End.NO_PATH);
     }
-    RunRequest request = new RunRequest(controller, environment, sources, this, unverified);
+    RunRequest request = open(unverified);
     return withWhole(
         cached,
         whole ->
@@ -176,7 +210,7 @@ final class Run<T extends HasMetadata> {
     BiFunction<Optional<String>, Request, Uni<?>> cleanUp = controller.options.gone;
     if (cleanUp != null && !state.gone.isEmpty()) {
       String uid = state.gone.get(0);
-      return call(() -> cleanUp.apply(Optional.of(uid), request))
+      return unlessUnselected(uid::equals, () -> cleanUp.apply(Optional.of(uid), request))
           .invoke(() -> state.gone.remove(uid))
           .emitOn(Contexts.executor(context))
           .chain(() -> reportGone(request, true));
@@ -187,7 +221,21 @@ final class Run<T extends HasMetadata> {
     }
     return cleanUp == null || reported
         ? item(End.GONE)
-        : call(() -> cleanUp.apply(Optional.empty(), request)).replaceWith(End.GONE);
+        : unlessUnselected(any -> true, () -> cleanUp.apply(Optional.empty(), request))
+            .replaceWith(End.GONE);
+  }
+
+  /** A watch shows an object that leaves its selector as deleted, so the server is asked first. */
+  private Uni<Void> unlessUnselected(Predicate<String> uid, Supplier<Uni<?>> cleanUp) {
+    return sources
+        .own()
+        .findUnselected(state.key)
+        .emitOn(this::execute)
+        .chain(
+            found ->
+                found.map(ObjectVersion::uid).filter(uid).isPresent()
+                    ? Unis.done()
+                    : call(() -> cleanUp.get().replaceWithVoid()));
   }
 
   private Uni<End> reconcile(RunRequest request, ObjectVersion stored) {
@@ -206,6 +254,7 @@ final class Run<T extends HasMetadata> {
     }
     // A reconciler may change its copy, so one that is called again gets another.
     Iterator<T> copies = Stream.iterate(decoded, used -> decode(requireNonNull(object))).iterator();
+    reconciling = true;
     return call(() -> controller.reconciler.reconcile(copies.next(), request))
         .chain(
             result -> {
@@ -214,9 +263,14 @@ final class Run<T extends HasMetadata> {
                 request.notice(rejected.reason(), rejected.message());
               }
               boolean keeps =
-                  result instanceof Outcome.Waiting || result instanceof Outcome.Rejected;
+                  result instanceof Outcome.Waiting
+                      || result instanceof Outcome.Rejected
+                      || result instanceof Outcome.Again;
               return finalizes && stored.deleting() && !keeps
-                  ? request.setFinalizer(false).replaceWith(End.RECONCILED)
+                  ? blocking
+                      .idle()
+                      .chain(() -> request.setFinalizer(false))
+                      .replaceWith(End.RECONCILED)
                   : item(End.RECONCILED);
             });
   }
@@ -255,16 +309,13 @@ final class Run<T extends HasMetadata> {
         .recoverWithUni(
             missed -> {
               thrown = null;
-              return reads
-                  .load(missed.source, missed.summaries)
-                  .emitOn(this::execute)
-                  .chain(() -> call(application));
+              return missed.load.emitOn(this::execute).chain(() -> call(application));
             });
   }
 
   private void succeed(End end) {
     boolean deleting = object != null && object.deleting();
-    end(() -> Requeue.of(end, outcome, deleting, state, controller.options.backoff));
+    end(() -> Requeue.of(end, outcome, deleting, state.attempts, controller.options.backoff));
   }
 
   private void fail(Throwable failure) {
@@ -292,14 +343,38 @@ final class Run<T extends HasMetadata> {
   }
 
   private void endInFailure(Result result, Throwable failure) {
-    if (!ownership.now().holds(state.key.workspace())) {
-      cancel();
-    }
-    end(
+    Supplier<Requeue> verdict =
         () -> {
           detail = Failures.advice(failure);
-          return Requeue.of(result, failure, state, controller.options.backoff);
-        });
+          return Requeue.of(result, failure, state.attempts, controller.options.backoff);
+        };
+    BiFunction<T, Throwable, @Nullable Object> errorStatus = controller.options.errorStatus;
+    if (!holdsWorkspace()) {
+      cancel();
+    } else if (errorStatus == null || !reconciling || onEnd == null || Requeue.isRoutine(failure)) {
+      end(verdict);
+    } else {
+      reconciling = false;
+      stopWork();
+      RunRequest last = open(requireNonNull(workspace));
+      Uni<Void> written =
+          Uni.createFrom()
+              .item(() -> errorStatus.apply(decode(requireNonNull(object)), failure))
+              .onItem()
+              .ifNotNull()
+              .transformToUni(last::applyStatus);
+      subscribe(written)
+          .onFailure(
+              unwritten -> log().log("No error status was written: {}", Failures.advice(unwritten)))
+          .onComplete(any -> Contexts.run(home, () -> end(verdict)));
+    }
+  }
+
+  private LoggingEventBuilder log() {
+    return LOG.atWarn()
+        .addKeyValue("controller", controller.name)
+        .addKeyValue("workspace", path())
+        .addKeyValue("object", state.key.name());
   }
 
   /** An error's text may name the host's files or others' objects, so tenants get none of it. */
@@ -311,14 +386,28 @@ final class Run<T extends HasMetadata> {
     Consumer<Requeue> ended = onEnd;
     if (ended != null) {
       onEnd = null;
-      if (deadline != null) {
-        deadline.cancel();
+      stopWork();
+      Requeue requeue = verdict.get();
+      if (!blocking.isIdle()) {
+        log().log("The run is over, and its key waits for a blocking call to return");
       }
-      if (work != null) {
-        work.cancel();
-      }
-      reads.release();
-      ended.accept(verdict.get());
+      blocking.whenIdle(
+          () -> {
+            reads.release();
+            Contexts.run(home, () -> ended.accept(requeue));
+          });
+    }
+  }
+
+  private void stopWork() {
+    if (current != null) {
+      current.close();
+    }
+    if (deadline != null) {
+      deadline.cancel();
+    }
+    if (work != null) {
+      work.cancel();
     }
   }
 
@@ -349,9 +438,25 @@ final class Run<T extends HasMetadata> {
     return context;
   }
 
-  /** Whether calls are still allowed: the run is not over and its workspace is still ours. */
-  boolean isLive() {
-    return onEnd != null && ownership.now().holds(state.key.workspace());
+  /** Whether the workspace is still this replica's, which it can cease to be at any instant. */
+  boolean holdsWorkspace() {
+    return ownership.now().holds(state.key.workspace());
+  }
+
+  /** Tells the application's listener of a write that is being sent. */
+  void writing(String verb, Kind<?> kind, Key key, String subresource) {
+    Consumer<String> listener = environment.onWrite();
+    if (listener != null) {
+      listener.accept(verb + " " + kind.plural() + "/" + key.name() + subresource);
+    }
+  }
+
+  Instant now() {
+    return environment.clock().now();
+  }
+
+  BlockingCalls blocking() {
+    return blocking;
   }
 
   /** Whether the cache has moved past the version that this run last read or wrote. */

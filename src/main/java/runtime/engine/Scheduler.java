@@ -25,6 +25,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import replicas.OwnedWorkspaces;
 import replicas.Ownership;
+import runtime.engine.queue.FairQueue;
+import runtime.engine.queue.Requeue;
 import settings.text.Durations;
 import util.Contexts;
 
@@ -47,7 +49,10 @@ final class Scheduler {
   private final Set<KeyState> running = new HashSet<>();
   private @Nullable Promise<Void> stopping;
 
-  /** A gain counts only once it is announced, which queues its objects; a loss counts at once. */
+  /**
+   * The workspaces that the controller has been told it holds. A gained one runs nothing before it
+   * is here, since that news queues all its objects, which would then run twice.
+   */
   private OwnedWorkspaces announced = OwnedWorkspaces.NONE;
 
   private boolean open;
@@ -111,7 +116,7 @@ final class Scheduler {
   void enqueue(Key key, String cause) {
     if (accepts(key)) {
       KeyState state = slotOf(key);
-      state.misses = 0;
+      state.attempts = state.attempts.withoutMisses();
       schedule(state, cause);
     }
   }
@@ -169,7 +174,13 @@ final class Scheduler {
         environment
             .clock()
             .after(
-                context, environment.timeouts().shutdown(), () -> keepOnly(OwnedWorkspaces.NONE));
+                context,
+                environment.timeouts().shutdown(),
+                () -> {
+                  keepOnly(OwnedWorkspaces.NONE);
+                  // A blocking call may outlast its run, and is interrupted as its pool closes.
+                  stopped.tryComplete();
+                });
     return stopped.future().andThen(done -> grace.cancel());
   }
 
@@ -282,6 +293,7 @@ final class Scheduler {
   private void finished(KeyState state, Run<?> run, Requeue requeue) {
     running.remove(state);
     state.run = null;
+    state.attempts = requeue.attempts();
     log(state, run, requeue);
     if (stopping == null && failed(requeue.result())) {
       run.tellFailure();
@@ -325,7 +337,7 @@ final class Scheduler {
           .log(
               failed
                   ? "Reconcile failed (failure "
-                      + state.failures
+                      + state.attempts.failures()
                       + ", retry in "
                       + next
                       + "): "

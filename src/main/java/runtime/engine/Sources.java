@@ -1,15 +1,22 @@
 package runtime.engine;
 
+import io.vertx.core.WorkerExecutor;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import kube.Key;
 import kube.Kind;
 import kube.Workspace;
+import kube.client.ObjectVersion;
+import kube.watch.Selection;
 import kube.workspaces.Kube;
+import kube.workspaces.Provider;
 import org.jspecify.annotations.Nullable;
 import runtime.Loop;
+import runtime.engine.patch.LastApplies;
 
 /** All the kinds that one controller watches, and the paths of the workspaces that they are in. */
 final class Sources {
@@ -23,6 +30,9 @@ final class Sources {
     void shardListed();
 
     UnlistedCreates absences();
+
+    /** The threads of the controller's blocking calls. */
+    WorkerExecutor workerPool();
   }
 
   private final Registration<?> controller;
@@ -31,6 +41,7 @@ final class Sources {
   private final Map<String, Source> byKind = new LinkedHashMap<>();
   private final Source own;
   private final RunMemory memory = new RunMemory();
+  private final LastApplies lastApplies = new LastApplies();
 
   /** Outlives a workspace's binding for as long as its objects need a path to be gone under. */
   private final Map<String, Workspace> lastKnown = new HashMap<>();
@@ -40,15 +51,75 @@ final class Sources {
     this.kube = kube;
     this.loop = loop;
 
-    String export = controller.options.export;
-    own = new Source(controller.kind, export, this);
+    ControllerOptions<?> options = controller.options;
+    // Roots depend on the workspace, so which others a controller will read cannot be told.
+    boolean everywhere = options.roots != null && kube.isScoped();
+    boolean watchesOwn =
+        options.watches.stream()
+            .anyMatch(watch -> nameOf(watch.kind.get()).equals(nameOf(controller.kind)));
+    own =
+        new Source(
+            controller.kind,
+            options.export,
+            options.selection().everywhere(everywhere && watchesOwn),
+            this);
+    own.cache().addIndexes(options.indexes);
     byKind.put(nameOf(controller.kind), own);
-    for (WatchOptions<?> watch : controller.options.watches) {
+    for (WatchOptions<?> watch : options.watches) {
       Kind<?> kind = watch.kind.get();
+      Selection selection = watch.selection().everywhere(everywhere);
       byKind
-          .computeIfAbsent(nameOf(kind), name -> new Source(kind, controller.exportOf(watch), this))
+          .computeIfAbsent(
+              nameOf(kind), name -> new Source(kind, controller.exportOf(watch), selection, this))
           .add(watch);
     }
+  }
+
+  /** The key of an object that is named from a workspace. It throws if that may not read it. */
+  Key locate(Kind<?> kind, String from, String namespace, String name) {
+    Key key = kube.provider().place(kind, from, namespace, name);
+    if (key.workspace().equals(from)) {
+      return key;
+    } else if (kind.namespaced() && !kube.caches(key.workspace())) {
+      throw new IllegalArgumentException(
+          "the namespace " + namespace + " is not one that Tenure serves");
+    } else if (!kind.namespaced() && !controller.readsClusterScoped(kind)) {
+      throw new IllegalArgumentException(
+          "%s are cluster-scoped; to read them, controller %s needs readsClusterScoped(%s.class)"
+              .formatted(kind, controller.name, kind.type().getSimpleName()));
+    }
+    return key;
+  }
+
+  /** Where the objects are that can belong or refer to one in a workspace. */
+  String searchedFrom(String workspace) {
+    return kube.provider().isClusterScope(workspace) ? Cache.ANYWHERE : workspace;
+  }
+
+  /**
+   * The keys that an index of the controller's kind has under a value, near a watched object. Those
+   * whose content is not cached are among them, since a needless run is the lesser harm.
+   */
+  List<Key> indexed(String index, String value, Key near) {
+    Provider provider = kube.provider();
+    String workspace =
+        controller.kind.namespaced()
+            ? searchedFrom(near.workspace())
+            : provider.place(controller.kind, near.workspace(), "", "").workspace();
+    return Stream.concat(
+            own.cache().filed(index, workspace, value).stream(),
+            own.cache().summaries(workspace).stream())
+        .map(ObjectVersion::key)
+        .filter(
+            key ->
+                key.namespace().isEmpty()
+                    || near.namespace().isEmpty()
+                    || key.namespace().equals(near.namespace()))
+        .toList();
+  }
+
+  LastApplies lastApplies() {
+    return lastApplies;
   }
 
   Collection<Source> all() {
@@ -112,7 +183,7 @@ final class Sources {
         new Key(beside ? source.workspace() : key.workspace(), namespace, key.name()), cause);
   }
 
-  Loop loop() {
+  Owner loop() {
     return loop;
   }
 

@@ -45,7 +45,14 @@ final class UnlistedCreates {
               .with(
                   found -> {
                     reading.remove(created);
-                    if (found.isEmpty() && source.cache().isUnlisted(created)) {
+                    boolean exists =
+                        found
+                            .filter(
+                                now ->
+                                    now.uid().equals(created.uid())
+                                        && source.selection().selects(now))
+                            .isPresent();
+                    if (!exists && source.cache().isUnlisted(created)) {
                       whenGone.run();
                     }
                   },

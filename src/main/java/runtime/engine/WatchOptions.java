@@ -13,17 +13,32 @@ import kube.Availability;
 import kube.Kind;
 import kube.RawObject;
 import kube.client.ObjectVersion;
+import kube.watch.Selection;
 import org.jspecify.annotations.Nullable;
 import runtime.Loop;
 import runtime.Watch;
+import runtime.engine.patch.Owners;
+import util.Selector;
 
 /** What a {@link Watch} collects; its methods say what each field means. */
 public final class WatchOptions<R> implements Watch<R> {
 
+  /** The index of an owned kind by its controllers' uids. */
+  static final String OWNER_INDEX = "(owner)";
+
   final Supplier<Kind<?>> kind;
   final Function<RawObject, R> decoder;
   final Map<String, Function<ObjectVersion, Collection<String>>> indexes = new HashMap<>();
+  final Map<String, Function<R, @Nullable String>> lookups = new HashMap<>();
   @Nullable String export;
+  private String labels = "";
+  private String fields = "";
+  private boolean metadataOnly;
+  boolean owned;
+
+  /** Its mapper is told whether a change is a deletion. */
+  boolean comparesVersions;
+
   boolean optional;
   boolean silent;
   @Nullable Observer<R> observer;
@@ -39,6 +54,30 @@ public final class WatchOptions<R> implements Watch<R> {
   @Override
   public Watch<R> in(String otherExport) {
     export = otherExport.strip();
+    return this;
+  }
+
+  @Override
+  public Watch<R> labels(String selector) {
+    labels = selector;
+    return this;
+  }
+
+  @Override
+  public Watch<R> fields(String selector) {
+    fields = selector;
+    return this;
+  }
+
+  @Override
+  public Watch<R> metadataOnly() {
+    metadataOnly = true;
+    return this;
+  }
+
+  @Override
+  public Watch<R> mapByIndex(String index, Function<R, @Nullable String> value) {
+    lookups.put(index, value);
     return this;
   }
 
@@ -88,6 +127,7 @@ public final class WatchOptions<R> implements Watch<R> {
   @Override
   public Watch<R> mapChange(ChangeMapper<R> keysOf) {
     mapper = keysOf;
+    comparesVersions = true;
     return this;
   }
 
@@ -95,5 +135,21 @@ public final class WatchOptions<R> implements Watch<R> {
   public Watch<R> wakeNothing() {
     silent = true;
     return this;
+  }
+
+  /** Makes it a watch of children, each of which wakes its controller. */
+  WatchOptions<R> ofChildren() {
+    owned = true;
+    indexes.put(OWNER_INDEX, child -> Owners.controllerUid(child.tree()).stream().toList());
+    return this;
+  }
+
+  boolean wakes() {
+    return mapper != null || owned || !lookups.isEmpty();
+  }
+
+  /** It throws if a selector is malformed. */
+  Selection selection() {
+    return new Selection(Selector.ofLabels(labels), Selector.ofFields(fields), metadataOnly, false);
   }
 }

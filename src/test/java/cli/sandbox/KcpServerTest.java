@@ -9,6 +9,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIf;
 import org.junit.jupiter.api.io.TempDir;
 import plane.Admin;
+import plane.KcpServer;
 
 class KcpServerTest {
   @Test

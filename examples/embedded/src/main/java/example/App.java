@@ -23,18 +23,16 @@ public final class App {
     Tenure tenure = new Tenure(vertx, settings);
     Greetings.register(tenure);
 
-    vertx
-        .deployVerticle(tenure)
-        .compose(id -> serve(vertx, tenure.leases(), Integer.getInteger("port", 8081)))
-        .onSuccess(
-            server ->
-                System.out.println("Serving http://127.0.0.1:" + server.actualPort() + "/subnet"))
-        .onFailure(
-            failure -> {
-              System.err.println("Cannot start: " + failure.getMessage());
-              System.exit(1);
-            });
     Runtime.getRuntime().addShutdownHook(new Thread(() -> vertx.close().await()));
+    try {
+      vertx.deployVerticle(tenure).await();
+      HttpServer server = serve(vertx, tenure.leases(), Integer.getInteger("port", 8081)).await();
+      System.out.println("Serving http://127.0.0.1:" + server.actualPort() + "/subnet");
+    } catch (Exception e) {
+      System.err.println("Cannot start: " + e.getMessage());
+      // On an event loop this would wait for the hook, which waits for that event loop.
+      System.exit(1);
+    }
   }
 
   private static Future<HttpServer> serve(Vertx vertx, Leases leases, int port) {

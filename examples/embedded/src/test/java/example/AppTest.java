@@ -21,9 +21,7 @@ class AppTest {
   @Test
   void servesItsSubnetAndRunsItsController(World world) throws Exception {
     Path log = world.directory().resolve("app.log");
-    ProcessBuilder command = new ProcessBuilder("mvn", "-B", "-q", "exec:java", "-Dport=0");
-    command.environment().put("KUBECONFIG", world.adminKubeconfig().toString());
-    Process app = command.redirectErrorStream(true).redirectOutput(log.toFile()).start();
+    Process app = start(world.adminKubeconfig(), log);
     try {
       eventually(() -> assertThat(log).content().contains("/subnet"));
       String url = Files.readString(log).replaceAll("(?s).*Serving (\\S+).*", "$1");
@@ -37,6 +35,25 @@ class AppTest {
       app.destroy();
       app.waitFor();
     }
+    assertThat(log).content().doesNotContain("ERROR");
+  }
+
+  @Test
+  void exitsWhenItCannotStart(World world) throws Exception {
+    Path log = world.directory().resolve("app.log");
+    Process app = start(Files.writeString(world.directory().resolve("broken"), "{{{"), log);
+    world.closing(app::destroyForcibly);
+
+    eventually(() -> assertThat(app.isAlive()).isFalse());
+
+    assertThat(app.exitValue()).isOne();
+    assertThat(log).content().contains("Cannot start: ");
+  }
+
+  private static Process start(Path kubeconfig, Path log) throws IOException {
+    ProcessBuilder command = new ProcessBuilder("mvn", "-B", "-q", "exec:java", "-Dport=0");
+    command.environment().put("KUBECONFIG", kubeconfig.toString());
+    return command.redirectErrorStream(true).redirectOutput(log.toFile()).start();
   }
 
   private static String read(String url) throws IOException {

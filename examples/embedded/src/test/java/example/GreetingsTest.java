@@ -4,16 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static testkit.World.eventually;
 
 import io.fabric8.kubernetes.api.model.ConfigMap;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
-import testkit.TenureExtension;
+import java.nio.file.Path;
+import testkit.TenureTest;
 import testkit.World;
 import verticles.Tenure;
 
-@ExtendWith(TenureExtension.class)
 class GreetingsTest {
-  @Test
+  @TenureTest(kcp = true)
   void aLabelledConfigMapIsGreeted(World world) {
+    world.install(Path.of("kcp/provider.yaml"));
     Tenure tenure = world.tenure("controllers: []").kubeconfig(world.adminKubeconfig());
     Greetings.register(tenure);
     world.start(tenure);

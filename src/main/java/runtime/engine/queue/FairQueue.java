@@ -1,4 +1,4 @@
-package runtime.engine;
+package runtime.engine.queue;
 
 import static java.util.Objects.requireNonNull;
 
@@ -17,9 +17,9 @@ import java.util.function.UnaryOperator;
  * <p>Runs that stall could still hold every worker. Spare workers are therefore kept for workspaces
  * that have nothing in flight, and one tenant gets at most a quarter of them.
  */
-final class FairQueue<T> {
+public final class FairQueue<T> {
   /** An item that has a worker until {@link #done}. */
-  record Turn<T>(T item, String workspace, boolean spare) {}
+  public record Turn<T>(T item, String workspace, boolean spare) {}
 
   private static final class Tenant<T> {
     final String name;
@@ -63,7 +63,7 @@ final class FairQueue<T> {
   private int freeSpares;
   private int size;
 
-  FairQueue(int workers, int spares, int perWorkspace, UnaryOperator<String> tenantOf) {
+  public FairQueue(int workers, int spares, int perWorkspace, UnaryOperator<String> tenantOf) {
     freeWorkers = workers;
     freeSpares = spares;
     sparesPerTenant = Math.max(1, spares / 4);
@@ -71,7 +71,7 @@ final class FairQueue<T> {
     this.tenantOf = tenantOf;
   }
 
-  void add(String workspace, T item) {
+  public void add(String workspace, T item) {
     Line<T> line =
         lines.computeIfAbsent(
             workspace,
@@ -83,12 +83,12 @@ final class FairQueue<T> {
     }
   }
 
-  boolean canTake() {
+  public boolean canTake() {
     return freeWorkers > 0 ? !turns.isEmpty() : freeSpares > 0 && !spareTurns.isEmpty();
   }
 
   /** Removes the first item of the workspace whose turn it is. */
-  Turn<T> take() {
+  public Turn<T> take() {
     boolean spare = freeWorkers == 0;
     Tenant<T> tenant = first(spare ? spareTurns : turns);
     Line<T> line = first(tenant.idle.isEmpty() ? tenant.busy : tenant.idle);
@@ -102,7 +102,7 @@ final class FairQueue<T> {
     return new Turn<>(item, line.workspace, spare);
   }
 
-  void done(Turn<T> turn) {
+  public void done(Turn<T> turn) {
     Line<T> line = requireNonNull(lines.get(turn.workspace()));
     count(line, turn.spare(), -1);
     if (line.out == 0 && line.items.isEmpty()) {
@@ -113,7 +113,7 @@ final class FairQueue<T> {
     }
   }
 
-  int size() {
+  public int size() {
     return size;
   }
 

@@ -1,10 +1,8 @@
-package runtime.engine;
+package runtime.engine.patch;
 
+import io.vertx.core.json.JsonObject;
 import java.util.Comparator;
-import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
-import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import kube.UndecodableException;
 import kube.client.ObjectVersion;
@@ -17,7 +15,7 @@ public final class MergePatch {
   private static final Set<String> NOT_CONTENT = Set.of("apiVersion", "kind", "metadata", "status");
 
   /** A small long that was written comes back as an int. */
-  private static final Comparator<JsonNode> SAME_VALUE =
+  static final Comparator<JsonNode> SAME_VALUE =
       (a, b) ->
           a.isNumber() && b.isNumber()
               ? a.decimalValue().compareTo(b.decimalValue())
@@ -37,31 +35,23 @@ public final class MergePatch {
     return owned.isEmpty() ? patch : patch.retain(owned);
   }
 
-  /** The patch that replaces an object's content and merges its labels, annotations and owners. */
-  static ObjectNode content(JsonNode current, JsonNode desired) {
-    ObjectNode patch = diff(current, desired, "", NOT_CONTENT);
-    JsonNode had = current.path("metadata");
-    JsonNode wanted = desired.path("metadata");
-    for (String field : List.of("labels", "annotations")) {
-      ObjectNode changed = diff(had.path(field), wanted.path(field), "", Set.of()).removeNulls();
-      if (!changed.isEmpty()) {
-        patch.withObjectProperty("metadata").set(field, changed);
-      }
-    }
-    Map<JsonNode, JsonNode> owners = new LinkedHashMap<>();
-    had.path("ownerReferences").forEach(owner -> owners.put(owner.path("uid"), owner));
-    boolean differs = false;
-    for (JsonNode owner : wanted.path("ownerReferences")) {
-      differs |= !owner.equals(owners.put(owner.path("uid"), owner));
-    }
-    if (differs) {
-      patch.withObjectProperty("metadata").putArray("ownerReferences").addAll(owners.values());
-    }
-    return patch;
+  /** The patch that turns one object into another. */
+  static ObjectNode between(JsonNode current, JsonNode desired) {
+    return diff(current, desired, "", Set.of());
   }
 
-  /** False if that cannot be told. */
-  static boolean hasSameContent(ObjectVersion one, ObjectVersion other) {
+  /** Reads a patch that is given as JSON text, a Vert.x object, a map or a record. */
+  public static ObjectNode of(Object patch) {
+    boolean text = patch instanceof CharSequence || patch instanceof JsonObject;
+    if ((text ? Json.MAPPER.readTree(patch.toString()) : Json.tree(patch))
+        instanceof ObjectNode object) {
+      return object.deepCopy();
+    }
+    throw new IllegalArgumentException("a merge patch is a JSON object");
+  }
+
+  /** Whether two versions differ only in metadata and status; false if that cannot be told. */
+  public static boolean hasSameContent(ObjectVersion one, ObjectVersion other) {
     try {
       return one.isWhole() && other.isWhole() && contentOf(one).equals(contentOf(other));
     } catch (UndecodableException tooDeep) {

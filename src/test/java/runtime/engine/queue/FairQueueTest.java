@@ -1,4 +1,4 @@
-package runtime.engine;
+package runtime.engine.queue;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -1,4 +1,4 @@
-package cli.install;
+package plane.install;
 
 import java.time.Duration;
 import java.time.Instant;

@@ -3,6 +3,6 @@
  * its caller's thread, which is never an event loop.
  */
 @NullMarked
-package cli.install;
+package plane.install;
 
 import org.jspecify.annotations.NullMarked;

@@ -1,4 +1,4 @@
-package cli.install;
+package plane.install;
 
 import static java.util.Objects.requireNonNull;
 

@@ -1,4 +1,4 @@
-package cli.install;
+package plane.install;
 
 import api.Exported;
 import io.vertx.core.http.HttpMethod;

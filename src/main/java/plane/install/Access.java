@@ -1,4 +1,4 @@
-package cli.install;
+package plane.install;
 
 import java.util.ArrayList;
 import java.util.HashSet;

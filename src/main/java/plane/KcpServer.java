@@ -1,15 +1,12 @@
-package cli.sandbox;
+package plane;
 
-import cli.install.Installer;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Consumer;
-import plane.Admin;
-import plane.Programs;
-import plane.Server;
+import plane.install.Installer;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.dataformat.yaml.YAMLMapper;

@@ -1,4 +1,4 @@
-package cli.install;
+package plane.install;
 
 import io.vertx.core.http.HttpMethod;
 import java.util.List;
