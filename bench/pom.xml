@@ -20,6 +20,13 @@
       <artifactId>operator-framework-core</artifactId>
       <version>5.3.2</version>
     </dependency>
+    <!-- For peer.operators alone, so they stay off the other peers' class path. -->
+    <dependency>
+      <groupId>com.cronutils</groupId>
+      <artifactId>cron-utils</artifactId>
+      <version>9.2.1</version>
+      <scope>provided</scope>
+    </dependency>
     <dependency>
       <groupId>org.openjdk.jmh</groupId>
       <artifactId>jmh-generator-annprocess</artifactId>
@@ -36,6 +43,15 @@
         <version>3.14.1</version>
         <configuration>
           <proc>none</proc>
+          <!-- Both Schema operators call the example's Database. -->
+          <compileSourceRoots>
+            <root>${project.basedir}/src/main/java</root>
+            <root>${project.basedir}/../examples/operators/src/main/java</root>
+          </compileSourceRoots>
+          <includes>
+            <include>peer/**</include>
+            <include>operators/Database.java</include>
+          </includes>
         </configuration>
       </plugin>
       <plugin>
