@@ -5,6 +5,7 @@ open module computer.socialweb.tenure {
   requires transitive io.smallrye.mutiny;
   requires transitive io.vertx.core;
   requires transitive kubernetes.model.core;
+  requires transitive micrometer.core;
   requires transitive tools.jackson.databind;
   requires com.fasterxml.jackson.annotation;
   requires inet.ipaddr;
@@ -16,7 +17,6 @@ open module computer.socialweb.tenure {
   requires io.netty.transport;
   requires java.management;
   requires kubernetes.client.api;
-  requires micrometer.core;
   requires org.apache.commons.text;
   requires org.bouncycastle.pkix;
   requires org.bouncycastle.provider;

@@ -56,6 +56,8 @@ public final class Definitions {
   /** The same from the type's CRD as you have amended it. */
   public static ObjectNode kcpSchema(Class<? extends HasMetadata> type, ObjectNode crd) {
     ObjectNode spec = crd.withObjectProperty("spec").deepCopy();
+    spec.withObjectProperty("names")
+        .putIfAbsent("listKind", Json.tree(Kind.of(type).name() + "List"));
     spec.put("scope", Kcp.isClusterScoped(Kind.of(type)) ? "Cluster" : "Namespaced");
     spec.path("versions")
         .forEach(

@@ -45,16 +45,22 @@ public final class Meters {
     this(vertx, USUAL_NAME, InstantSource.system());
   }
 
-  /**
-   * Reports into the registry that the Vert.x instance uses, if it has one. Several instances may
-   * share that, so one with a name of its own puts it in an {@code operator} label.
-   */
+  /** Reports into the registry that the Vert.x instance uses, if it has one. */
   public Meters(Vertx vertx, String name, InstantSource clock) {
+    this(vertx, name, clock, null);
+  }
+
+  /**
+   * Reports into the given registry, if there is one. Several instances may share the application's
+   * registry, so one with a name of its own puts it in an {@code operator} label.
+   */
+  public Meters(Vertx vertx, String name, InstantSource clock, @Nullable MeterRegistry given) {
     this.clock = clock;
     began = clock.millis();
     this.vertx = vertx;
     Tags common = Tags.empty();
-    Optional<MeterRegistry> hosts = VertxInternals.registryOf(vertx);
+    Optional<MeterRegistry> hosts =
+        Optional.ofNullable(given).or(() -> VertxInternals.registryOf(vertx));
     if (hosts.isPresent()) {
       registry = hosts.get();
       common = name.equals(USUAL_NAME) ? common : Tags.of("operator", name);

@@ -2,6 +2,8 @@ package settings;
 
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import settings.text.Names;
 import tools.jackson.databind.annotation.JsonSerialize;
 import tools.jackson.databind.ser.std.ToStringSerializer;
@@ -28,6 +30,17 @@ public record PathPattern(String path, boolean below) {
       }
     }
     return false;
+  }
+
+  /** The Kubernetes namespaces that a scope names; empty if it is unset or has a wildcard. */
+  public static Optional<List<String>> namespacesOf(@Nullable List<PathPattern> scope) {
+    return scope == null || scope.stream().anyMatch(PathPattern::below)
+        ? Optional.empty()
+        : Optional.of(
+            scope.stream()
+                .flatMap(one -> Names.namespaceOf(one.path).stream())
+                .distinct()
+                .toList());
   }
 
   public boolean matches(String candidate) {

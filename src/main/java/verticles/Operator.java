@@ -72,9 +72,10 @@ final class Operator {
       WorkerExecutor worker,
       Bus bus,
       Clock clock,
+      Meters meters,
       @Nullable Consumer<String> onWrite) {
     this.settings = settings;
-    meters = new Meters(context.owner(), name, clock::now);
+    this.meters = meters;
     bus.reportTo(meters);
     kube = Providers.connect(context, settings, connection, worker, meters);
     environment =

@@ -8,6 +8,7 @@ import bus.transport.Bus;
 import bus.transport.BusLeases;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.micrometer.core.instrument.MeterRegistry;
 import io.smallrye.mutiny.Multi;
 import io.vertx.core.AbstractVerticle;
 import io.vertx.core.Future;
@@ -21,6 +22,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import kube.client.Connection;
+import manifests.Manifests;
+import metrics.Meters;
 import org.jspecify.annotations.Nullable;
 import runtime.Clock;
 import runtime.ControllerBuilder;
@@ -52,6 +55,7 @@ public final class Tenure extends AbstractVerticle {
   private @Nullable Path kubeconfig;
   private Clock clock = Clock.SYSTEM;
   private @Nullable Consumer<String> onWrite;
+  private @Nullable MeterRegistry registry;
   private volatile @Nullable Operator operator;
   private volatile boolean pageMounted;
 
@@ -75,6 +79,12 @@ public final class Tenure extends AbstractVerticle {
     return this;
   }
 
+  /** Reports into this registry, instead of the one that your {@code Vertx} was built with. */
+  public Tenure registry(MeterRegistry meters) {
+    registry = meters;
+    return this;
+  }
+
   /** Schedules controllers by another clock, such as a test's. */
   public Tenure clock(Clock other) {
     clock = other;
@@ -95,6 +105,16 @@ public final class Tenure extends AbstractVerticle {
   public <T extends HasMetadata> ControllerBuilder<T> controller(
       String controllerName, Class<T> type) {
     return new RegistrationBuilder<>(controllerName, type, this::register);
+  }
+
+  /**
+   * The roles and definitions that the controllers registered so far need, with these settings. It
+   * reads no server, so Tenure need not be deployed.
+   *
+   * @param application the name of the account and of its roles
+   */
+  public Manifests manifests(String application) {
+    return new Manifests(application, settings, controllers.values());
   }
 
   /** The client for host-side subnets and ports. It works while Tenure is deployed. */
@@ -172,8 +192,10 @@ public final class Tenure extends AbstractVerticle {
         .executeBlocking(() -> Connection.load(kubeconfig))
         .compose(
             connection -> {
+              Meters meters = new Meters(vertx, name, clock::now, registry);
               Operator started =
-                  new Operator(context, name, settings, connection, worker, bus, clock, onWrite);
+                  new Operator(
+                      context, name, settings, connection, worker, bus, clock, meters, onWrite);
               operator = started;
               if (pageMounted) {
                 started.observeApplication();

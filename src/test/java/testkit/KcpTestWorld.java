@@ -220,8 +220,7 @@ public class KcpTestWorld extends World {
 
   @Override
   public final String collection(String relative, Kind<?> kind) {
-    boolean builtIn = !kind.group().contains(".") || kind.group().endsWith(".k8s.io");
-    return rootOf(relative) + kind.path(builtIn && kind.namespaced() ? "default" : "");
+    return rootOf(relative) + kind.path(Kcp.isBuiltIn(kind) && kind.namespaced() ? "default" : "");
   }
 
   @Override

@@ -12,6 +12,8 @@ import bus.transport.Bus;
 import bus.transport.BusLeases;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Completable;
 import io.vertx.core.Future;
@@ -51,6 +53,18 @@ import testkit.World;
 /** Tenure inside someone else's Vert.x. */
 @ExtendWith(TenureExtension.class)
 class GuestTest {
+  @Test
+  void metersGoToTheGivenRegistryAndLeaveItWithTenure(World world) {
+    MeterRegistry registry = new SimpleMeterRegistry();
+    Tenure tenure = world.tenure("controllers: [portlease]").registry(registry);
+
+    world.start(tenure);
+    assertThat(registry.find("rest.client.requests").meters()).isNotEmpty();
+
+    world.stop(tenure);
+    assertThat(registry.getMeters()).isEmpty();
+  }
+
   private static final Uni<Outcome> DONE = Uni.createFrom().item(Outcome.DONE);
 
   @Test

@@ -49,6 +49,11 @@ public final class Kcp {
         || kind.group().endsWith(Resource.GROUP);
   }
 
+  /** Whether a kind is one of Kubernetes' own, which no export holds and any may claim. */
+  public static boolean isBuiltIn(Kind<?> kind) {
+    return !kind.group().contains(".") || kind.group().endsWith(".k8s.io");
+  }
+
   /** The root URL of a path or cluster at a server, whichever workspace the server's URL names. */
   public static String at(String server, String workspace) {
     return CLUSTER.matcher(server).replaceFirst("") + "/clusters/" + workspace;

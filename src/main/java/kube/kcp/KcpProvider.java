@@ -58,8 +58,8 @@ public final class KcpProvider implements Provider {
       return Key.of(workspace, name);
     }
     // A controller that was written for namespaces as workspaces names no inner one.
-    boolean builtIn = !kind.group().contains(".") || kind.group().endsWith(".k8s.io");
-    return new Key(workspace, namespace.isEmpty() && builtIn ? "default" : namespace, name);
+    boolean unnamed = namespace.isEmpty() && Kcp.isBuiltIn(kind);
+    return new Key(workspace, unnamed ? "default" : namespace, name);
   }
 
   @Override

@@ -47,10 +47,7 @@ final class ServedNamespaces {
     String labels = settings.namespaceSelector();
     selector = labels == null ? null : Selector.ofLabels(labels);
     servesHome = scope != null && scope.contains(new PathPattern(Names.pathOf(home), false));
-    named =
-        scope == null || scope.stream().anyMatch(PathPattern::below)
-            ? null
-            : scope.stream().flatMap(one -> Names.namespaceOf(one.path()).stream()).toList();
+    named = PathPattern.namespacesOf(scope).orElse(null);
     subscribers = new Broadcast<>(kube.context(), () -> listed ? List.of(present()) : List.of());
   }
 

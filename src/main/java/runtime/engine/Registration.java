@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import api.Exported;
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import kube.Key;
@@ -14,6 +15,18 @@ import runtime.Reconciler;
 
 /** A controller as its builder left it: what the engine runs. */
 public final class Registration<T extends HasMetadata> implements Controller<T> {
+  /** Why a controller has to do with a kind. */
+  public enum Purpose {
+    RECONCILED,
+    FINALIZED,
+    WATCHED,
+    OWNED,
+    READ
+  }
+
+  /** One purpose of one kind, and the APIExport that it is reached through on kcp. */
+  public record Use(Purpose purpose, Kind<?> kind, String export) {}
+
   final String name;
   final Kind<T> kind;
   final Reconciler<T> reconciler;
@@ -56,6 +69,29 @@ public final class Registration<T extends HasMetadata> implements Controller<T> 
   /** The APIExport whose workspaces it serves on kcp; empty if it names none. */
   public String export() {
     return options.export;
+  }
+
+  /** The kinds that the builder was told of. The reconciler may reach others. */
+  public List<Use> uses() {
+    List<Use> uses = new ArrayList<>(List.of(new Use(Purpose.RECONCILED, kind, options.export)));
+    if (!options.finalizer.isEmpty()) {
+      uses.add(new Use(Purpose.FINALIZED, kind, options.export));
+    }
+    for (WatchOptions<?> watch : options.watches) {
+      uses.add(new Use(Purpose.WATCHED, watch.kind.get(), exportOf(watch)));
+      if (watch.owned) {
+        uses.add(new Use(Purpose.OWNED, watch.kind.get(), exportOf(watch)));
+      }
+    }
+    for (Class<? extends HasMetadata> type : options.clusterScopedReads) {
+      uses.add(new Use(Purpose.READ, Kind.of(type), exportOf(Kind.of(type))));
+    }
+    return uses;
+  }
+
+  /** Whether it reads under other roots, so that its watches cover unserved workspaces too. */
+  public boolean readsUnder() {
+    return options.roots != null;
   }
 
   @Override
