@@ -83,14 +83,36 @@ hostProcess: # docs/hostprocess.md
   #   workDirs: []
   #   maxMemory: 2147483648 # bytes
   #   maxProcesses: 4 # per workspace
+  cgroup: # a cgroup v2 directory for OpenBao servers; unset uses the one that systemd delegates
 
-openbao: # docs/openbao.md
+openbao: # docs/openbao-reference.md
   executable: # the absolute path of bao or vault; unset allows no server
   workspaces: [] # the paths that may have servers
   maxServers: 4 # per workspace
+  maxServersPerTenant: 16 # in all workspaces below one root:NAME
+  maxServersPerHost: 100
+  limits: # of each server
+    diskMiB: 1024 # past it the server is stopped
+    diskMiBAt: {} # path: a larger budget for the servers there
+    auditMiB: 128 # the part of the disk budget for the audit log
+    memoryMiB: 1024
+    cpuPercent: 100 # of one core
+    mounts: 256
+    requestsPerSecond: 500 # from one client address
+  listen: 127.0.0.1 # the IP on which servers listen, beside loopback
+  names: [] # the DNS names and IPs that they are certified for; status shows the first
+  issuerDomain: tenure.invalid # a new server's tokens are issued by a random name below this
+  snapshots:
+    directory: # on another disk; unset takes no snapshots
+    recipient: # the PEM certificate of an RSA key that is not on this host
+    interval: 1h
+    keep: 24
+  sealConfig: # a file with a seal stanza; unset keeps the unseal keys beside the data
+  forceVersion: # such as OpenBao 2.6.2, which may then open data of another product or a later version
+  rolloutBatch: 2 # how many servers restart at once for a new binary or setting
   trustedWorkspaces: [] # may choose addresses, files and any policy, which is access to the host
   hostPaths: [] # the directories that a trusted spec's files must lie under
-  discoveryURLs: [] # the JWT issuers that a server may contact
+  discoveryURLs: [] # the JWT issuers and key sets that a server may contact
   probeInterval: 5s
   syncInterval: 60s
   requestTimeout: 10s

@@ -2,7 +2,7 @@
 apiVersion: "apis.kcp.io/v1alpha1"
 kind: "APIResourceSchema"
 metadata:
-  name: "had599485cdb646de.hostprocesses.socialweb.computer"
+  name: "ha40e728b39ac045d.hostprocesses.socialweb.computer"
 spec:
   group: "socialweb.computer"
   names:
@@ -395,7 +395,7 @@ spec:
                   description: "When it started (RFC 3339, UTC)."
                   type: "string"
                 backend:
-                  description: "Always proc."
+                  description: "cgroup if one limits its memory and CPU, else proc."
                   type: "string"
                 hostBootID:
                   description: "The kernel's boot id."

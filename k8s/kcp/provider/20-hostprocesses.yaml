@@ -7,12 +7,12 @@ spec:
   resources:
   - group: "socialweb.computer"
     name: "hostprocesses"
-    schema: "had599485cdb646de.hostprocesses.socialweb.computer"
+    schema: "ha40e728b39ac045d.hostprocesses.socialweb.computer"
     storage:
       crd: {}
   - group: "socialweb.computer"
     name: "openbaoservers"
-    schema: "h05b577d08a6cdc86.openbaoservers.socialweb.computer"
+    schema: "hc11ff7f72f72a83a.openbaoservers.socialweb.computer"
     storage:
       crd: {}
   maximalPermissionPolicy:

@@ -396,7 +396,7 @@ spec:
                     description: "When it started (RFC 3339, UTC)."
                     type: "string"
                   backend:
-                    description: "Always proc."
+                    description: "cgroup if one limits its memory and CPU, else proc."
                     type: "string"
                   hostBootID:
                     description: "The kernel's boot id."

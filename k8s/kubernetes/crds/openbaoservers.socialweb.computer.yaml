@@ -59,9 +59,13 @@ spec:
                     maxLength: 1024
                 type: "object"
               clients:
-                description: "Host programs that each get a certificate and a role."
+                description: "Programs that each get a certificate and a role."
                 items:
                   properties:
+                    keyID:
+                      description: "Any text. Changing it replaces the client's key and ends its tokens."
+                      type: "string"
+                      maxLength: 1024
                     kvMount:
                       description: "A kv-v2 mount that is made for it alone."
                       pattern: "^$|^[\\s\\pZ]*(/*[a-z0-9]([a-z0-9._-]{0,61}[a-z0-9])?/*)[\\s\\pZ]*$"
@@ -119,17 +123,17 @@ spec:
                           type: "array"
                           maxItems: 256
                         secretIDTTL:
-                          description: "The life of its secret IDs. Default: no end."
+                          description: "The life of its secret IDs. Default 24h; 0 for no end."
                           pattern: "(?i)^$|^[\\s\\pZ]*(\\d+|(\\s*\\d+(\\.\\d+)?\\s*(ns|us|µs|ms|s|m|h|d))+)[\\s\\pZ]*$"
                           type: "string"
                           maxLength: 1024
                         tokenMaxTTL:
-                          description: "How long they can be renewed. Default: the mount's."
+                          description: "How long they can be renewed. Default 1h."
                           pattern: "(?i)^$|^[\\s\\pZ]*(\\d+|(\\s*\\d+(\\.\\d+)?\\s*(ns|us|µs|ms|s|m|h|d))+)[\\s\\pZ]*$"
                           type: "string"
                           maxLength: 1024
                         tokenTTL:
-                          description: "The life of its tokens. Default: the mount's."
+                          description: "The life of its tokens. Default 15m."
                           pattern: "(?i)^$|^[\\s\\pZ]*(\\d+|(\\s*\\d+(\\.\\d+)?\\s*(ns|us|µs|ms|s|m|h|d))+)[\\s\\pZ]*$"
                           type: "string"
                           maxLength: 1024
@@ -146,15 +150,28 @@ spec:
                           description: "The issuer, which a jwt mount requires."
                           properties:
                             boundIssuer:
-                              description: "The iss that tokens must have. Default: discoveryURL."
+                              description: "The iss that tokens must have. Required, unless it is discoveryURL."
                               type: "string"
                               maxLength: 1024
+                            caBundle:
+                              description: "The CAs that verify either URL, as PEM. Default: the host's."
+                              maxLength: 65536
+                              type: "string"
                             discoveryURL:
-                              description: "One of the operator's openbao.discoveryURLs."
+                              description: "The issuer's URL, which is one of the operator's openbao.discoveryURLs."
                               type: "string"
                               maxLength: 1024
-                          required:
-                          - "discoveryURL"
+                            jwksURL:
+                              description: "The URL of its key set, from the same list."
+                              type: "string"
+                              maxLength: 1024
+                            publicKeys:
+                              description: "Its public keys, as PEM. They need no URL and no permission."
+                              items:
+                                maxLength: 4096
+                                type: "string"
+                              maxItems: 16
+                              type: "array"
                           type: "object"
                         path:
                           description: "Where it is mounted, below auth/."
@@ -210,12 +227,12 @@ spec:
                           type: "array"
                           maxItems: 256
                         tokenMaxTTL:
-                          description: "How long they can be renewed. Default: the mount's."
+                          description: "How long they can be renewed. Default 1h."
                           pattern: "(?i)^$|^[\\s\\pZ]*(\\d+|(\\s*\\d+(\\.\\d+)?\\s*(ns|us|µs|ms|s|m|h|d))+)[\\s\\pZ]*$"
                           type: "string"
                           maxLength: 1024
                         tokenTTL:
-                          description: "The life of its tokens. Default: the mount's."
+                          description: "The life of its tokens. Default 15m."
                           pattern: "(?i)^$|^[\\s\\pZ]*(\\d+|(\\s*\\d+(\\.\\d+)?\\s*(ns|us|µs|ms|s|m|h|d))+)[\\s\\pZ]*$"
                           type: "string"
                           maxLength: 1024
@@ -235,7 +252,7 @@ spec:
                         type: "string"
                         maxLength: 1024
                       key:
-                        description: "The key's name."
+                        description: "The key's name. A server keeps the first that it is given."
                         pattern: "^[\\s\\pZ]*(/*[a-z0-9]([a-z0-9._-]{0,61}[a-z0-9])?/*)[\\s\\pZ]*$"
                         type: "string"
                         maxLength: 1024
@@ -295,8 +312,13 @@ spec:
                           pattern: "^$|^[\\s\\pZ]*(jwt)[\\s\\pZ]*$"
                           type: "string"
                           maxLength: 1024
+                        tokenMaxTTL:
+                          description: "How long they can be renewed. Default 1h."
+                          pattern: "(?i)^$|^[\\s\\pZ]*(\\d+|(\\s*\\d+(\\.\\d+)?\\s*(ns|us|µs|ms|s|m|h|d))+)[\\s\\pZ]*$"
+                          type: "string"
+                          maxLength: 1024
                         tokenTTL:
-                          description: "The life of its tokens. Default: the mount's."
+                          description: "The life of its tokens. Default 15m."
                           pattern: "(?i)^$|^[\\s\\pZ]*(\\d+|(\\s*\\d+(\\.\\d+)?\\s*(ns|us|µs|ms|s|m|h|d))+)[\\s\\pZ]*$"
                           type: "string"
                           maxLength: 1024
@@ -354,8 +376,14 @@ spec:
                         allowIPSANs:
                           description: "Allow IP addresses as alternative names."
                           type: "boolean"
+                        allowLocalhost:
+                          description: "Allow the name localhost."
+                          type: "boolean"
                         allowSubdomains:
                           description: "Allow names below those domains."
+                          type: "boolean"
+                        allowWildcards:
+                          description: "Allow names that start with *."
                           type: "boolean"
                         allowedDomains:
                           description: "The domains that it issues for."
@@ -375,7 +403,7 @@ spec:
                           type: "array"
                           maxItems: 256
                         enforceHostnames:
-                          description: "Allow only valid host names."
+                          description: "Allow only valid host names. Default true."
                           type: "boolean"
                         keyBits:
                           description: "The key's size. Default: that of keyType."
@@ -396,7 +424,7 @@ spec:
                           type: "array"
                           maxItems: 256
                         maxTTL:
-                          description: "The longest life of a certificate."
+                          description: "The longest life of a certificate, within the mount's maxLeaseTTL."
                           pattern: "(?i)^$|^[\\s\\pZ]*(\\d+|(\\s*\\d+(\\.\\d+)?\\s*(ns|us|µs|ms|s|m|h|d))+)[\\s\\pZ]*$"
                           type: "string"
                           maxLength: 1024
@@ -428,10 +456,10 @@ spec:
                           type: "array"
                           maxItems: 256
                         requireCN:
-                          description: "Require a common name."
+                          description: "Require a common name. Default true."
                           type: "boolean"
                         serverFlag:
-                          description: "Mark certificates for server authentication."
+                          description: "Mark certificates for server authentication. Default: unless clientFlag."
                           type: "boolean"
                         ttl:
                           description: "The default life of a certificate."
@@ -483,9 +511,9 @@ spec:
                           items:
                             properties:
                               capabilities:
-                                description: "Of create, read, update, patch, delete, list, deny and, with trust, sudo."
+                                description: "Of create, read, update, patch, delete, list, scan, deny and, with trust, sudo."
                                 items:
-                                  pattern: "^[\\s\\pZ]*(create|read|update|patch|delete|list|deny|sudo)[\\s\\pZ]*$"
+                                  pattern: "^[\\s\\pZ]*(create|read|update|patch|delete|list|scan|deny|sudo)[\\s\\pZ]*$"
                                   type: "string"
                                   maxLength: 1024
                                 minItems: 1
@@ -538,6 +566,14 @@ spec:
                     maxItems: 64
                     type: "array"
                 type: "object"
+              deletionPolicy:
+                description: "Retain (default) keeps the data when this is deleted. Erase removes it, with its snapshots."
+                type: "string"
+                maxLength: 1024
+                enum:
+                - ""
+                - "Retain"
+                - "Erase"
               exec:
                 description: "If set, must equal the operator's openbao.executable."
                 type: "string"
@@ -563,7 +599,7 @@ spec:
                   rule: "oldSelf.hasValue() && oldSelf.value() == self || (self.?shares.orValue(1) == 1 ? self.?threshold.orValue(1) == 1 : self.?threshold.orValue(1) > 1 && self.threshold <= self.shares)"
                   optionalOldSelf: true
               listen:
-                description: "IP and port. Default 127.0.0.1:0, a leased port; any other needs trust."
+                description: "IP and port. Default: the operator's address. Any but 127.0.0.1:0 needs trust."
                 type: "string"
                 maxLength: 1024
               log:
@@ -723,7 +759,7 @@ spec:
                   type: "object"
                 type: "array"
               conditions:
-                description: "Ready, Initialized, Unsealed and Synced."
+                description: "Ready, Initialized, Unsealed, Synced, Saved, UpToDate and LimitsEnforced."
                 items:
                   properties:
                     lastTransitionTime:
@@ -753,6 +789,12 @@ spec:
               initialized:
                 description: "Whether the last probe found it initialised."
                 type: "boolean"
+              issuer:
+                description: "The iss of its signed tokens, which stays through every restore."
+                type: "string"
+              jwksURL:
+                description: "Where the keys that verify them are."
+                type: "string"
               message:
                 description: "What it waits for, or a code and the cause of a failure."
                 type: "string"
@@ -814,6 +856,9 @@ spec:
                     description: "When it started (RFC 3339, UTC)."
                     type: "string"
                 type: "object"
+              savedAt:
+                description: "When its last snapshot was taken (RFC 3339, UTC)."
+                type: "string"
               sealed:
                 description: "Whether the last probe found it sealed."
                 type: "boolean"

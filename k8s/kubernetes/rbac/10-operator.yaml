@@ -17,12 +17,12 @@ rules:
   - apiGroups: [socialweb.computer]
     resources: [subnetleases, portleases, hostprocesses]
     verbs: [get, list, watch, create, patch, delete]
-  # Patched for its finalizer.
+  # Patched for a finalizer, and for the annotation that ties a server to its data.
   - apiGroups: [socialweb.computer]
-    resources: [childapplications]
+    resources: [childapplications, openbaoservers]
     verbs: [get, list, watch, patch]
   - apiGroups: [socialweb.computer]
-    resources: [clusters, openbaoservers, guestidentitygrants]
+    resources: [clusters, guestidentitygrants]
     verbs: [get, list, watch]
   - apiGroups: [socialweb.computer]
     resources:

@@ -49,6 +49,9 @@ public record HostProcess(
   public static final String FAILED = "Failed";
   public static final String LOST = "Lost";
 
+  /** The {@code runtime.backend} of a process whose memory and CPU a cgroup limits. */
+  public static final String CGROUP = "cgroup";
+
   /** Refused fields stay in the schema, so that the API server cannot drop them unseen. */
   private static final String REFUSED = "Not supported: refused when set.";
 
@@ -172,7 +175,8 @@ public record HostProcess(
 
   /** One start of the program. */
   public record Instance(
-      @JsonPropertyDescription("Always proc.") @Nullable String backend,
+      @JsonPropertyDescription("cgroup if one limits its memory and CPU, else proc.")
+          @Nullable String backend,
       @JsonPropertyDescription("The spec's unit at the start.") @Nullable String unit,
       @JsonPropertyDescription("Random for each start; also its INVOCATION_ID.")
           @Nullable String invocationID,

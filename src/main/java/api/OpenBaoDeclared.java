@@ -55,11 +55,21 @@ public record OpenBaoDeclared(
           @Nullable String type,
       @JsonPropertyDescription("The issuer, which a jwt mount requires.") @Nullable Jwt jwt) {}
 
-  /** A JWT issuer. */
+  /** A JWT issuer, with exactly one source of its keys. */
   public record Jwt(
-      @JsonPropertyDescription("One of the operator's openbao.discoveryURLs.") @Required
+      @JsonPropertyDescription(
+              "The issuer's URL, which is one of the operator's openbao.discoveryURLs.")
           @Nullable String discoveryURL,
-      @JsonPropertyDescription("The iss that tokens must have. Default: discoveryURL.")
+      @JsonPropertyDescription("The URL of its key set, from the same list.")
+          @Nullable String jwksURL,
+      @JsonPropertyDescription("Its public keys, as PEM. They need no URL and no permission.")
+          @Size(max = 16)
+          @Nullable List<@Size(max = 4096) String> publicKeys,
+      @JsonPropertyDescription("The CAs that verify either URL, as PEM. Default: the host's.")
+          @Size(max = 64 << 10)
+          @Nullable String caBundle,
+      @JsonPropertyDescription(
+              "The iss that tokens must have. Required, unless it is discoveryURL.")
           @Nullable String boundIssuer) {}
 
   /** An ACL policy, as rules or as text. */
@@ -79,13 +89,15 @@ public record OpenBaoDeclared(
           @Required
           @Nullable String path,
       @JsonPropertyDescription(
-              "Of create, read, update, patch, delete, list, deny and, with trust, sudo.")
+              "Of create, read, update, patch, delete, list, scan, deny and, with trust, sudo.")
           @Required
           @Size(min = 1)
           @Nullable
               List<
                   @Pattern(
-                      Forms.START + "create|read|update|patch|delete|list|deny|sudo" + Forms.END)
+                      Forms.START
+                          + "create|read|update|patch|delete|list|scan|deny|sudo"
+                          + Forms.END)
                   String>
               capabilities) {}
 
@@ -105,11 +117,9 @@ public record OpenBaoDeclared(
           @Nullable String caFromPKI,
       @JsonPropertyDescription("Declared policies, or default, that its tokens carry.")
           @Nullable List<String> policies,
-      @JsonPropertyDescription("The life of its tokens. Default: the mount's.")
-          @Pattern(Forms.DURATION)
+      @JsonPropertyDescription("The life of its tokens. Default 15m.") @Pattern(Forms.DURATION)
           @Nullable String tokenTTL,
-      @JsonPropertyDescription("How long they can be renewed. Default: the mount's.")
-          @Pattern(Forms.DURATION)
+      @JsonPropertyDescription("How long they can be renewed. Default 1h.") @Pattern(Forms.DURATION)
           @Nullable String tokenMaxTTL,
       @JsonPropertyDescription("Leave the default policy off its tokens.")
           @Nullable Boolean noDefaultPolicy) {}
@@ -133,9 +143,10 @@ public record OpenBaoDeclared(
           @Nullable String boundSubject,
       @JsonPropertyDescription("Declared policies, or default, that its tokens carry.")
           @Nullable List<String> policies,
-      @JsonPropertyDescription("The life of its tokens. Default: the mount's.")
-          @Pattern(Forms.DURATION)
-          @Nullable String tokenTTL) {}
+      @JsonPropertyDescription("The life of its tokens. Default 15m.") @Pattern(Forms.DURATION)
+          @Nullable String tokenTTL,
+      @JsonPropertyDescription("How long they can be renewed. Default 1h.") @Pattern(Forms.DURATION)
+          @Nullable String tokenMaxTTL) {}
 
   /** A role of an approle mount. */
   public record AppRole(
@@ -145,17 +156,15 @@ public record OpenBaoDeclared(
           @Nullable String mount,
       @JsonPropertyDescription("Declared policies, or default, that its tokens carry.")
           @Nullable List<String> policies,
-      @JsonPropertyDescription("The life of its tokens. Default: the mount's.")
-          @Pattern(Forms.DURATION)
+      @JsonPropertyDescription("The life of its tokens. Default 15m.") @Pattern(Forms.DURATION)
           @Nullable String tokenTTL,
-      @JsonPropertyDescription("How long they can be renewed. Default: the mount's.")
-          @Pattern(Forms.DURATION)
+      @JsonPropertyDescription("How long they can be renewed. Default 1h.") @Pattern(Forms.DURATION)
           @Nullable String tokenMaxTTL,
-      @JsonPropertyDescription("The life of its secret IDs. Default: no end.")
+      @JsonPropertyDescription("The life of its secret IDs. Default 24h; 0 for no end.")
           @Pattern(Forms.DURATION)
           @Nullable String secretIDTTL) {}
 
-  /** A role of a pki mount. Every flag is false unless set. */
+  /** A role of a pki mount. It allows only what is set. */
   public record PkiRole(
       @JsonPropertyDescription("The role's name.") @Required @Pattern(Forms.NAME)
           @Nullable String name,
@@ -170,11 +179,15 @@ public record OpenBaoDeclared(
       @JsonPropertyDescription("Allow every name.") @Nullable Boolean allowAnyName,
       @JsonPropertyDescription("Allow IP addresses as alternative names.")
           @Nullable Boolean allowIPSANs,
-      @JsonPropertyDescription("Allow only valid host names.") @Nullable Boolean enforceHostnames,
-      @JsonPropertyDescription("Require a common name.") @Nullable Boolean requireCN,
+      @JsonPropertyDescription("Allow the name localhost.") @Nullable Boolean allowLocalhost,
+      @JsonPropertyDescription("Allow names that start with *.") @Nullable Boolean allowWildcards,
+      @JsonPropertyDescription("Allow only valid host names. Default true.")
+          @Nullable Boolean enforceHostnames,
+      @JsonPropertyDescription("Require a common name. Default true.") @Nullable Boolean requireCN,
       @JsonPropertyDescription("Mark certificates for client authentication.")
           @Nullable Boolean clientFlag,
-      @JsonPropertyDescription("Mark certificates for server authentication.")
+      @JsonPropertyDescription(
+              "Mark certificates for server authentication. Default: unless clientFlag.")
           @Nullable Boolean serverFlag,
       @JsonPropertyDescription(
               "Do not store what is issued, which then cannot be revoked by serial.")
@@ -193,7 +206,8 @@ public record OpenBaoDeclared(
           @Nullable List<String> cnValidations,
       @JsonPropertyDescription("The default life of a certificate.") @Pattern(Forms.DURATION)
           @Nullable String ttl,
-      @JsonPropertyDescription("The longest life of a certificate.") @Pattern(Forms.DURATION)
+      @JsonPropertyDescription("The longest life of a certificate, within the mount's maxLeaseTTL.")
+          @Pattern(Forms.DURATION)
           @Nullable String maxTTL) {}
 
   /** The expected entries under one prefix. */
@@ -217,7 +231,9 @@ public record OpenBaoDeclared(
 
   /** The signing key for guests' tokens. */
   public record IdentityOidc(
-      @JsonPropertyDescription("The key's name.") @Required @Pattern(Forms.NAME)
+      @JsonPropertyDescription("The key's name. A server keeps the first that it is given.")
+          @Required
+          @Pattern(Forms.NAME)
           @Nullable String key,
       @JsonPropertyDescription("RS256 (default), RS384, RS512, ES256, ES384, ES512 or EdDSA.")
           @Pattern(Forms.EMPTY_OR + Forms.START + "[RE]S(256|384|512)|EdDSA" + Forms.END)

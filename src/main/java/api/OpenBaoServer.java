@@ -43,7 +43,7 @@ public record OpenBaoServer(
       @JsonPropertyDescription("If set, must equal the operator's openbao.executable.")
           @Nullable String exec,
       @JsonPropertyDescription(
-              "IP and port. Default 127.0.0.1:0, a leased port; any other needs trust.")
+              "IP and port. Default: the operator's address. Any but 127.0.0.1:0 needs trust.")
           @Nullable String listen,
       @JsonPropertyDescription(
               "How the root key is split. Read only when the storage is initialised.")
@@ -51,8 +51,11 @@ public record OpenBaoServer(
       @JsonPropertyDescription("OnFailure (default), Always or Never.")
           @Pattern(Forms.EMPTY_OR + Forms.START + "OnFailure|Always|Never" + Forms.END)
           @Nullable String restartPolicy,
-      @JsonPropertyDescription("Host programs that each get a certificate and a role.")
-          @Size(max = 64)
+      @JsonPropertyDescription(
+              "Retain (default) keeps the data when this is deleted. Erase removes it, with its snapshots.")
+          @Pattern("^(|Retain|Erase)$")
+          @Nullable String deletionPolicy,
+      @JsonPropertyDescription("Programs that each get a certificate and a role.") @Size(max = 64)
           @Nullable List<Client> clients,
       @JsonPropertyDescription("Where secrets are kept. Default: Raft, in the state directory.")
           @Nullable Storage storage,
@@ -89,7 +92,7 @@ public record OpenBaoServer(
           @Max(16)
           @Nullable Long threshold) {}
 
-  /** A program on the host that logs in with a certificate. */
+  /** A program that logs in with a certificate. */
   public record Client(
       @JsonPropertyDescription("The name of its cert role; at most 39 characters.")
           @Required
@@ -103,7 +106,10 @@ public record OpenBaoServer(
       @JsonPropertyDescription("The life of its tokens. Default 15m.") @Pattern(Forms.DURATION)
           @Nullable String tokenTTL,
       @JsonPropertyDescription("How long they can be renewed. Default 1h.") @Pattern(Forms.DURATION)
-          @Nullable String tokenMaxTTL) {}
+          @Nullable String tokenMaxTTL,
+      @JsonPropertyDescription(
+              "Any text. Changing it replaces the client's key and ends its tokens.")
+          @Nullable String keyID) {}
 
   /** A storage back end other than Raft. */
   public record Storage(

@@ -17,6 +17,11 @@ public record OpenBaoStatus(
     @JsonPropertyDescription("The API's URL.") @Nullable String address,
     @JsonPropertyDescription("The CA that verifies that address, as PEM.")
         @Nullable String caBundle,
+    @JsonPropertyDescription("The iss of its signed tokens, which stays through every restore.")
+        @Nullable String issuer,
+    @JsonPropertyDescription("Where the keys that verify them are.") @Nullable String jwksURL,
+    @JsonPropertyDescription("When its last snapshot was taken (RFC 3339, UTC).")
+        @Nullable String savedAt,
     @JsonPropertyDescription("Whether the last probe found it initialised.")
         @Nullable Boolean initialized,
     @JsonPropertyDescription("Whether the last probe found it sealed.") @Nullable Boolean sealed,
@@ -35,7 +40,8 @@ public record OpenBaoStatus(
     @JsonPropertyDescription("The clean-up of expired tokens and leases.") @Nullable TidyState tidy,
     @JsonPropertyDescription("What is ignored or kept although undeclared, sorted.")
         @Nullable List<String> warnings,
-    @JsonPropertyDescription("Ready, Initialized, Unsealed and Synced.")
+    @JsonPropertyDescription(
+            "Ready, Initialized, Unsealed, Synced, Saved, UpToDate and LimitsEnforced.")
         @Nullable List<Condition> conditions) {
 
   /** One start of the process. */

@@ -31,6 +31,7 @@ public final class Main {
           PoolsCommand.class,
           FreeKeptCommand.class,
           ExplainCommand.class,
+          OpenBaoCommand.class,
           HelpCommand.class);
 
   private Main() {}

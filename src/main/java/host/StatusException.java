@@ -13,6 +13,9 @@ public final class StatusException extends RuntimeException {
   public static final String KEYS_MISSING = "KeysMissing";
   public static final String STORAGE_MISSING = "StorageMissing";
   public static final String OWNER_UNKNOWN = "OwnerUnknown";
+  public static final String DATA_LOST = "DataLost";
+  public static final String DISK_FULL = "DiskFull";
+  public static final String BINARY_REFUSED = "BinaryRefused";
   public static final String IO_ERROR = "IOError";
 
   private static final long serialVersionUID = 1;

@@ -192,6 +192,15 @@ public final class Meters {
     set("tenure.openbao.sealed.servers", "OpenBao servers that are sealed", Tags.empty(), count);
   }
 
+  /** How many OpenBao servers are down, unsynced, unsaved or full now. */
+  public void troubledServers(String trouble, int count) {
+    set(
+        "tenure.openbao.troubled.servers",
+        "OpenBao servers that have this trouble",
+        Tags.of("trouble", trouble),
+        count);
+  }
+
   /** Every controller that has started, by name. */
   public List<ControllerMeters> controllers() {
     return List.copyOf(new TreeMap<>(controllers).values());

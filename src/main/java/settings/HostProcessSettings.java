@@ -2,9 +2,11 @@ package settings;
 
 import static settings.SettingsException.check;
 
+import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
+import org.jspecify.annotations.Nullable;
 import settings.text.Default;
 
 /**
@@ -12,8 +14,10 @@ import settings.text.Default;
  *
  * @param allow what tenants may run, as the operator's user and with no sandbox. One rule must
  *     match a HostProcess in full; with none, the default, nothing that a tenant writes runs.
+ * @param cgroup a cgroup v2 directory that is the operator's to fill; unset uses the one that
+ *     systemd has delegated, if any
  */
-public record HostProcessSettings(List<Rule> allow) {
+public record HostProcessSettings(List<Rule> allow, @Nullable Path cgroup) {
   /** The form of an environment variable's name. */
   public static final Pattern ENV_NAME = Pattern.compile("[A-Za-z_][A-Za-z0-9_]*");
 

@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 import settings.text.Binder;
 import settings.text.Default;
@@ -100,6 +101,15 @@ public record Settings(
             || controllers.containsAll(List.of(BuiltIn.HOSTPROCESS, BuiltIn.PORTLEASE)),
         "controllers",
         "openbaoserver needs hostprocess and portlease");
+    Path state = (stateDir != null ? stateDir : UserDirs.state()).toAbsolutePath().normalize();
+    BiConsumer<@Nullable Path, String> elsewhere =
+        (path, key) ->
+            check(
+                path == null || !path.normalize().startsWith(state),
+                "openbao." + key,
+                "must lie outside the state directory, on another disk");
+    elsewhere.accept(openbao.sealConfig(), "sealConfig");
+    elsewhere.accept(openbao.snapshots().directory(), "snapshots.directory");
   }
 
   private static @Nullable String checkedSelector(@Nullable String text, ProviderKind provider) {

@@ -4,7 +4,7 @@ import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
-import java.nio.channels.Channels;
+import java.io.OutputStream;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -39,11 +39,22 @@ public final class PrivateFiles {
 
   /** Replaces a file atomically and durably, with mode 0600, creating its directory if need be. */
   public static void write(Path file, byte[] content) throws IOException {
+    write(file, out -> out.write(content));
+  }
+
+  /** Writes a file's content. It may close the stream. */
+  public interface Content {
+    void writeTo(OutputStream out) throws IOException;
+  }
+
+  /** The same for content that is too large to hold in memory. */
+  public static void write(Path file, Content content) throws IOException {
     Path directory = directory(parentOf(file));
     Path temporary = Files.createTempFile(directory, "." + file.getFileName(), ".tmp", FILE_MODE);
     try {
-      try (FileChannel channel = FileChannel.open(temporary, StandardOpenOption.WRITE)) {
-        Channels.newOutputStream(channel).write(content);
+      try (FileChannel channel = FileChannel.open(temporary, StandardOpenOption.WRITE);
+          OutputStream out = Files.newOutputStream(temporary)) {
+        content.writeTo(out);
         channel.force(true);
       }
       Files.move(temporary, file, StandardCopyOption.ATOMIC_MOVE);

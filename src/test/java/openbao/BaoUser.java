@@ -3,6 +3,7 @@ package openbao;
 import static java.util.Objects.requireNonNullElse;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.vertx.core.MultiMap;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpMethod;
@@ -58,6 +59,11 @@ public final class BaoUser {
     return new BaoUser(web, address, otherToken);
   }
 
+  /** The same user, at a server's new address. */
+  public BaoUser at(String otherAddress) {
+    return new BaoUser(web, otherAddress, token);
+  }
+
   public Reply tryLogin(String mount, String role) {
     return as("").send(HttpMethod.POST, "auth/" + mount + "/login", Map.of("name", role));
   }
@@ -92,7 +98,18 @@ public final class BaoUser {
   }
 
   public Reply send(HttpMethod method, String path, Map<String, ?> body) {
-    HttpRequest<Buffer> request = web.requestAbs(method, address + "/v1/" + path).timeout(30_000);
+    return send(method, path, body, MultiMap.caseInsensitiveMultiMap());
+  }
+
+  /** Asks the server to store its answer for 700 hours, and gives the token for that. */
+  public String wrapped(HttpMethod method, String path, Map<String, ?> body) {
+    MultiMap headers = MultiMap.caseInsensitiveMultiMap().add("X-Vault-Wrap-TTL", "700h");
+    return succeeded(send(method, path, body, headers)).text("/wrap_info/token");
+  }
+
+  private Reply send(HttpMethod method, String path, Map<String, ?> body, MultiMap headers) {
+    HttpRequest<Buffer> request =
+        web.requestAbs(method, address + "/v1/" + path).putHeaders(headers).timeout(30_000);
     if (!token.isEmpty()) {
       request.putHeader("X-Vault-Token", token);
     }

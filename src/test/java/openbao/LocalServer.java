@@ -22,6 +22,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -31,8 +32,10 @@ import openbao.client.BaoClient;
 import openbao.client.BaoEndpoint;
 import openbao.client.BaoSession;
 import openbao.files.Authority;
+import openbao.files.HostProfile;
 import openbao.files.ServerConfig;
 import openbao.files.ServerFiles;
+import openbao.files.ServerRecord;
 import openbao.spec.Declarations;
 import openbao.spec.GuestRole;
 import openbao.spec.ServerSpec;
@@ -59,6 +62,13 @@ public final class LocalServer implements AutoCloseable {
   /** Among the {@link #refusals}, an answer that never ends. */
   public static final int STALL = 0;
 
+  /** Among the {@link #refusals}, an answer that is too large for the client. */
+  public static final int FLOOD = 1;
+
+  private static final HostProfile.Source PROFILES =
+      new HostProfile.Source(
+          Settings.defaults().with("openbao.executable", executable()).openbao());
+
   /** How many such answers are open. */
   public final AtomicInteger stalled = new AtomicInteger();
 
@@ -81,14 +91,21 @@ public final class LocalServer implements AutoCloseable {
   private final int proxyPort;
   private @Nullable Server process;
 
-  public final BaoClient client;
+  public BaoClient client;
+
+  /** Whether a sync is told that another is waiting. */
+  public boolean superseded;
 
   public LocalServer(Path directory) throws IOException {
     files = new ServerFiles(directory, vertx.createSharedWorkerExecutor("files"));
     unsealer = new Unsealer(files);
     ServerConfig.ListenPorts ports =
         new ServerConfig.ListenPorts(Server.freePort(), Server.freePort());
-    launch = ServerConfig.prepare(files, plan("{}"), ports, false, Instant.now());
+    HostProfile profile = profile();
+    files.store(ServerRecord.create(files, "root:acme", profile, files.resolve("server.log")));
+    launch =
+        ServerConfig.prepare(
+            files, plan("{tls: {clientCertOptional: true}}"), profile, ports, true, Instant.now());
     upstream =
         vertx.createHttpClient(
             new HttpClientOptions()
@@ -109,7 +126,27 @@ public final class LocalServer implements AutoCloseable {
     client = client("{}");
   }
 
-  /** {@code bao} if it is on PATH, else Vault, which has the same API. */
+  private static HostProfile profile() throws IOException {
+    try {
+      return PROFILES.read("root:acme");
+    } catch (InterruptedException e) {
+      throw new IOException(e);
+    }
+  }
+
+  public static boolean isOpenBao() {
+    return Programs.onPath("bao").isPresent();
+  }
+
+  public BaoEndpoint endpoint() {
+    return launch.endpoint();
+  }
+
+  public Vertx vertx() {
+    return vertx;
+  }
+
+  /** {@code bao} if it is on PATH, else Vault, whose API is close. */
   public static Path executable() {
     return Programs.onPath("bao").orElseGet(() -> Programs.find("vault", System.out::println));
   }
@@ -131,6 +168,18 @@ public final class LocalServer implements AutoCloseable {
             .await();
     String url = "http://127.0.0.1:" + issuer.actualPort();
     return plan(spec.replace("$issuer", url), url).declared();
+  }
+
+  /** Serves a JSON text under the server's own certificate, and gives the port. */
+  public int serve(String json) throws IOException {
+    return vertx
+        .createHttpServer(
+            new HttpServerOptions().setSsl(true).setKeyCertOptions(leaf("tls/server")))
+        .requestHandler(
+            request -> request.response().putHeader("Content-Type", "application/json").end(json))
+        .listen(0, ServerSpec.LOOPBACK)
+        .await()
+        .actualPort();
   }
 
   public static ServerSpec plan(String spec, String... issuers) throws IOException {
@@ -161,20 +210,20 @@ public final class LocalServer implements AutoCloseable {
   public void start() {
     List<String> command = new ArrayList<>(List.of(executable().toString()));
     command.addAll(requireNonNull(launch.process().argv()));
-    process = Server.start(command, files.resolve("server.log"));
+    process = Server.start(command, files.resolve("server.log"), files.directory());
     untilItWorks(client::sealStatus);
   }
 
   /** Initialises and unseals it, and waits until it is active. */
   public void open() throws IOException {
     ServerSpec plan = plan("{}");
-    assertThat(holds(() -> unsealer.init(client, plan, Unsealer.KeyState.NONE))).isTrue();
+    assertThat(holds(() -> unsealer.init(client, plan, false, Unsealer.KeyState.NONE))).isTrue();
     unseal();
   }
 
   public void unseal() {
-    run(() -> unsealer.unseal(client));
-    untilItWorks(() -> unsealer.checkActive(client));
+    run(() -> unsealer.unseal(client, false));
+    untilItWorks(client::checkActive);
   }
 
   public void kill() {
@@ -204,7 +253,10 @@ public final class LocalServer implements AutoCloseable {
                 client,
                 session ->
                     new Sync(session, files, verified, report, Instant.now().plus(clockAhead))
-                        .run(declared, roles)));
+                        .run(
+                            declared,
+                            roles == null ? null : new Sync.Guests(roles, Set.of()),
+                            () -> superseded)));
     return report;
   }
 
@@ -244,6 +296,9 @@ public final class LocalServer implements AutoCloseable {
           .closeHandler(closed -> stalled.decrementAndGet())
           .setChunked(true)
           .write("{");
+      return;
+    } else if (refusal != null && refusal == FLOOD) {
+      request.response().end("[" + "0,".repeat(2 << 20) + "0]");
       return;
     } else if (refusal != null) {
       request.response().setStatusCode(refusal).end();

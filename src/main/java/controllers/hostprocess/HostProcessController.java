@@ -4,6 +4,7 @@ import api.Condition;
 import api.HostProcess;
 import controllers.OrphanSweep;
 import controllers.Wiring;
+import host.cgroup.Cgroups;
 import host.process.ProcessObject;
 import host.process.ProcessState;
 import host.process.Rules;
@@ -58,6 +59,7 @@ public final class HostProcessController {
             wiring.bus(),
             controller.rules,
             settings.stateDirectory(),
+            new Cgroups(settings.hostProcess().cgroup()),
             System.getProperty("os.name"));
     wiring.deploy(verticle, ThreadingModel.WORKER);
     wiring.check("supervisor", verticle::problem);

@@ -14,6 +14,7 @@ import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.api.model.OwnerReference;
 import io.smallrye.mutiny.Uni;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import kube.Key;
@@ -25,7 +26,7 @@ import runtime.Request;
 import util.Unis;
 
 /** A server's HostProcess. What runs is the supervisor's permit; the object only shows it. */
-record ChildProcess(Supervisor supervisor, Key server) {
+record ChildProcess(HostShare host, Key server) {
   private static final String LABEL = Resource.GROUP + "/openbaoserver";
 
   /** The label that tells Tenure's children from those of another operator of the same kinds. */
@@ -54,7 +55,9 @@ record ChildProcess(Supervisor supervisor, Key server) {
   }
 
   /** Gives the permit and puts the child in place. */
-  Uni<?> ensure(ServerFiles files, HostProcess.Spec spec, String incarnation, Request request) {
+  Uni<?> ensure(ServerFiles files, ServerConfig config, String incarnation, Request request) {
+    HostProcess.Spec spec = config.process();
+    Supervisor supervisor = host.supervisor;
     String uid = requireNonNull(files.journal().occupant()).uid();
     Optional<HostProcess> present = find(request);
     Optional<String> owner = present.flatMap(ChildProcess::controller).map(OwnerReference::getUid);
@@ -78,7 +81,8 @@ record ChildProcess(Supervisor supervisor, Key server) {
                 () -> new ServerDriver.NotYetException("an earlier process is being removed"));
       }
     }
-    Uni<?> given = supervisor.give(new ProcessPermit(process(), uid, spec, incarnation));
+    Uni<?> given =
+        supervisor.give(new ProcessPermit(process(), uid, spec, incarnation, config.confinement()));
     if (owner.isPresent() && !owner.get().equals(uid)) {
       // Another controller's object is not written to, and replacing it would restart the server.
       return given;
@@ -93,6 +97,8 @@ record ChildProcess(Supervisor supervisor, Key server) {
             .addToLabels(MANAGED_BY, TENURE)
             .build();
     return given
+        .chain(
+            () -> Unis.when(present.isEmpty(), () -> host.pace(server.workspace(), request.now())))
         .chain(() -> request.adopt(new HostProcess(metadata, spec, null)))
         .chain(
             child ->
@@ -110,13 +116,19 @@ record ChildProcess(Supervisor supervisor, Key server) {
     return child.spec() != null && Objects.equals(child.spec().argv(), spec.argv());
   }
 
-  /** Whether Tenure made the child for a server of this name, this one or an earlier one. */
+  /**
+   * Whether Tenure made the child for a server of this name, this one or an earlier one. A backup
+   * tool may have restored it without its owner.
+   */
   private boolean isOfNamesake(HostProcess child) {
-    return TENURE.equals(child.metadata().getLabels().get(MANAGED_BY))
+    Map<String, String> labels = child.metadata().getLabels();
+    return TENURE.equals(labels.get(MANAGED_BY))
         && controller(child)
-            .filter(owner -> owner.getKind().equals(Kind.of(OpenBaoServer.class).name()))
-            .filter(owner -> owner.getName().equals(server.name()))
-            .isPresent();
+            .map(
+                owner ->
+                    owner.getKind().equals(Kind.of(OpenBaoServer.class).name())
+                        && owner.getName().equals(server.name()))
+            .orElse(server.name().equals(labels.get(LABEL)));
   }
 
   private static Optional<OwnerReference> controller(HostProcess child) {

@@ -8,6 +8,7 @@ import controllers.Wiring;
 import host.StatusException;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
@@ -27,6 +28,7 @@ import kube.watch.Update;
 import kube.workspaces.Kube;
 import openbao.files.Journal;
 import openbao.spec.GuestRole;
+import openbao.sync.Sync;
 import org.jspecify.annotations.Nullable;
 import settings.Settings;
 import util.Unis;
@@ -46,13 +48,18 @@ final class GuestGrants {
    * Who gets which guest role.
    *
    * @param revoked the guests that are still to be pruned, and get no role until then
+   * @param awaited the guests whose grants a restore has yet to bring back
    * @param holders the journal's next record of the grant that holds each role
    */
-  record Allotment(List<Checked> winners, Set<String> revoked, Map<String, String> holders) {
-    static final Allotment NONE = new Allotment(List.of(), Set.of(), Map.of());
+  record Allotment(
+      List<Checked> winners,
+      Set<String> revoked,
+      Set<String> awaited,
+      Map<String, String> holders) {
+    static final Allotment NONE = new Allotment(List.of(), Set.of(), Set.of(), Map.of());
 
-    List<GuestRole> roles() {
-      return winners.stream().map(Checked::role).toList();
+    Sync.Guests guests() {
+      return new Sync.Guests(winners.stream().map(Checked::role).toList(), awaited);
     }
   }
 
@@ -167,8 +174,18 @@ final class GuestGrants {
    * Gives each role to one grant: its recorded holder, else the oldest. The others are told why
    * not. A revoked guest keeps its record, so that a pruning that fails is repeated.
    */
-  Allotment allot(String workspace, Journal journal) {
+  Allotment allot(String workspace, Journal journal, Instant now) {
+    Set<String> awaited = new HashSet<>();
+    journal
+        .holders()
+        .forEach(
+            (role, holder) -> {
+              if (Journal.awaits(holder, now)) {
+                awaited.add(GuestRole.entityOf(role));
+              }
+            });
     Set<String> revoked = revoked(workspace, journal);
+    revoked.removeAll(awaited);
     Comparator<Checked> precedence =
         Comparator.<Checked, Boolean>comparing(
                 grant -> !grant.uid.equals(journal.holders().get(grant.role.name())))
@@ -192,9 +209,15 @@ final class GuestGrants {
       }
     }
     Map<String, String> holders = new HashMap<>(journal.holders());
-    holders.keySet().removeIf(role -> !revoked.contains(GuestRole.entityOf(role)));
+    winners.values().forEach(grant -> awaited.remove(grant.role.entity()));
+    holders
+        .keySet()
+        .removeIf(
+            role ->
+                !revoked.contains(GuestRole.entityOf(role))
+                    && !awaited.contains(GuestRole.entityOf(role)));
     winners.forEach((role, grant) -> holders.put(role, grant.uid));
-    return new Allotment(List.copyOf(winners.values()), revoked, holders);
+    return new Allotment(List.copyOf(winners.values()), revoked, awaited, holders);
   }
 
   void tellPending(String workspace, String why) {

@@ -25,7 +25,7 @@ import util.Json;
 import util.Unis;
 
 /** Decides whether a server may run, and under which spec. It fails with the refusal. */
-record ServerAdmission(OpenBaoSettings settings, SpecReader reader, Servers servers) {
+record ServerAdmission(HostShare host, SpecReader reader, Servers servers) {
   private static final long DIRECTORIES_PER_SERVER = 8;
 
   /**
@@ -48,6 +48,7 @@ record ServerAdmission(OpenBaoSettings settings, SpecReader reader, Servers serv
 
   /** Puts the object's spec in force or, if that is refused, the last valid one. */
   Uni<Void> admit(ServerDriver server, OpenBaoServer object, Workspace workspace, Request request) {
+    OpenBaoSettings settings = host.settings;
     List<String> inService =
         servers.inService(workspace.id()).stream().map(other -> other.key().name()).toList();
     if (!hasRoom(
@@ -64,6 +65,9 @@ record ServerAdmission(OpenBaoSettings settings, SpecReader reader, Servers serv
     }
     ServerFiles files = server.files();
     Journal.Occupant last = files.journal().occupant();
+    if (last == null) {
+      checkShare(workspace);
+    }
     Journal.Occupant next =
         new Journal.Occupant(
             files.home(),
@@ -79,7 +83,7 @@ record ServerAdmission(OpenBaoSettings settings, SpecReader reader, Servers serv
             files.io(
                 () ->
                     new SpecInForce(
-                        read(files, workspace, occupant),
+                        read(files, workspace, occupant, refusal == null),
                         refusal,
                         workspace,
                         object.generation(),
@@ -90,8 +94,17 @@ record ServerAdmission(OpenBaoSettings settings, SpecReader reader, Servers serv
             servers.wake(workspace.id());
           }
         };
-    return check
-        .apply(next, null)
+    boolean edited =
+        server.inForce().filter(spec -> spec.generation() != object.generation()).isPresent();
+    return Unis.when(edited, () -> host.pace(workspace.id(), request.now()))
+        .chain(() -> check.apply(next, null))
+        // Others were admitted meanwhile, so the count is taken again in the turn that adds to it.
+        .invoke(
+            () -> {
+              if (last == null) {
+                checkShare(workspace);
+              }
+            })
         .call(() -> files.update(journal -> journal.withOccupant(next)).eventually(wakeOthers))
         .onFailure(failure -> last != null && StatusException.isRefusal(failure))
         .recoverWithUni(
@@ -104,16 +117,64 @@ record ServerAdmission(OpenBaoSettings settings, SpecReader reader, Servers serv
         .replaceWithVoid();
   }
 
-  /** Directories outlive their servers, so without a cap fresh names could fill the disk. */
-  private ServerSpec read(ServerFiles files, Workspace workspace, Journal.Occupant occupant)
+  /** These caps keep a new server out, and stop none that runs. */
+  private void checkShare(Workspace workspace) {
+    List<ServerDriver> all = servers.inService();
+    long ofTenant =
+        all.stream()
+            .filter(
+                other ->
+                    other.occupant().orElseThrow().admittedIn().tenant().equals(workspace.tenant()))
+            .count();
+    if (ofTenant >= host.settings.maxServersPerTenant()) {
+      throw notAllowed(
+          workspace.tenant()
+              + " has at most "
+              + host.settings.maxServersPerTenant()
+              + " servers in all its workspaces");
+    } else if (all.size() >= host.settings.maxServersPerHost()) {
+      throw notAllowed("the host has all the servers that openbao.maxServersPerHost allows");
+    }
+  }
+
+  /** This blocks. */
+  private ServerSpec read(
+      ServerFiles files, Workspace workspace, Journal.Occupant occupant, boolean isEdit)
       throws IOException {
     ServerSpec spec = reader.read(workspace, files.name(), occupant.spec());
-    long most = DIRECTORIES_PER_SERVER * settings.maxServers();
-    if (!files.fitsAmong(most)) {
-      throw notAllowed(
-          "a workspace keeps at most " + most + " server directories; reuse an earlier name");
+    if (isEdit && spec.declared().flaw().isPresent()) {
+      throw spec.declared().flaw().get();
+    } else if (!files.has("")) {
+      checkRoomOnDisk(files, workspace);
     }
     return spec;
+  }
+
+  /** Directories outlive their servers, so without caps fresh names could fill the disk. */
+  private void checkRoomOnDisk(ServerFiles files, Workspace workspace) throws IOException {
+    long ofWorkspace = DIRECTORIES_PER_SERVER * host.settings.maxServers();
+    long ofTenant = DIRECTORIES_PER_SERVER * host.settings.maxServersPerTenant();
+    long kept =
+        host.homes.all().stream()
+            .flatMap(other -> other.findRecord().stream())
+            .filter(
+                record ->
+                    new Workspace("", record.path(), true).tenant().equals(workspace.tenant()))
+            .count();
+    if (!files.fitsAmong(ofWorkspace)) {
+      throw notAllowed(
+          "a workspace keeps at most "
+              + ofWorkspace
+              + " server directories; reuse an earlier name");
+    } else if (kept >= ofTenant) {
+      throw notAllowed(
+          workspace.tenant()
+              + " keeps at most "
+              + ofTenant
+              + " server directories; have some erased");
+    } else if (host.homes.freeBytes() < host.settings.limits().diskBytes(workspace.path())) {
+      throw notAllowed("the host's disk has no room for another server");
+    }
   }
 
   private static StatusException notAllowed(String why) {

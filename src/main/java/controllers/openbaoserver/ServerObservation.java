@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param current whether the process runs, and on the present config
  * @param seal the server's own answer, or null if it was not asked
- * @param active whether this start of the process has been found active since it was last sealed
+ * @param active whether this start of the process has been active ever since it was last activated
  */
 record ServerObservation(
     ProcessState process,
@@ -23,6 +23,10 @@ record ServerObservation(
 
   ServerObservation answering(BaoClient.SealStatus answer) {
     return new ServerObservation(process, current, answer, keys, raft, bootstrapped, active);
+  }
+
+  ServerObservation inactive() {
+    return new ServerObservation(process, current, seal, keys, raft, bootstrapped, false);
   }
 
   boolean isSealed() {

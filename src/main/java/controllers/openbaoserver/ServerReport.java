@@ -9,16 +9,20 @@ import api.OpenBaoStatus;
 import host.StatusException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import openbao.client.BaoClient;
-import openbao.client.BaoEndpoint;
 import openbao.files.Journal;
 import openbao.files.ServerConfig;
 import openbao.files.ServerFiles;
+import openbao.files.ServerRecord;
 import openbao.spec.Declarations;
 import openbao.spec.ServerSpec;
 import openbao.sync.SyncReport;
@@ -36,34 +40,77 @@ record ServerReport(
     String message,
     SpecInForce inForce,
     @Nullable ServerObservation seen,
-    @Nullable BaoEndpoint endpoint,
+    @Nullable Access access,
     Journal journal,
     @Nullable SyncReport sync,
     @Nullable String tidyProblem,
+    Upkeep upkeep,
     Duration delay) {
+
+  /** How clients reach the server. */
+  record Access(String address, String caBundle) {}
+
+  /**
+   * What is known of a server beside its health.
+   *
+   * @param behind why it runs on an earlier binary or settings, or null
+   * @param nearlyFull whether it has used four fifths of its disk budget
+   */
+  record Upkeep(
+      Condition saved,
+      @Nullable StatusException behind,
+      boolean nearlyFull,
+      List<String> warnings) {}
+
   static final String PENDING = "Pending";
   static final String STARTING = "Starting";
   static final String SEALED = "Sealed";
   static final String READY = "Ready";
   static final String FAILED = "Failed";
 
+  /** The conditions that only a server in service has. */
+  private static final Set<String> OF_SERVICE =
+      Set.of("Saved", "UpToDate", "LimitsEnforced", "Delivered");
+
   /** The most entries of one list in status. */
   private static final int MAX_SHOWN = 100;
 
-  /** The status of a server that has no spec in force. */
+  /** The status of a server that has no spec in force. That it was once initialised stays known. */
   static Map<String, Object> refused(OpenBaoServer object, StatusException why, Instant now) {
     String message = String.valueOf(why.getMessage());
-    return Map.of(
-        "observedGeneration",
-        object.generation(),
-        "phase",
-        FAILED,
-        "message",
-        message,
-        "ready",
-        false,
+    Map<String, Object> status = new HashMap<>();
+    status.put("observedGeneration", object.generation());
+    status.put("phase", FAILED);
+    status.put("message", message);
+    status.put("ready", false);
+    List<Condition> old = object.status() == null ? null : object.status().conditions();
+    List<Condition> conditions =
+        Condition.setAll(
+            old, now, health(object, FAILED, message, null, null).toArray(Condition[]::new));
+    status.put(
         "conditions",
-        conditions(object, FAILED, message, null, null, now));
+        conditions.stream().filter(kept -> !OF_SERVICE.contains(kept.type())).toList());
+    if (object.status() != null && Boolean.TRUE.equals(object.status().initialized())) {
+      status.put("initialized", true);
+    }
+    return status;
+  }
+
+  /** What the alerts count of this server. */
+  Set<String> troubles() {
+    Map<String, Boolean> holds =
+        Map.of(
+            ServerTroubles.DOWN,
+            !phase.equals(READY),
+            ServerTroubles.SEALED,
+            seen != null && seen.isSealed(),
+            ServerTroubles.UNSYNCED,
+            sync != null && sync.hasFailures(),
+            ServerTroubles.UNSAVED,
+            !upkeep.saved.holds(),
+            ServerTroubles.FULL,
+            upkeep.nearlyFull);
+    return holds.keySet().stream().filter(holds::get).collect(Collectors.toSet());
   }
 
   OpenBaoStatus status(OpenBaoServer object, ServerFiles files, Instant now) {
@@ -84,14 +131,28 @@ record ServerReport(
                 sync.reason(),
                 sync.message(),
                 syncedGeneration);
+    String remark = why.isEmpty() && synced != null && !synced.holds() ? synced.message() : why;
+    Optional<ServerRecord> record = files.findRecord();
+    List<Condition> conditions = new ArrayList<>(health(object, shown, why, seal, synced));
+    conditions.addAll(List.of(upkeep.saved, upToDate(object), limits(process, object)));
+    Stream<String> warnings =
+        Stream.of(
+                spec.warnings().stream(),
+                upkeep.warnings.stream(),
+                sync == null ? Stream.<String>of() : sync.warnings(),
+                Stream.of("over 80% of the disk budget is used").filter(any -> upkeep.nearlyFull))
+            .flatMap(each -> each);
     return new OpenBaoStatus(
         object.generation(),
         shown,
-        why.isEmpty() ? null : why,
+        remark.isEmpty() ? null : remark,
         shown.equals(READY),
         journal.childUid() == null ? null : ServerConfig.CHILD_PREFIX + object.name(),
-        endpoint == null ? null : endpoint.url(),
-        endpoint == null ? null : endpoint.caBundle(),
+        access == null ? null : access.address,
+        access == null ? null : access.caBundle,
+        record.map(known -> known.issuer() + "/v1/identity/oidc").orElse(null),
+        access == null ? null : access.address + "/v1/" + ServerRecord.KEY_SET,
+        record.map(ServerRecord::savedAt).orElse(null),
         seal == null ? null : seal.initialized(),
         seal == null ? null : seal.sealed(),
         seal == null ? null : seal.version(),
@@ -103,19 +164,41 @@ record ServerReport(
         sync == null ? null : syncState(sync, spec.declared().counts()),
         new OpenBaoStatus.TidyState(
             journal.sync().lastTidy(), Durations.format(spec.tidyInterval()), tidyProblem),
-        first(
-            Stream.concat(spec.warnings().stream(), sync == null ? Stream.of() : sync.warnings())
-                .sorted()),
-        conditions(object, shown, why, seal, synced, now));
+        first(warnings.sorted()),
+        Condition.setAll(
+            object.status() == null ? null : object.status().conditions(),
+            now,
+            conditions.toArray(Condition[]::new)));
   }
 
-  private static List<Condition> conditions(
+  private Condition upToDate(OpenBaoServer object) {
+    StatusException behind = upkeep.behind;
+    return behind == null
+        ? Condition.of("UpToDate", true, "UpToDate", "", object.generation())
+        : Condition.of("UpToDate", false, behind.reason(), behind.detail(), object.generation());
+  }
+
+  private static Condition limits(HostProcess.@Nullable Instance process, OpenBaoServer object) {
+    boolean enforced = process != null && HostProcess.CGROUP.equals(process.backend());
+    String otherwise =
+        "no cgroup with the cpu and memory controllers is delegated to the operator, so only the"
+            + " process's data size and its number of cores are limited";
+    return process == null
+        ? Condition.of("LimitsEnforced", false, "NoProcess", "", object.generation())
+        : Condition.of(
+            "LimitsEnforced",
+            enforced,
+            enforced ? "Cgroup" : "NoCgroup",
+            enforced ? "" : otherwise,
+            object.generation());
+  }
+
+  private static List<Condition> health(
       OpenBaoServer object,
       String phase,
       String why,
       BaoClient.@Nullable SealStatus seal,
-      @Nullable Condition synced,
-      Instant now) {
+      @Nullable Condition synced) {
     long generation = object.generation();
     String reason = phase.equals(PENDING) ? STARTING : phase;
     BiFunction<String, Boolean, Condition> probed =
@@ -129,9 +212,7 @@ record ServerReport(
                     generation,
                     null)
                 : Condition.of(type, holds, "Health", "", generation);
-    return Condition.setAll(
-        object.status() == null ? null : object.status().conditions(),
-        now,
+    return List.of(
         Condition.of(Condition.READY, phase.equals(READY), reason, why, generation),
         probed.apply("Initialized", seal != null && seal.initialized()),
         probed.apply("Unsealed", seal != null && !seal.sealed()),

@@ -13,12 +13,15 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import kube.Key;
 import openbao.client.BaoClient;
 import openbao.client.BaoException;
 import openbao.client.BaoSession;
 import openbao.files.ServerFiles;
+import openbao.files.ServerLog;
 import openbao.spec.ServerSpec;
 import openbao.sync.Sync;
 import openbao.sync.SyncReport;
@@ -31,6 +34,12 @@ import util.Unis;
 final class ServerSync {
   static final ExponentialBackoff RETRY =
       new ExponentialBackoff(Duration.ofSeconds(2), Duration.ofMinutes(1));
+
+  /**
+   * A sync gives way to a waiting one only after this long, so that steady edits starve no guest.
+   */
+  private static final Duration LEAST_TURN = Duration.ofSeconds(2);
+
   private static final Duration TIDY_RETRY = Duration.ofMinutes(1);
 
   private final Key key;
@@ -91,24 +100,39 @@ final class ServerSync {
     dueAt = Instant.MAX;
     tidyNotBefore = tidies ? now.plus(TIDY_RETRY) : tidyNotBefore;
     SyncReport report = new SyncReport();
-    return chooseGuests(report)
+    ServerLog log = ServerLog.of(files, spec);
+    long began = System.nanoTime();
+    BooleanSupplier superseded =
+        () -> !dueAt.equals(Instant.MAX) && System.nanoTime() - began > LEAST_TURN.toNanos();
+    Function<Sync.@Nullable Guests, Uni<Void>> pass =
+        guests ->
+            BaoSession.run(
+                    client,
+                    session ->
+                        new Sync(session, files, verified, report, now)
+                            .run(spec.declared(), guests, superseded)
+                            .call(() -> Unis.when(tidies, () -> tidy(session, now))))
+                .onFailure(e -> e instanceof BaoException || e instanceof StatusException)
+                .recoverWithUni(failure -> Unis.done().invoke(() -> report.failed(failure)));
+    return chooseGuests(report, now)
+        // The sync reports a journal that cannot be written, and revokes all the same.
         .call(
             guests ->
                 Unis.when(
-                    guests.isPresent(),
-                    () -> files.update(journal -> journal.withHolders(guests.get().holders()))))
+                        guests.isPresent(),
+                        () -> files.update(journal -> journal.withHolders(guests.get().holders())))
+                    .onFailure(StatusException.class)
+                    .recoverWithNull())
         .call(
             guests ->
-                BaoSession.run(
-                        client,
-                        session ->
-                            new Sync(session, files, verified, report, now)
-                                .run(
-                                    spec.declared(),
-                                    guests.map(GuestGrants.Allotment::roles).orElse(null))
-                                .call(() -> Unis.when(tidies, () -> tidy(session, now))))
-                    .onFailure(e -> e instanceof BaoException || e instanceof StatusException)
-                    .recoverWithUni(failure -> Unis.done().invoke(() -> report.failed(failure))))
+                files
+                    .io(log::size)
+                    .call(() -> pass.apply(guests.map(GuestGrants.Allotment::guests).orElse(null)))
+                    .call(
+                        from ->
+                            Unis.when(
+                                report.hasFailures(),
+                                () -> files.io(() -> log.lastError(from)).invoke(report::logged))))
         .invoke(guests -> guests.ifPresent(allotment -> tell(allotment, report)))
         .onFailure()
         .invoke(this::due)
@@ -118,7 +142,7 @@ final class ServerSync {
   }
 
   /** The guests that are to exist here, or nothing if that is not known. */
-  private Uni<Optional<GuestGrants.Allotment>> chooseGuests(SyncReport report) {
+  private Uni<Optional<GuestGrants.Allotment>> chooseGuests(SyncReport report, Instant now) {
     Optional<Key> identity = identityServer.get();
     if (!identity.equals(Optional.of(key))) {
       if (requireNonNull(files.journal().occupant()).signsForGuests()) {
@@ -141,13 +165,16 @@ final class ServerSync {
                 return Optional.empty();
               }
               holdersProven = true;
-              return Optional.of(grants.allot(key.workspace(), files.journal()));
+              return Optional.of(grants.allot(key.workspace(), files.journal(), now));
             });
   }
 
   private void tell(GuestGrants.Allotment allotment, SyncReport report) {
     for (GuestGrants.Checked grant : allotment.winners()) {
-      SyncResult result = report.of(grant.role());
+      SyncResult result = report.of(grant.role()).orElse(null);
+      if (result == null) {
+        continue;
+      }
       if (result.failed()) {
         grants.tell(grant, GrantEvent.SYNC_FAILED, result.error(), false);
       } else {

@@ -5,8 +5,6 @@ import static java.util.Objects.requireNonNull;
 import alloc.LeaseKey;
 import alloc.LeaseKind;
 import bus.GrantEvent;
-import controllers.Wiring;
-import host.process.Supervisor;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Future;
 import java.util.Comparator;
@@ -33,9 +31,9 @@ final class Servers {
               server -> server.occupant().orElseThrow().created())
           .thenComparing(server -> server.key().name());
 
-  private final Wiring wiring;
-  private final Supervisor supervisor;
+  private final HostShare host;
   private final ServerHomes homes;
+  private final ServerTroubles troubles;
   private final GuestGrants grants;
   private final Map<String, Map<String, ServerDriver>> drivers = new HashMap<>();
 
@@ -43,20 +41,20 @@ final class Servers {
   private final Map<String, Set<Key>> objects = new HashMap<>();
 
   private final Map<ServerDriver, Future<Void>> leaving = new HashMap<>();
-  private final Set<Key> sealed = new HashSet<>();
+
   private @Nullable Loop loop;
 
-  Servers(Wiring wiring, ServerHomes homes, GuestGrants grants) {
-    this.wiring = wiring;
-    this.homes = homes;
+  Servers(HostShare host, GuestGrants grants, ServerTroubles troubles) {
+    this.host = host;
     this.grants = grants;
-    supervisor = new Supervisor(wiring.bus());
+    this.troubles = troubles;
+    homes = host.homes;
   }
 
   /** Loads the servers that were in service when the operator last ran. */
   Uni<?> load(Loop started) {
     loop = started;
-    wiring.meters().sealedServers(0);
+    troubles.start();
     return homes
         .occupied()
         .invoke(
@@ -107,12 +105,6 @@ final class Servers {
     } else {
       keys.remove(key);
       objects.remove(key.workspace(), Set.of());
-    }
-  }
-
-  void setSealed(Key key, boolean isSealed) {
-    if (isSealed ? sealed.add(key) : sealed.remove(key)) {
-      wiring.meters().sealedServers(sealed.size());
     }
   }
 
@@ -184,6 +176,15 @@ final class Servers {
         });
   }
 
+  /** Dismisses whichever server has this directory. */
+  Uni<Void> dismissFrom(ServerFiles files) {
+    return Unis.each(
+        inService().stream()
+            .filter(server -> server.files().directory().equals(files.directory()))
+            .toList(),
+        this::dismiss);
+  }
+
   private Uni<Void> vacate(ServerDriver server) {
     Key key = server.key();
     ServerPorts ports = new ServerPorts(server.occupant().orElseThrow().path(), key.name());
@@ -191,9 +192,10 @@ final class Servers {
     // Leases go by path, so a namesake in a new workspace of the old path may hold them by now.
     Function<LeaseKey, Uni<?>> release =
         lease ->
-            Unis.when(!inUse(ports, server), () -> wiring.leases().release(LeaseKind.PORT, lease));
-    return supervisor
-        .stop(new ChildProcess(supervisor, key).process())
+            Unis.when(
+                !inUse(ports, server), () -> host.wiring.leases().release(LeaseKind.PORT, lease));
+    return host.supervisor
+        .stop(new ChildProcess(host, key).process())
         .chain(() -> Unis.each(ports.keys(), release))
         .chain(() -> server.files().update(Journal::vacated))
         .eventually(() -> wake(key.workspace()));
@@ -203,7 +205,8 @@ final class Servers {
     String workspace = server.key().workspace();
     Map<String, ServerDriver> named = drivers.get(workspace);
     if (named != null && named.remove(server.key().name(), server)) {
-      setSealed(server.key(), false);
+      troubles.set(server.key(), Set.of());
+      host.rollout.leave(server.key());
       drivers.remove(workspace, Map.of());
     }
     if (identityServer(workspace).isEmpty()) {
@@ -215,6 +218,6 @@ final class Servers {
     ServerSync sync = new ServerSync(key, files, grants, () -> identityServer(key.workspace()));
     drivers
         .computeIfAbsent(key.workspace(), id -> new HashMap<>())
-        .put(key.name(), new ServerDriver(wiring, key, files, sync));
+        .put(key.name(), new ServerDriver(host, key, files, sync));
   }
 }

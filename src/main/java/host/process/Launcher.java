@@ -1,8 +1,11 @@
 package host.process;
 
 import api.Condition;
+import api.HostProcess;
 import api.HostProcess.Instance;
 import host.StatusException;
+import host.cgroup.Cgroups;
+import host.cgroup.Confinement;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.lang.ProcessBuilder.Redirect;
@@ -36,7 +39,8 @@ final class Launcher {
 
   private Launcher() {}
 
-  static Process start(Program program, Path directory, Recorder recorder) throws IOException {
+  static Process start(Program program, Path directory, Cgroups cgroups, Recorder recorder)
+      throws IOException {
     refuseUnlaunchable(program);
     Path workDir =
         program.workDir() == null
@@ -57,9 +61,17 @@ final class Launcher {
           Proc.stat(process.pid())
               .orElseThrow(() -> new IOException("setsid or sh ended at once"))
               .startTicks();
+      Confinement bounds = program.confinement();
+      boolean confined =
+          bounds != null
+              && cgroups.confine(
+                  directory.getFileName().toString(),
+                  process.pid(),
+                  program.memoryMax(),
+                  bounds.cpuPercent());
       recorder.record(
           new Instance(
-              "proc",
+              confined ? HostProcess.CGROUP : "proc",
               program.unit().isEmpty() ? null : program.unit(),
               invocation,
               process.pid(),
@@ -97,14 +109,17 @@ final class Launcher {
 
   private static List<String> chain(Program program, String assignments) {
     List<String> command = new ArrayList<>(List.of("setsid", "/bin/sh", "-c", GATE, "sh"));
-    command.addAll(List.of("prlimit", "--data=" + program.memoryMax(), "--core=0", "--"));
-    command.addAll(List.of("env", "-i", "--default-signal", "-S", assignments));
+    command.addAll(List.of("prlimit", "--data=" + program.memoryMax(), "--core=0"));
+    if (program.confinement() != null) {
+      command.add("--fsize=" + program.confinement().fileBytes());
+    }
+    command.addAll(List.of("--", "env", "-i", "--default-signal", "-S", assignments));
     command.add(program.exec());
     command.addAll(program.argv());
     return command;
   }
 
-  private static void refuseUnlaunchable(Program program) {
+  private static void refuseUnlaunchable(Program program) throws IOException {
     // The JDK would turn what it cannot encode into '?', which is not what a rule allowed.
     CharsetEncoder locale = Charset.forName(System.getProperty("native.encoding")).newEncoder();
     if (!locale.canEncode(program.exec() + program.argv() + program.env() + program.workDir())) {
@@ -118,6 +133,10 @@ final class Launcher {
           StatusException.START_FAILED, "spec.exec is not an executable file");
     } else if (program.workDir() != null && !Files.isDirectory(Path.of(program.workDir()))) {
       throw new StatusException(StatusException.START_FAILED, "spec.workDir is not a directory");
+    } else if (program.confinement() != null
+        && !program.confinement().execStamp().equals(Confinement.stampOf(exec))) {
+      throw new StatusException(
+          StatusException.START_FAILED, "spec.exec has been replaced since it was permitted");
     }
   }
 }

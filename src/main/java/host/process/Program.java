@@ -1,6 +1,7 @@
 package host.process;
 
 import api.HostProcess;
+import host.cgroup.Confinement;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -28,7 +29,8 @@ record Program(
     long graceSeconds,
     boolean tcpProbe,
     String httpPath,
-    String unit) {
+    String unit,
+    @Nullable Confinement confinement) {
 
   boolean probed() {
     return tcpProbe || !httpPath.isEmpty();

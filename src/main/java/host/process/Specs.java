@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import api.HostProcess;
 import host.Field;
+import host.cgroup.Confinement;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -43,8 +44,13 @@ final class Specs {
 
   private Specs() {}
 
-  /** Only a spec under a permit may send its output to absolute paths. */
   static Program check(HostProcess.@Nullable Spec given, boolean permitted) {
+    return check(given, permitted, null);
+  }
+
+  /** Only a spec under a permit may send its output to absolute paths. */
+  static Program check(
+      HostProcess.@Nullable Spec given, boolean permitted, @Nullable Confinement confinement) {
     Field spec = new Field("spec", Json.tree(requireNonNullElse(given, Map.of())));
     UNSUPPORTED.forEach(name -> spec.get(name).supportIf(isZero(spec.get(name).json())));
     Field placement = spec.get("placement").or("supervisor");
@@ -84,7 +90,8 @@ final class Specs {
         number(spec.get("stop.graceSeconds"), 10, 1, 300),
         spec.get("readiness.tcp").flag(),
         text(path),
-        spec.get("unit").verbatim());
+        spec.get("unit").verbatim(),
+        confinement);
   }
 
   private static boolean isZero(JsonNode value) {

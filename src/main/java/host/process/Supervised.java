@@ -132,6 +132,12 @@ final class Supervised {
     }
   }
 
+  void hangUp() throws IOException {
+    if (record.runtime() != null) {
+      Proc.signal(record.runtime(), "HUP");
+    }
+  }
+
   /** Takes the steps that are due. Returns false once the object's directory has been removed. */
   boolean advance() {
     attempt(this::noticeEnd);
@@ -223,6 +229,7 @@ final class Supervised {
           Launcher.start(
               next.program(),
               directory(),
+              supervisor.cgroups(),
               instance -> {
                 ProcessRecord running = record.running(next, instance);
                 supervisor.files().write(running);
@@ -270,6 +277,9 @@ final class Supervised {
     if (grace != null) {
       grace.cancel();
       grace = null;
+    }
+    if (record.program().confinement() != null) {
+      attempt(() -> supervisor.cgroups().release(record.object().uid()));
     }
     attempt(this::rotate);
     if (record.stopAskedAt() == null && !record.finished()) {

@@ -6,6 +6,7 @@ import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import java.io.IOException;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import kube.Workspace;
 import org.jspecify.annotations.Nullable;
@@ -97,6 +98,15 @@ public final class Supervisor {
    */
   public Uni<ProcessState> state(ProcessName process) {
     return send(supervisor -> supervisor.permittedState(process));
+  }
+
+  /** Sends SIGHUP to the permitted process of this name, if it is alive. */
+  public Uni<ProcessState> hangUp(ProcessName process) {
+    return send(supervisor -> supervisor.hangUp(process));
+  }
+
+  public Uni<Optional<ProcessPermit>> permit(ProcessName process) {
+    return send(supervisor -> supervisor.permit(process));
   }
 
   public Uni<List<ProcessPermit>> permits() {

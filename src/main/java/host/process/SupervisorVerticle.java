@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import api.HostProcess;
 import bus.transport.Bus;
 import host.StatusException;
+import host.cgroup.Cgroups;
 import io.smallrye.mutiny.subscription.Cancellable;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
@@ -17,6 +18,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import kube.Workspace;
 import org.jspecify.annotations.Nullable;
@@ -36,6 +38,7 @@ public final class SupervisorVerticle extends VerticleBase {
   private final Bus bus;
   private final Rules rules;
   private final StateFiles files;
+  private final Cgroups cgroups;
   private final String system;
   private final ProcessIndex processes = new ProcessIndex();
   private final Map<ProcessName, ProcessPermit> permits = new HashMap<>();
@@ -47,7 +50,9 @@ public final class SupervisorVerticle extends VerticleBase {
   private volatile String problem = "the supervisor has not read the state directory yet";
 
   /** The system is named as in {@code os.name}. On any but Linux, everything is refused. */
-  public SupervisorVerticle(Bus bus, Rules rules, Path stateDirectory, String system) {
+  public SupervisorVerticle(
+      Bus bus, Rules rules, Path stateDirectory, Cgroups cgroups, String system) {
+    this.cgroups = cgroups;
     this.bus = bus;
     this.rules = rules;
     this.files = new StateFiles(stateDirectory);
@@ -205,7 +210,7 @@ public final class SupervisorVerticle extends VerticleBase {
     String path = workspace.path();
     ProcessPermit permit = permits.get(object.process());
     if (permit != null && permit.covers(seen.incarnation(), started)) {
-      return new Assignment(path, permit.ownerUid(), Specs.check(permit.spec(), true));
+      return new Assignment(path, permit.ownerUid(), permit.program());
     }
     Program program = Specs.check(seen.spec(), false);
     int limit = rules.check(workspace, program);
@@ -228,7 +233,7 @@ public final class SupervisorVerticle extends VerticleBase {
   }
 
   ProcessState give(ProcessPermit permit) throws IOException {
-    Program program = Specs.check(permit.spec(), true);
+    Program program = permit.program();
     ProcessName name = permit.process();
     ProcessPermit old = permits.get(name);
     if (!permit.equals(old)) {
@@ -258,6 +263,19 @@ public final class SupervisorVerticle extends VerticleBase {
       bus.publish(Supervisor.CHANGES, name);
     }
     return permittedState(name);
+  }
+
+  ProcessState hangUp(ProcessName name) throws IOException {
+    for (Supervised process : processes.named(name)) {
+      if (process.permitted()) {
+        process.hangUp();
+      }
+    }
+    return permittedState(name);
+  }
+
+  Optional<ProcessPermit> permit(ProcessName name) {
+    return Optional.ofNullable(permits.get(name));
   }
 
   /** A live process comes first, so that nobody takes a name for idle while one is stopping. */
@@ -301,6 +319,10 @@ public final class SupervisorVerticle extends VerticleBase {
 
   StateFiles files() {
     return files;
+  }
+
+  Cgroups cgroups() {
+    return cgroups;
   }
 
   Prober prober() {

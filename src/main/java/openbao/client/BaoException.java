@@ -2,9 +2,13 @@ package openbao.client;
 
 import io.vertx.core.http.HttpMethod;
 import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
 /** A request to a server failed: it was refused, or no answer came. */
 public final class BaoException extends RuntimeException {
+  /** The code of an answer that was too large to be read. */
+  static final int TOO_LARGE = 413;
+
   private static final long serialVersionUID = 1;
   private static final int MAX_DETAIL = 300;
 
@@ -30,6 +34,10 @@ public final class BaoException extends RuntimeException {
   /** Whether the failure is an answer with this HTTP status, or with 0 that none came. */
   public static boolean hasCode(Throwable failure, int code) {
     return failure instanceof BaoException refused && refused.code == code;
+  }
+
+  public static boolean isTooLarge(@Nullable Throwable failure) {
+    return failure != null && hasCode(failure, TOO_LARGE);
   }
 
   /** Whether the failure is a 400 whose text, in lower case, holds this part. */

@@ -16,9 +16,9 @@ import java.security.spec.ECGenParameterSpec;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Date;
+import java.util.List;
 import java.util.Objects;
 import java.util.UUID;
-import java.util.stream.Stream;
 import org.bouncycastle.asn1.pkcs.PrivateKeyInfo;
 import org.bouncycastle.asn1.x500.X500Name;
 import org.bouncycastle.asn1.x500.X500NameBuilder;
@@ -41,6 +41,7 @@ import org.bouncycastle.openssl.jcajce.JcaPKCS8Generator;
 import org.bouncycastle.operator.OperatorCreationException;
 import org.bouncycastle.operator.jcajce.JcaContentSignerBuilder;
 import org.jspecify.annotations.Nullable;
+import util.Digests;
 import util.PrivateFiles;
 
 /**
@@ -62,12 +63,17 @@ public final class Authority {
 
   /** Opens the CA. It is made only while no initialised storage can depend on an earlier one. */
   public Authority(ServerFiles files, Instant now) throws IOException {
+    this(files, now, false);
+  }
+
+  private Authority(ServerFiles files, Instant now, boolean replace) throws IOException {
     this.files = files;
     this.now = now;
-    if (!isWhole(ServerFiles.AUTHORITY)) {
-      if (files.has(ServerFiles.KEYS)) {
+    if (replace || !isWhole(ServerFiles.AUTHORITY)) {
+      if (!replace && files.has(ServerFiles.KEYS)) {
         throw new StatusException(
-            StatusException.KEYS_MISSING, "the CA in tls/ca is lost; restore it from a backup");
+            StatusException.KEYS_MISSING,
+            "the CA in tls/ca is lost; restore it, or run `tenure openbao rotate-ca`");
       }
       KeyPair pair = newKey(ServerFiles.AUTHORITY);
       X500Name name = named("socialweb-openbao-ca-" + UUID.randomUUID());
@@ -84,6 +90,11 @@ public final class Authority {
             .getPrivateKey(read(key(ServerFiles.AUTHORITY), PrivateKeyInfo.class));
   }
 
+  /** Makes a new CA. Each leaf gets a new key when it is next asked for. */
+  public static Authority replace(ServerFiles files, Instant now) throws IOException {
+    return new Authority(files, now, true);
+  }
+
   public static String certificate(String folder) {
     return folder + "/" + ServerFiles.CERTIFICATE;
   }
@@ -96,25 +107,49 @@ public final class Authority {
     return files.read(certificate(ServerFiles.AUTHORITY));
   }
 
-  /** Returns a leaf as PEM, issuing or renewing it first if need be. With IPs it is a server's. */
-  public String leaf(String folder, String commonName, String... ips) throws IOException {
-    GeneralNames names =
-        ips.length == 0
-            ? null
-            : new GeneralNames(
-                Stream.of(ips)
-                    .distinct()
-                    .map(ip -> new GeneralName(GeneralName.iPAddress, ip))
-                    .toArray(GeneralName[]::new));
+  /** A client's certificate as PEM. It gets a new key whenever {@code keyId} changes. */
+  public String client(String folder, String commonName, String keyId) throws IOException {
+    X500NameBuilder name = new X500NameBuilder().addRDN(BCStyle.CN, commonName);
+    if (!keyId.isEmpty()) {
+      name.addRDN(BCStyle.SERIALNUMBER, Digests.shortSha256(keyId));
+    }
+    return leaf(folder, name.build(), null);
+  }
+
+  /** A listener's certificate as PEM, for these IPs and DNS names. */
+  public String server(String folder, String commonName, List<String> hosts) throws IOException {
+    GeneralName[] names =
+        hosts.stream()
+            .distinct()
+            .map(
+                host ->
+                    new GeneralName(
+                        org.bouncycastle.util.IPAddress.isValid(host)
+                            ? GeneralName.iPAddress
+                            : GeneralName.dNSName,
+                        host))
+            .toArray(GeneralName[]::new);
+    return leaf(folder, named(commonName), new GeneralNames(names));
+  }
+
+  /**
+   * Issues or renews a leaf if need be. Only a renewal by this CA for this subject keeps the key.
+   */
+  private String leaf(String folder, X500Name name, @Nullable GeneralNames names)
+      throws IOException {
     X509CertificateHolder old =
         isWhole(folder) ? read(certificate(folder), X509CertificateHolder.class) : null;
+    if (old != null
+        && !(old.getIssuer().equals(root.getSubject()) && old.getSubject().equals(name))) {
+      old = null;
+    }
     if (old == null || !serves(old, names)) {
       SubjectPublicKeyInfo subject =
           old == null ? publicKey(newKey(folder)) : old.getSubjectPublicKeyInfo();
       KeyPurposeId use =
           names == null ? KeyPurposeId.id_kp_clientAuth : KeyPurposeId.id_kp_serverAuth;
       X509v3CertificateBuilder leaf =
-          builder(root.getSubject(), named(commonName), subject, LEAF_LIFE)
+          builder(root.getSubject(), name, subject, LEAF_LIFE)
               .addExtension(Extension.basicConstraints, true, new BasicConstraints(false))
               .addExtension(Extension.keyUsage, true, new KeyUsage(KeyUsage.digitalSignature))
               .addExtension(Extension.extendedKeyUsage, false, new ExtendedKeyUsage(use))
@@ -132,8 +167,7 @@ public final class Authority {
   }
 
   private boolean serves(X509CertificateHolder leaf, @Nullable GeneralNames names) {
-    return leaf.getIssuer().equals(root.getSubject())
-        && now.plus(RENEW_EARLY).isBefore(leaf.getNotAfter().toInstant())
+    return now.plus(RENEW_EARLY).isBefore(leaf.getNotAfter().toInstant())
         && Objects.equals(
             names,
             GeneralNames.fromExtensions(leaf.getExtensions(), Extension.subjectAlternativeName));

@@ -4,7 +4,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import java.time.Instant;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
@@ -20,7 +22,8 @@ import tools.jackson.databind.JsonNode;
  * @param occupant set before a port or process is taken, and cleared once both are given back
  * @param bootstrapped whether the storage has been unsealed and its root token revoked
  * @param owned the paths that Tenure may remove, each with a digest of what it last wrote there
- * @param holders the uid of the GuestIdentityGrant that holds each guest role
+ * @param holders the uid of the GuestIdentityGrant that holds each guest role or, after a move to
+ *     another workspace, until when a restored grant may take it up
  */
 public record Journal(
     @JsonProperty("claim") @Nullable Occupant occupant,
@@ -30,6 +33,8 @@ public record Journal(
     Map<String, String> owned,
     Map<String, String> holders,
     @JsonUnwrapped LastSync sync) {
+  private static final String AWAITED = "awaited until ";
+
   static final Journal EMPTY =
       new Journal(
           null,
@@ -104,6 +109,21 @@ public record Journal(
     LastSync kept =
         new LastSync(sync.lastChange, sync.lastChangeAt, sync.syncedAt, null, sync.lastTidy);
     return new Journal(null, null, bootstrapped, unseal, owned, holders, kept);
+  }
+
+  /** The journal for another workspace, whose restored grants have other uids and may come late. */
+  public Journal moved(Instant until) {
+    Map<String, String> awaited = new HashMap<>(holders);
+    awaited.replaceAll((role, uid) -> AWAITED + until);
+    return vacated().withHolders(awaited);
+  }
+
+  /**
+   * Whether this value of {@link #holders} keeps a guest for a grant that has yet to be restored.
+   */
+  public static boolean awaits(String holder, Instant now) {
+    return holder.startsWith(AWAITED)
+        && now.isBefore(Instant.parse(holder.substring(AWAITED.length())));
   }
 
   public Journal withChild(String uid) {

@@ -15,12 +15,13 @@ import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.function.UnaryOperator;
 import openbao.spec.Item;
+import org.jspecify.annotations.Nullable;
 import util.Contexts;
 import util.PrivateFiles;
 import util.Unis;
 import util.VersionedJson;
 
-/** One server's directory, and the only holder of its {@link Journal}. */
+/** One server's directory, and the only holder of its {@link Journal} and {@link ServerRecord}. */
 public final class ServerFiles {
   public static final String KEYS = "unseal-keys.json";
   public static final String AUTHORITY = "tls/ca";
@@ -29,6 +30,13 @@ public final class ServerFiles {
   public static final String KEY = "key.pem";
   public static final String DATA = "data";
 
+  /** The archive of the directory as it was before the binary last changed. */
+  public static final String BEFORE_UPGRADE = "before-upgrade.zip";
+
+  private static final String RECORD = "server.json";
+  private static final VersionedJson<ServerRecord> RECORDS =
+      new VersionedJson<>(ServerRecord.class, 1);
+  private static final String ABANDONED = DATA + ".abandoned-";
   private static final String EMPTY_MARKER = DATA + "/uninitialised";
   private static final String JOURNAL = "state.json";
   private static final VersionedJson<Journal> JOURNALS = new VersionedJson<>(Journal.class, 1);
@@ -37,6 +45,8 @@ public final class ServerFiles {
   private final WorkerExecutor worker;
   private Journal journal;
   private Journal saved;
+  private final Journal.@Nullable Occupant formerOccupant;
+  private volatile @Nullable ServerRecord record;
 
   /** Reads the journal, if there is one. This blocks. */
   public ServerFiles(Path directory, WorkerExecutor worker) throws IOException {
@@ -44,6 +54,8 @@ public final class ServerFiles {
     this.worker = worker;
     saved = read(JOURNAL, JOURNALS, StatusException.IO_ERROR).orElse(Journal.EMPTY);
     Journal.Occupant occupant = saved.occupant();
+    formerOccupant = occupant;
+    record = read(RECORD, RECORDS, StatusException.IO_ERROR).orElse(null);
     // A restored copy has no say over the process and ports of its original.
     journal = occupant == null || occupant.home().equals(home()) ? saved : saved.withOccupant(null);
   }
@@ -51,11 +63,11 @@ public final class ServerFiles {
   public static StatusException storageMissing() {
     return new StatusException(
         StatusException.STORAGE_MISSING,
-        "there are unseal keys, but the storage is empty; replace it with a backup");
+        "there are unseal keys, but the storage is empty; restore a snapshot");
   }
 
   /** Runs blocking work. What the file system refuses becomes an {@code IOError}. */
-  static <T> Uni<T> io(WorkerExecutor worker, Callable<T> work) {
+  public static <T> Uni<T> io(WorkerExecutor worker, Callable<T> work) {
     return Contexts.uni(() -> worker.executeBlocking(work, false))
         .onFailure(e -> e instanceof IOException || e instanceof UncheckedIOException)
         .transform(e -> new StatusException(StatusException.IO_ERROR, e.toString()));
@@ -79,6 +91,41 @@ public final class ServerFiles {
                     !next.equals(saved),
                     () ->
                         io(() -> write(JOURNAL, JOURNALS.bytes(next))).invoke(() -> saved = next)));
+  }
+
+  /** The occupant that the journal named when it was read, in whichever home. */
+  public Optional<Journal.Occupant> formerOccupant() {
+    return Optional.ofNullable(formerOccupant);
+  }
+
+  /** Empty until the server is first prepared. */
+  public Optional<ServerRecord> findRecord() {
+    return Optional.ofNullable(record);
+  }
+
+  public ServerRecord record() {
+    return requireNonNull(record);
+  }
+
+  /** Replaces the record, if it differs. */
+  public Uni<Void> save(ServerRecord next) {
+    return Unis.when(!next.equals(record), () -> io(() -> store(next)));
+  }
+
+  /** The same, but it blocks. */
+  public ServerRecord store(ServerRecord next) throws IOException {
+    write(RECORD, RECORDS.bytes(next));
+    record = next;
+    return next;
+  }
+
+  /** Whether there is no sign that a server was ever prepared here. This blocks. */
+  public boolean isBlank() {
+    return !has(KEYS) && !has(AUTHORITY);
+  }
+
+  public Path request(Procedure procedure) throws IOException {
+    return write(procedure.file(), new byte[0]);
   }
 
   public Path directory() {
@@ -120,11 +167,16 @@ public final class ServerFiles {
     return io(() -> write(EMPTY_MARKER, new byte[0]));
   }
 
-  /** Renames the storage of a stopped server, which is never deleted. */
+  /** Renames the empty storage of a stopped server. Only the last such storage stays. */
   public Uni<Path> setStorageAside(Instant now) {
-    Path aside = resolve(DATA + ".abandoned-" + now.getEpochSecond());
+    Path aside = resolve(ABANDONED + now.getEpochSecond());
     return io(
         () -> {
+          for (Path entry : PrivateFiles.list(directory)) {
+            if (entry.getFileName().toString().startsWith(ABANDONED)) {
+              PrivateFiles.delete(entry);
+            }
+          }
           Files.move(resolve(DATA), aside);
           PrivateFiles.sync(directory);
           return aside;

@@ -1,5 +1,6 @@
 package openbao.files;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import host.StatusException;
@@ -17,6 +18,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -31,6 +33,10 @@ import util.PrivateFiles;
  * opened only through a link from the incarnation of the one workspace that has proven to own it.
  */
 public final class ServerHomes {
+  /** After a server's name, what marks a directory that a restore has replaced. */
+  public static final String REPLACED = ".replaced-";
+
+  private static final String RESTORES = "openbao-restores";
   private static final Logger LOG = LoggerFactory.getLogger(ServerHomes.class);
 
   /** A cluster's name of this form could be another workspace's incarnation. */
@@ -102,13 +108,77 @@ public final class ServerHomes {
   /** The directories of the servers that were in service when the operator last ran. */
   public Uni<List<ServerFiles>> occupied() {
     return ServerFiles.io(
+        worker, () -> all().stream().filter(files -> files.journal().occupant() != null).toList());
+  }
+
+  /** Every server directory that can be read. This blocks. */
+  public List<ServerFiles> all() throws IOException {
+    return PrivateFiles.list(root).stream()
+        .filter(home -> Files.isDirectory(home, LinkOption.NOFOLLOW_LINKS))
+        .sorted()
+        .flatMap(home -> readable(home).stream())
+        .toList();
+  }
+
+  /** How many bytes the volume has left. This blocks. */
+  public long freeBytes() throws IOException {
+    return Files.getFileStore(requireNonNull(root.getParent())).getUsableSpace();
+  }
+
+  /** Where a restored directory waits for the server of this path and name. */
+  public Path restoreFor(String path, String server) {
+    return root.resolveSibling(RESTORES).resolve(path).resolve(server);
+  }
+
+  /** Every restored directory that waits. This blocks. */
+  public List<Path> restores() throws IOException {
+    List<Path> waiting = new ArrayList<>();
+    for (Path workspace : PrivateFiles.list(root.resolveSibling(RESTORES))) {
+      waiting.addAll(PrivateFiles.list(workspace));
+    }
+    return waiting;
+  }
+
+  public Uni<Optional<ServerFiles>> restored(String path, String server) {
+    Path directory = restoreFor(path, server);
+    return ServerFiles.io(
         worker,
         () ->
-            PrivateFiles.list(root).stream()
-                .filter(home -> Files.isDirectory(home, LinkOption.NOFOLLOW_LINKS))
-                .flatMap(home -> readable(home).stream())
-                .filter(files -> files.journal().occupant() != null)
-                .toList());
+            Files.isDirectory(directory)
+                ? Optional.of(new ServerFiles(directory, worker))
+                : Optional.empty());
+  }
+
+  /** The directory that a restored object proves to be its own, by its path, name and key. */
+  public Uni<Optional<ServerFiles>> provenBy(String path, String server, String key) {
+    Predicate<ServerRecord> proven =
+        record -> record.key().equals(key) && record.path().equals(path);
+    return ServerFiles.io(
+        worker,
+        () ->
+            all().stream()
+                .filter(
+                    files ->
+                        files.name().equals(server)
+                            && files.findRecord().filter(proven).isPresent())
+                .findFirst());
+  }
+
+  /** Moves a directory into a home. One that is in its place is renamed, and never deleted. */
+  public Uni<Path> move(ServerFiles files, String home, Instant now) {
+    Path target = root.resolve(home).resolve(files.name());
+    return ServerFiles.io(
+        worker,
+        () -> {
+          Path folder = PrivateFiles.directory(root.resolve(home));
+          if (Files.exists(target)) {
+            Files.move(target, folder.resolve(files.name() + REPLACED + now.getEpochSecond()));
+          }
+          Files.move(files.directory(), target);
+          PrivateFiles.sync(folder);
+          LOG.info("The OpenBao server in {} is now in {}", files.directory(), target);
+          return target;
+        });
   }
 
   private synchronized void carryOver(String incarnation, Evidence evidence) throws IOException {

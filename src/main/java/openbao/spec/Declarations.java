@@ -1,19 +1,24 @@
 package openbao.spec;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import host.Field;
+import host.StatusException;
 import java.net.URLEncoder;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -29,14 +34,13 @@ public final class Declarations {
   public static final long TOKEN_TTL = 900;
   public static final long TOKEN_MAX_TTL = 3600;
   public static final Mount CORE_MOUNT = new Mount(Mount.AUTH + CERT_MOUNT, Mount.CERT, 0);
-  public static final Item CORE_POLICY =
-      Item.policy(
-          CORE, Policies.rule("*", "create", "read", "update", "patch", "delete", "list", "sudo"));
+
   public static final Item CORE_ROLE =
       Item.certRole(CERT_MOUNT, CORE, CORE_COMMON_NAME, List.of(CORE), TOKEN_TTL, TOKEN_MAX_TTL);
 
   private static final int MAX_MOUNTS = 64;
   private static final long DEFAULT_VERSIONS = 3;
+  private static final long CENTURY = Duration.ofDays(36_525).toSeconds();
   private static final Pattern RESERVED_MOUNTS =
       Pattern.compile("sys|auth|identity|cubbyhole|audit|agent-registry|auth/token|auth/guest");
   private static final Pattern RESERVED_POLICIES =
@@ -44,8 +48,13 @@ public final class Declarations {
           "root|default|default-ceiling|control-group|response-wrapping|socialweb-core"
               + "|client-.*|guest-.*");
 
-  /** One of {@code spec.clients}. */
-  public record HostClient(String name, List<String> policies, @Nullable String kvMount) {
+  /**
+   * One of {@code spec.clients}.
+   *
+   * @param keyId changes when its key is to be replaced; empty at first
+   */
+  public record HostClient(
+      String name, List<String> policies, @Nullable String kvMount, String keyId) {
     /** The folder of its certificate, within the server's directory. */
     public String folder() {
       return "clients/" + name;
@@ -64,8 +73,9 @@ public final class Declarations {
     }
   }
 
-  /** The key that signs guests' tokens, and their life in seconds. */
-  public record SigningKey(String key, long tokenTtl) {}
+  /** The key that signs guests' tokens. Times are in seconds. */
+  public record SigningKey(
+      String key, String algorithm, long rotation, long verification, long tokenTtl) {}
 
   private final Map<String, Mount> mounts = new LinkedHashMap<>();
   private final Map<String, Item> items = new LinkedHashMap<>();
@@ -77,6 +87,8 @@ public final class Declarations {
   private final Map<String, Long> counts = new TreeMap<>();
   private final Set<String> policyNames = new HashSet<>(Set.of("default"));
   private final Set<String> declaredMounts = new HashSet<>();
+  private final List<Item> issuers = new ArrayList<>();
+  private final List<StatusException> flaws = new ArrayList<>();
 
   Declarations(Field spec, boolean trusted, List<String> discoveryUrls) {
     Field declared = spec.get("declared");
@@ -84,7 +96,7 @@ public final class Declarations {
         .json()
         .forEachEntry((name, value) -> counts.put(name, value.isArray() ? value.size() : 1L));
     mounts.put(CORE_MOUNT.at(), CORE_MOUNT);
-    items.put(CORE_POLICY.path(), CORE_POLICY);
+
     keepDefaultVersions(KV_MOUNT);
     List<Field> policies = declared.get("policies").entries();
     for (Field policy : policies) {
@@ -112,6 +124,27 @@ public final class Declarations {
     signing = oidc.isSet() ? readSigning(oidc) : null;
   }
 
+  /**
+   * Tenure's own policy. It denies a rekey, since one by hand would leave the stored keys unable to
+   * unseal the server. Vault has no capability to scan.
+   */
+  public static Item corePolicy(boolean openBao) {
+    String all = "create read update patch delete list sudo" + (openBao ? " scan" : "");
+    return Item.policy(
+        CORE,
+        Policies.rule("*", all.split(" "))
+            // The default policy's rule for looking one lease up would win over the wildcard.
+            + Policies.rule("sys/leases/lookup/", "list", "sudo")
+            + Stream.of("sys/rekey*", "sys/rotate/root/*", "sys/rotate/recovery/*")
+                .map(path -> Policies.rule(path, "deny"))
+                .collect(Collectors.joining()));
+  }
+
+  /** Where a cert mount keeps its copy of a pki mount's CRL. */
+  public static String crlPath(Item certRole) {
+    return certRole.path().replaceFirst("/certs/[^/]+$", "/crls/" + certRole.certificate());
+  }
+
   /** Makes text one segment of a URL's path, or one value of its query. */
   static String escape(String text) {
     return URLEncoder.encode(text, UTF_8).replace("+", "%20");
@@ -124,6 +157,19 @@ public final class Declarations {
   /** In the order in which they are written. */
   public List<Item> items() {
     return List.copyOf(items.values());
+  }
+
+  /** The configs of jwt mounts. Reading or writing one may wait for its issuer. */
+  public List<Item> issuers() {
+    return List.copyOf(issuers);
+  }
+
+  /**
+   * Why a part of this can never be written. That refuses an edit, but does not stop a server that
+   * has the spec in force already.
+   */
+  public Optional<StatusException> flaw() {
+    return flaws.stream().findFirst();
   }
 
   /** Whether the item is a kv config that the spec itself does not ask for. */
@@ -160,9 +206,8 @@ public final class Declarations {
     } else if (type.equals(Mount.KV_V2)) {
       keepDefaultVersions(at);
     }
-    mounts.put(
-        at,
-        new Mount(at, type, (type.equals(Mount.PKI) ? maxLease.or("8760h") : maxLease).seconds()));
+    long seconds = (type.equals(Mount.PKI) ? maxLease.or("8760h") : maxLease).seconds();
+    mounts.put(at, new Mount(at, type, Math.min(seconds, CENTURY)));
   }
 
   private void readAuthMount(Field mount, List<String> discoveryUrls) {
@@ -174,15 +219,7 @@ public final class Declarations {
     jwt.check(jwt.isSet() || !type.equals("jwt"), "is required");
     if (jwt.isSet()) {
       jwt.check(type.equals("jwt"), "is only for a mount of type jwt");
-      Field url = jwt.get("discoveryURL").required();
-      url.allowIf(discoveryUrls.contains(url.text()), "is not in openbao.discoveryURLs");
-      String issuer = jwt.get("boundIssuer").or(url.text()).text();
-      add(
-          mount,
-          Item.of(
-              at + "/config",
-              Map.of("oidc_discovery_url", url.text(), "bound_issuer", issuer),
-              at));
+      issuers.add(Item.of(at + "/config", JwtIssuer.config(jwt, discoveryUrls), at));
     }
   }
 
@@ -226,14 +263,17 @@ public final class Declarations {
       }
       String rules =
           Policies.rule(at + "/data/*", "create", "read", "update", "patch", "delete")
-              + Policies.rule(at + "/metadata/*", "read", "delete", "list");
+              + Policies.rule(at + "/metadata/*", "read", "delete", "list")
+              + Stream.of("delete", "undelete", "destroy")
+                  .map(verb -> Policies.rule(at + "/" + verb + "/*", "update"))
+                  .collect(Collectors.joining());
       add(entry, Item.policy("client-" + name, rules, at));
       policies.add(0, "client-" + name);
     }
     Field ttl = entry.get("tokenTTL").or(TOKEN_TTL);
     Field maxTtl = entry.get("tokenMaxTTL").or(TOKEN_MAX_TTL);
     ttl.atMost(maxTtl);
-    HostClient client = new HostClient(name, List.copyOf(policies), at);
+    HostClient client = new HostClient(name, List.copyOf(policies), at, entry.get("keyID").text());
     clients.add(client);
     add(
         entry,
@@ -247,6 +287,18 @@ public final class Declarations {
     String path = at + "/" + kind.below() + (kind.below().endsWith("/") ? roleName(entry) : "");
     ObjectNode body = kind.body(entry);
     policies(entry);
+    try {
+      RoleKind.checkWritable(entry, body);
+    } catch (StatusException flaw) {
+      flaws.add(flaw);
+    }
+    // A role's own limit would win over the mount's, which is all that the root is sure to outlive.
+    long longest = requireNonNull(mounts.get(at)).maxLease();
+    for (String life : List.of("ttl", "max_ttl")) {
+      if (body.path(life).asLong(0) > longest) {
+        body.put(life, longest);
+      }
+    }
     if (!kind.equals(RoleKind.CERT_ROLES)) {
       return new Item(path, body, Set.of(at), "");
     }
@@ -298,16 +350,8 @@ public final class Declarations {
     verification.check(
         verification.seconds() <= 10 * rotation.seconds(), "must not exceed 10 rotation periods");
     ttl.atMost(verification);
-    add(
-        oidc,
-        Item.of(
-            "identity/oidc/key/" + key,
-            Map.of(
-                "algorithm", algorithm,
-                "rotation_period", rotation.seconds(),
-                "verification_ttl", verification.seconds(),
-                "allowed_client_ids", List.of("*"))));
-    return new SigningKey(key, ttl.seconds());
+    return new SigningKey(
+        key, algorithm, rotation.seconds(), verification.seconds(), ttl.seconds());
   }
 
   private void add(Field source, Item item) {

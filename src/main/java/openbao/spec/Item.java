@@ -1,5 +1,6 @@
 package openbao.spec;
 
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -12,7 +13,7 @@ import util.Json;
 /**
  * One object that is written with POST and read back with GET. Its body is never changed.
  *
- * @param needs the mounts that must be in place first, each as its {@link Mount#at}
+ * @param needs what must be in place first: a mount by its {@link Mount#at}, all else by its path
  * @param certificate where the body's {@code certificate} comes from: a pki mount, a leaf's {@link
  *     #FILES} path, or empty if it needs none
  */
@@ -45,6 +46,12 @@ public record Item(String path, ObjectNode body, Set<String> needs, String certi
 
   public Item trusting(String source) {
     return new Item(path, body, needs, source);
+  }
+
+  public Item needing(String more) {
+    Set<String> all = new HashSet<>(needs);
+    all.add(more);
+    return new Item(path, body, Set.copyOf(all), certificate);
   }
 
   public Item with(String key, String value) {

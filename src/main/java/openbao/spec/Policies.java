@@ -47,8 +47,12 @@ public final class Policies {
   }
 
   public static String rule(String path, String... capabilities) {
-    return "path \"%s\" {\n  capabilities = [\"%s\"]\n}\n"
-        .formatted(path, String.join("\", \"", capabilities));
+    return block(path, List.of(capabilities), "");
+  }
+
+  private static String block(String path, List<String> capabilities, String more) {
+    return "path \"%s\" {\n  capabilities = [\"%s\"]\n%s}\n"
+        .formatted(path, String.join("\", \"", capabilities), more);
   }
 
   /** Text that cannot end a quoted string or leave a folder. */
@@ -95,10 +99,14 @@ public final class Policies {
     List<String> capabilities = new ArrayList<>();
     for (Field each : rule.get("capabilities").required().entries()) {
       capabilities.add(
-          each.oneOf("create", "read", "update", "patch", "delete", "list", "deny", "sudo"));
+          each.oneOf(
+              "create", "read", "update", "patch", "delete", "list", "scan", "deny", "sudo"));
       each.allowIf(trusted || !each.text().equals("sudo"), "needs a trusted workspace");
     }
-    return rule(path, capabilities.toArray(String[]::new));
+    // Vault lets not_after pass a role's max_ttl, and has no field of the role that would stop it.
+    boolean issues =
+        mount != null && mount.type().equals(Mount.PKI) && path.matches("[^/]+/(issue|sign)/.*");
+    return block(path, capabilities, issues ? "  denied_parameters = {\"not_after\" = []}\n" : "");
   }
 
   private boolean isConfined(String path, @Nullable Mount mount) {

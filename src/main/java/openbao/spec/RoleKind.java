@@ -3,9 +3,11 @@ package openbao.spec;
 import host.Field;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 import util.Json;
 
@@ -29,9 +31,15 @@ record RoleKind(
   record BodyKey(String field, String key, Function<Field, @Nullable Object> value) {}
 
   private static final BodyKey POLICIES = new BodyKey("policies", "token_policies", Field::texts);
-  private static final BodyKey TTL = new BodyKey("tokenTTL", "token_ttl", Field::seconds);
-  private static final BodyKey MAX_TTL =
-      new BodyKey("tokenMaxTTL", "token_max_ttl", Field::seconds);
+
+  /** The usage of signing documents. With no usage at all, a certificate would pass for any. */
+  private static final String NEITHER_USAGE = "1.3.6.1.5.5.7.3.36";
+
+  /** OpenBao refuses a body with more than 1,000 strings, keys included. */
+  private static final int MAX_VALUES = 900;
+
+  private static final Map<String, List<Long>> KEY_SIZES =
+      Map.of("rsa", List.of(2048L, 3072L, 4096L, 8192L), "ec", List.of(224L, 256L, 384L, 521L));
 
   // An auth role's write merges, so its unset fields are sent as zero. A pki role's write replaces,
   // and what it leaves out reads back as the server's default.
@@ -43,10 +51,8 @@ record RoleKind(
           List.of(
               new BodyKey("commonNames", "allowed_common_names", names -> names.required().texts()),
               new BodyKey("noDefaultPolicy", "token_no_default_policy", Field::flag),
-              POLICIES,
-              TTL,
-              MAX_TTL),
-          (role, body) -> role.get("tokenTTL").atMost(role.get("tokenMaxTTL")));
+              POLICIES),
+          RoleKind::limitTokens);
 
   static final RoleKind JWT_ROLES =
       new RoleKind(
@@ -57,8 +63,7 @@ record RoleKind(
               new BodyKey("roleType", "role_type", type -> type.or("jwt").oneOf("jwt")),
               new BodyKey("userClaim", "user_claim", claim -> claim.or("sub").text()),
               new BodyKey("boundAudiences", "bound_audiences", all -> all.required().texts()),
-              POLICIES,
-              TTL),
+              POLICIES),
           RoleKind::bindSubject);
 
   static final RoleKind APP_ROLES =
@@ -67,8 +72,12 @@ record RoleKind(
           "approle",
           "role/",
           List.of(
-              new BodyKey("secretIDTTL", "secret_id_ttl", Field::seconds), POLICIES, TTL, MAX_TTL),
-          (role, body) -> role.get("tokenTTL").atMost(role.get("tokenMaxTTL")));
+              new BodyKey(
+                  "secretIDTTL",
+                  "secret_id_ttl",
+                  ttl -> ttl.text().equals("0") ? 0 : ttl.or("24h").seconds()),
+              POLICIES),
+          RoleKind::limitTokens);
 
   static final RoleKind PKI_ROLES =
       new RoleKind(
@@ -80,10 +89,10 @@ record RoleKind(
               new BodyKey("allowBareDomains", "allow_bare_domains", Field::flag),
               new BodyKey("allowAnyName", "allow_any_name", Field::flag),
               new BodyKey("allowIPSANs", "allow_ip_sans", Field::flag),
-              new BodyKey("enforceHostnames", "enforce_hostnames", Field::flag),
-              new BodyKey("requireCN", "require_cn", Field::flag),
-              new BodyKey("clientFlag", "client_flag", Field::flag),
-              new BodyKey("serverFlag", "server_flag", Field::flag),
+              new BodyKey("allowLocalhost", "allow_localhost", Field::flag),
+              new BodyKey("allowWildcards", "allow_wildcard_certificates", Field::flag),
+              new BodyKey("enforceHostnames", "enforce_hostnames", flag -> flag.or(true).flag()),
+              new BodyKey("requireCN", "require_cn", flag -> flag.or(true).flag()),
               new BodyKey("noStore", "no_store", Field::flag),
               ifSet("allowedDomains", "allowed_domains", Field::texts),
               ifSet("keyType", "key_type", type -> type.oneOf("rsa", "ec", "ed25519", "any")),
@@ -94,7 +103,7 @@ record RoleKind(
               ifSet("cnValidations", "cn_validations", RoleKind::lowerCase),
               ifSet("ttl", "ttl", Field::seconds),
               ifSet("maxTTL", "max_ttl", Field::seconds)),
-          (role, body) -> role.get("ttl").atMost(role.get("maxTTL")));
+          RoleKind::limitCertificates);
 
   static final RoleKind PKI_TIDY =
       new RoleKind(
@@ -124,6 +133,41 @@ record RoleKind(
     return body;
   }
 
+  /** Refuses an entry whose body no server would take. */
+  static void checkWritable(Field entry, ObjectNode body) {
+    entry.check(
+        body.valueStream().mapToInt(JsonNode::size).sum() <= MAX_VALUES,
+        "has more than " + MAX_VALUES + " entries in all its lists");
+    List<Long> sizes = KEY_SIZES.get(body.path("key_type").asString("rsa"));
+    entry
+        .get("keyBits")
+        .check(
+            sizes == null
+                || !body.has("key_bits")
+                || sizes.contains(body.path("key_bits").asLong()),
+            "must be one of " + sizes + " for this keyType");
+  }
+
+  /** A default gives way to the other field, so that either can be set alone. */
+  private static void limitTokens(Field role, ObjectNode body) {
+    Field ttl = role.get("tokenTTL");
+    Field max = role.get("tokenMaxTTL");
+    ttl.atMost(max);
+    long longest = max.or(Math.max(Declarations.TOKEN_MAX_TTL, ttl.seconds())).seconds();
+    body.put("token_ttl", ttl.or(Math.min(Declarations.TOKEN_TTL, longest)).seconds())
+        .put("token_max_ttl", longest);
+  }
+
+  private static void limitCertificates(Field role, ObjectNode body) {
+    role.get("ttl").atMost(role.get("maxTTL"));
+    boolean client = role.get("clientFlag").flag();
+    boolean server = role.get("serverFlag").or(!client).flag();
+    body.put("client_flag", client).put("server_flag", server);
+    if (!client && !server) {
+      body.putArray("ext_key_usage_oids").add(NEITHER_USAGE);
+    }
+  }
+
   private static BodyKey ifSet(String field, String key, Function<Field, @Nullable Object> value) {
     return new BodyKey(field, key, given -> given.isSet() ? value.apply(given) : null);
   }
@@ -138,6 +182,7 @@ record RoleKind(
   }
 
   private static void bindSubject(Field role, ObjectNode body) {
+    limitTokens(role, body);
     String claim = body.path("user_claim").asString();
     String subject = role.get("boundSubject").text();
     role.get("boundSubject").check(!subject.isEmpty(), "is required");

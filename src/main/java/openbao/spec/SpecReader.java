@@ -74,15 +74,17 @@ public final class SpecReader {
     Field tidy = spec.get("tidy").get("interval").or("6h");
     tidy.check(tidy.seconds() >= 60, "must be at least 1m");
     Field postgres = spec.get("storage").get("postgres");
+    ServerSpec.TlsFiles tls = tls(spec.get("tls"), trusted);
     return new ServerSpec(
         executable,
         new IPAddressString(listen.host()).getAddress(),
         listen.port(),
+        !spec.get("listen").isSet() && tls == null,
         shares,
         spec.get("init").get("threshold").or(1).number(Math.min(shares, 2), shares),
         spec.get("restartPolicy").or("OnFailure").oneOf("OnFailure", "Always", "Never"),
         postgres.isSet() ? postgresUrl(postgres, trusted) : null,
-        tls(spec.get("tls"), trusted),
+        tls,
         spec.get("tls").get("clientCertOptional").flag(),
         spec.get("log").isSet() ? hostPath(spec.get("log"), trusted) : null,
         Duration.ofSeconds(tidy.seconds()),

@@ -1,14 +1,15 @@
 package openbao.sync;
 
-import static java.util.Objects.requireNonNull;
-
+import api.Resource;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -18,7 +19,8 @@ import openbao.spec.GuestRole;
 import openbao.spec.Item;
 import openbao.spec.Mount;
 import openbao.spec.Policies;
-import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.node.ObjectNode;
+import util.Json;
 import util.Unis;
 
 /** The part of a {@link Sync} that gives guests their roles, entities and logins. */
@@ -31,14 +33,19 @@ final class GuestSync {
   private static final List<String> PREFIXES =
       List.of(ROLES, ENTITIES, LOGINS, Item.POLICIES + "guest-", Item.FILES + "guests/");
 
-  private final Sync sync;
-  private final Declarations.@Nullable SigningKey signing;
-  private final Map<String, List<GuestRole>> byEntity;
+  /** A claim that no grant can write, since its name has a slash. */
+  private static final String WORKSPACE_CLAIM = Resource.GROUP + "/workspace";
 
-  GuestSync(Sync sync, Declarations.@Nullable SigningKey signing, List<GuestRole> roles) {
+  private final Sync sync;
+  private final SigningKeys signing;
+  private final Map<String, List<GuestRole>> byEntity;
+  private final Set<String> awaited;
+
+  GuestSync(Sync sync, SigningKeys signing, Sync.Guests guests) {
     this.sync = sync;
     this.signing = signing;
-    byEntity = roles.stream().collect(Collectors.groupingBy(GuestRole::entity));
+    byEntity = guests.roles().stream().collect(Collectors.groupingBy(GuestRole::entity));
+    awaited = guests.awaited();
   }
 
   /** Whether an owned path exists for guests' sake. */
@@ -52,22 +59,42 @@ final class GuestSync {
     byEntity.forEach(
         (entity, roles) -> {
           roles.forEach(role -> paths.add(ROLES + role.name()));
-          paths.add(Item.POLICIES + entity);
-          paths.add(ENTITIES + entity);
-          paths.add(LOGINS + entity);
-          paths.add(Item.FILES + roles.get(0).folder());
+          paths.addAll(pathsOf(entity));
         });
     return paths;
   }
 
-  Uni<List<SyncResult>> apply() {
+  /** What stays of the awaited guests. Without a role, they can log in but fetch nothing. */
+  List<String> awaitedPaths() {
+    return awaited.stream().flatMap(entity -> pathsOf(entity).stream()).toList();
+  }
+
+  private static List<String> pathsOf(String entity) {
+    return List.of(
+        Item.POLICIES + entity,
+        ENTITIES + entity,
+        LOGINS + entity,
+        Item.FILES + GuestRole.folderOf(entity));
+  }
+
+  /** Reading thousands of guests back takes a while, which a revocation must not wait for. */
+  Uni<Void> apply(BooleanSupplier superseded) {
+    Comparator<List<GuestRole>> newFirst =
+        Comparator.comparing(
+            roles ->
+                roles.stream()
+                    .noneMatch(role -> sync.owned.getOrDefault(ROLES + role.name(), "").isEmpty()));
     return Multi.createFrom()
-        .iterable(byEntity.values())
+        .iterable(byEntity.values().stream().sorted(newFirst).toList())
         .onItem()
-        .transformToUni(this::applyEntity)
+        .transformToUni(
+            roles -> {
+              sync.report.cutShort = sync.report.cutShort || superseded.getAsBoolean();
+              return sync.report.cutShort ? SyncResult.NOTHING_TO_DO : applyEntity(roles);
+            })
         .merge(BaoClient.CONNECTIONS)
-        .collect()
-        .asList();
+        .onItem()
+        .ignoreAsUni();
   }
 
   private Uni<SyncResult> applyEntity(List<GuestRole> roles) {
@@ -85,14 +112,9 @@ final class GuestSync {
   }
 
   private Item tokenRole(GuestRole role) {
-    Declarations.SigningKey key = requireNonNull(signing);
-    return Item.of(
-        ROLES + role.name(),
-        Map.of(
-            "key", key.key(),
-            "ttl", key.tokenTtl(),
-            "client_id", role.audience(),
-            "template", role.template()));
+    ObjectNode claims = Json.MAPPER.readTree(role.template()).asObject();
+    claims.put(WORKSPACE_CLAIM, sync.files.record().path());
+    return signing.role(role.name(), role.audience(), claims.toString());
   }
 
   /** The login comes last: without its alias, a login would make an entity of its own. */
@@ -114,6 +136,8 @@ final class GuestSync {
                 Declarations.TOKEN_TTL,
                 Declarations.TOKEN_MAX_TTL)
             .trusting(Item.FILES + guest.folder());
+    // A batch token is not stored, and without the default policy it can store nothing either.
+    login.body().put("token_type", "batch").put("token_no_default_policy", true);
     return sync.ensure(Item.policy(entity, rules))
         .chain(then(() -> sync.ensure(identity)))
         .chain(then(() -> ensureAlias(entity)))

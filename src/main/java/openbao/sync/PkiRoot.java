@@ -2,12 +2,16 @@ package openbao.sync;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import api.Condition;
 import io.smallrye.mutiny.Uni;
 import java.io.ByteArrayInputStream;
 import java.security.cert.CertificateException;
 import java.security.cert.CertificateFactory;
 import java.security.cert.X509Certificate;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.List;
 import java.util.Map;
 import openbao.spec.Mount;
 import tools.jackson.databind.JsonNode;
@@ -22,8 +26,7 @@ import util.Unis;
 record PkiRoot(Sync sync, Mount pki) {
   private static final String COMMON_NAME = "socialweb.local";
 
-  /** A root is not renewed before this age: old roots stay, so a short lease would pile them up. */
-  private static final Duration LEAST_AGE = Duration.ofDays(1);
+  private static final Duration LEAST_LIFE = Duration.ofDays(365);
 
   Uni<SyncResult> ensure() {
     return sync.session
@@ -37,23 +40,28 @@ record PkiRoot(Sync sync, Mount pki) {
 
   /** A failure is reported, and does not hold up the roles: the old root still serves. */
   private Uni<SyncResult> renewIfDue() {
-    return sync.attempt(
-        () ->
-            sync.session
-                .get(pki.at() + "/issuer/default")
-                .chain(
-                    issuer ->
-                        isDue(parse(issuer.path("certificate").asString("")))
-                            ? renew(issuer)
-                            : SyncResult.NOTHING_TO_DO));
+    return sync.attempt(() -> sync.session.get(pki.at() + "/issuer/default").chain(this::check));
   }
 
   /** An issuer that an administrator brought in is theirs to renew. */
-  private boolean isDue(X509Certificate root) {
-    return root.getSubjectX500Principal().getName().equals("CN=" + COMMON_NAME)
-        && root.getSubjectX500Principal().equals(root.getIssuerX500Principal())
-        && sync.now.minus(LEAST_AGE).isAfter(root.getNotBefore().toInstant())
-        && sync.now.plusSeconds(pki.maxLease() / 2).isAfter(root.getNotAfter().toInstant());
+  private Uni<SyncResult> check(JsonNode issuer) {
+    X509Certificate root = parse(issuer.path("certificate").asString(""));
+    Instant end = root.getNotAfter().toInstant();
+    if (root.getSubjectX500Principal().getName().equals("CN=" + COMMON_NAME)
+        && root.getSubjectX500Principal().equals(root.getIssuerX500Principal())) {
+      return sync.now.plus(life().dividedBy(2)).isAfter(end)
+          ? renew(issuer)
+          : SyncResult.NOTHING_TO_DO;
+    } else if (sync.now.isAfter(end)) {
+      sync.report.conflict(
+          "mount " + pki.at() + ": the issuer that an administrator put there has expired");
+    }
+    return SyncResult.NOTHING_TO_DO;
+  }
+
+  /** Renewed at half of this, a root always outlives the longest certificate that it may issue. */
+  private Duration life() {
+    return Collections.max(List.of(LEAST_LIFE, Duration.ofSeconds(4 * pki.maxLease())));
   }
 
   /** The successor is named after the old root, so a pass that failed halfway makes no second. */
@@ -72,7 +80,9 @@ record PkiRoot(Sync sync, Mount pki) {
   }
 
   private ObjectNode request() {
-    return Json.object().put("common_name", COMMON_NAME).put("ttl", pki.maxLease() + "s");
+    return Json.object()
+        .put("common_name", COMMON_NAME)
+        .put("not_after", Condition.timestamp(sync.now.plus(life())));
   }
 
   static X509Certificate parse(String pem) {

@@ -12,9 +12,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import openbao.client.BaoSession;
 import openbao.files.Authority;
@@ -31,13 +33,24 @@ import util.Json;
 import util.Unis;
 
 /**
- * One pass over a server's configuration: mounts, then every {@link Item}, then guests, then
- * pruning. A failure is noted in the report and stops only what depends on it.
+ * One pass over a server's configuration. It first ends the access that is no longer wanted, which
+ * needs nothing else to work. Then come mounts, every {@link Item}, guests and the rest of the
+ * pruning, and last what may wait for a JWT issuer. A failure is noted in the report and stops only
+ * what depends on it.
  */
 public final class Sync {
+  private static final Pattern PKI_ROLE = Pattern.compile("[^/]+/roles/[^/]+");
+
+  /**
+   * The guests that a pass is to leave in place.
+   *
+   * @param roles every guest role that is to exist
+   * @param awaited guests without a role that keep their entity and certificate for now
+   */
+  public record Guests(List<GuestRole> roles, Set<String> awaited) {}
+
   final BaoSession session;
   final ServerFiles files;
-
   final SyncReport report;
   final Instant now;
 
@@ -47,9 +60,16 @@ public final class Sync {
   /** The mounts that the server has, by {@link Mount#at}. */
   final Map<String, JsonNode> listed = new HashMap<>();
 
+  /** What is in place of all that an {@link Item#needs}. */
+  final Set<String> usable = new HashSet<>();
+
   private final Map<String, Object> verified;
-  private final Set<String> usable = new HashSet<>();
   private final Uni<Authority> authority;
+  private final Revoker revoker = new Revoker(this);
+  private final Map<String, String> keyIds = new HashMap<>();
+
+  /** Why the journal cannot be written, in which case nothing new may be made. */
+  private @Nullable SyncResult unrecorded;
 
   /**
    * Prepares a pass. {@code verified} outlives it and holds what is known to be in place: such
@@ -73,53 +93,84 @@ public final class Sync {
   /**
    * Runs the pass.
    *
-   * @param roles every guest role that is to exist, or null if that is not known, which leaves
-   *     guests as they are
+   * @param known null if the guests are not known, which leaves them as they are
+   * @param superseded whether another pass is waiting, to which the guests that are left give way
    */
-  public Uni<Void> run(Declarations declared, @Nullable List<GuestRole> roles) {
+  public Uni<Void> run(Declarations declared, @Nullable Guests known, BooleanSupplier superseded) {
+    declared.clients().forEach(client -> keyIds.put(client.folder(), client.keyId()));
+    SigningKeys signing = new SigningKeys(this, declared.signing());
     GuestSync guests =
-        new GuestSync(this, declared.signing(), requireNonNullElse(roles, List.of()));
+        new GuestSync(this, signing, requireNonNullElse(known, new Guests(List.of(), Set.of())));
     List<Mount> mounts = new ArrayList<>(declared.mounts());
-    if (roles != null && declared.signing() != null) {
+    if (known != null && declared.signing() != null) {
       mounts.add(GuestSync.MOUNT);
     }
-    List<Item> items = new ArrayList<>(declared.items());
-    items.add(0, Declarations.CORE_ROLE.trusting(Item.FILES + ServerFiles.AUTHORITY));
+    Safeguards safeguards = new Safeguards(this);
+    List<Item> items = new ArrayList<>(safeguards.items(mounts.contains(GuestSync.MOUNT)));
+    declared.items().forEach(item -> items.add(Revoker.behindItsCrl(item)));
     List<String> others = new ArrayList<>(guests.paths());
+    others.addAll(signing.paths());
+    others.addAll(Revoker.crlsOf(items).keySet());
     declared.clients().forEach(client -> others.add(Item.FILES + client.folder()));
+    declared.issuers().forEach(issuer -> others.add(issuer.path()));
     Set<String> wanted = new HashSet<>(others);
+    wanted.addAll(guests.awaitedPaths());
     mounts.forEach(mount -> wanted.add(Mount.endpoint(mount.at())));
     items.forEach(item -> wanted.add(item.path()));
     Predicate<String> keeps =
-        path -> wanted.contains(path) || (roles == null && GuestSync.covers(path));
-    return placeMounts(mounts)
-        .call(
-            () ->
-                own(
-                    Stream.concat(
-                        items.stream().filter(this::isUnblocked).map(Item::path), others.stream())))
+        path -> wanted.contains(path) || (known == null && GuestSync.covers(path));
+    verified.keySet().removeIf(path -> owned.containsKey(path) && !keeps.test(path));
+
+    Pruner pruner = new Pruner(this, keeps);
+    return pruner
+        .removeAccess()
+        .call(revoker::endTokens)
+        .call(() -> placeMounts(mounts))
+        .call(() -> own(others.stream()))
+        .call(() -> revoker.copyCrls(items))
+        .call(() -> own(items.stream().filter(this::isUnblocked).map(Item::path)))
         .call(() -> Unis.each(items, item -> place(item, declared.isDefault(item))))
-        .call(guests::apply)
-        .invoke(() -> verified.keySet().removeIf(keeps.negate()))
-        .call(() -> new Pruner(this).removeAllBut(keeps))
-        .call(() -> own(Stream.of()))
-        .call(() -> Unis.each(declared.folders(), folder -> attempt(() -> count(folder))));
+        .call(revoker::endTokens)
+        .call(signing::apply)
+        .call(() -> guests.apply(superseded))
+        .call(safeguards::apply)
+        .call(() -> new KvCount(this).count(declared.folders()))
+        .call(pruner::removeTheRest)
+        .call(() -> Unis.all(declared.issuers(), issuer -> place(issuer, false)))
+        .eventually(() -> own(Stream.of()));
+  }
+
+  boolean isOpenBao() {
+    return files.record().release().isOpenBao();
   }
 
   private Uni<Void> placeMounts(List<Mount> mounts) {
     return listMounts()
-        .call(() -> own(missing(mounts).map(mount -> Mount.endpoint(mount.at()))))
-        .call(() -> Unis.each(mounts, mount -> attempt(() -> ensure(mount))))
-        .call(() -> Unis.when(missing(mounts).findAny().isPresent(), this::listMounts));
+        .chain(
+            () -> {
+              int most = session.client().settings().limits().mounts();
+              List<Mount> refused =
+                  missing(mounts).skip(Math.max(0, most - listed.size())).toList();
+              for (Mount mount : refused) {
+                report.conflict(
+                    "mount %s: the server has its %d mounts, undeclared ones included"
+                        .formatted(mount.at(), most));
+              }
+              List<Mount> placed = mounts.stream().filter(any -> !refused.contains(any)).toList();
+              return own(missing(placed).map(mount -> Mount.endpoint(mount.at())))
+                  .call(() -> Unis.each(placed, mount -> attempt(() -> ensure(mount))))
+                  .call(() -> Unis.when(missing(placed).findAny().isPresent(), this::listMounts));
+            });
   }
 
-  private Uni<SyncResult> place(Item item, boolean isDefault) {
+  Uni<SyncResult> place(Item item, boolean isDefault) {
     return once(item.path(), item, () -> isDefault ? ensureDefault(item) : ensure(item));
   }
 
   /** Does the work unless the same was verified under this path since the last full pass. */
   Uni<SyncResult> once(String path, Object wanted, Supplier<Uni<SyncResult>> work) {
     if (wanted.equals(verified.get(path))) {
+      usable.add(path);
       return SyncResult.NOTHING_TO_DO;
     }
     verified.remove(path);
@@ -128,6 +179,7 @@ public final class Sync {
             result -> {
               if (!result.failed()) {
                 verified.put(path, wanted);
+                usable.add(path);
               }
             });
   }
@@ -139,23 +191,36 @@ public final class Sync {
 
   /** Writes an object if it is missing, was declared anew or reads differently. */
   Uni<SyncResult> ensure(Item declared) {
+    String path = declared.path();
+    String before = owned.getOrDefault(path, "");
     if (!isUnblocked(declared)) {
-      report.pending.add(declared.path());
-      return Uni.createFrom().item(new SyncResult(declared.path() + " waits for its mount", false));
+      report.pending.add(path);
+      String need =
+          declared.needs().stream().filter(any -> !usable.contains(any)).sorted().toList().get(0);
+      return Uni.createFrom().item(new SyncResult(path + " waits for " + need, false));
+    } else if (unrecorded != null && before.isEmpty()) {
+      return Uni.createFrom().item(unrecorded);
     }
     return complete(declared)
         .chain(
             item -> {
               String digest = Digests.shortSha256(item.body().toString());
-              boolean sameBody = digest.equals(owned.get(item.path()));
+              boolean sameBody = digest.equals(before);
+              Runnable written =
+                  () -> {
+                    owned.put(path, digest);
+                    if (!sameBody && !before.isEmpty()) {
+                      revoker.outdate(path);
+                    }
+                  };
               return session
-                  .read(item.path())
+                  .read(path)
                   .chain(
                       stored ->
                           sameBody && stored.filter(item::matches).isPresent()
                               ? SyncResult.NOTHING_TO_DO
-                              : write(item.path(), item.body())
-                                  .invoke(() -> owned.put(item.path(), digest))
+                              : write(path, item.body())
+                                  .invoke(written)
                                   .replaceWith(new SyncResult("", sameBody)));
             });
   }
@@ -182,15 +247,34 @@ public final class Sync {
         .replaceWith(SyncResult.IN_PLACE);
   }
 
+  /** Deletes an object, and marks the tokens that it may have given. */
+  Uni<SyncResult> delete(String path) {
+    return session
+        .delete(path)
+        .invoke(
+            () -> {
+              report.changed("removed " + path);
+              owned.remove(path);
+              verified.remove(path);
+              revoker.outdate(path);
+            })
+        .replaceWith(SyncResult.IN_PLACE);
+  }
+
   String accessor(String at) {
     return listed.getOrDefault(at, Json.object()).path("accessor").asString("");
+  }
+
+  /** Empty if there is no such mount. */
+  String typeAt(String at) {
+    return Mount.typeOf(listed.getOrDefault(at, Json.object()));
   }
 
   private boolean isUnblocked(Item item) {
     return usable.containsAll(item.needs());
   }
 
-  /** Fills in what is known only once the mounts and certificates exist. */
+  /** Fills in what is known only once the product, the mounts and the certificates are. */
   private Uni<Item> complete(Item item) {
     String source = item.certificate();
     if (item.path().startsWith(Item.POLICIES)) {
@@ -199,6 +283,8 @@ public final class Sync {
               .matcher(item.body().path("policy").asString())
               .replaceAll(mount -> Matcher.quoteReplacement(accessor(Mount.AUTH + mount.group(1))));
       return Uni.createFrom().item(item.with("policy", text));
+    } else if (isOpenBao() && PKI_ROLE.matcher(item.path()).matches()) {
+      return Uni.createFrom().item(item.with("not_after_bound", "ttl-limited"));
     } else if (source.isEmpty()) {
       return Uni.createFrom().item(item);
     }
@@ -209,17 +295,23 @@ public final class Sync {
     return pem.map(text -> item.with("certificate", text));
   }
 
-  private static String certificate(Authority ca, Item role) throws IOException {
+  private String certificate(Authority ca, Item role) throws IOException {
     String folder = role.certificate().substring(Item.FILES.length());
     return folder.equals(ServerFiles.AUTHORITY)
         ? ca.pem()
-        : ca.leaf(folder, role.body().at("/allowed_common_names/0").asString());
+        : ca.client(
+            folder,
+            role.body().at("/allowed_common_names/0").asString(),
+            keyIds.getOrDefault(folder, ""));
   }
 
   /** Records paths before they are created, so that a crash leaves nothing that is never pruned. */
   private Uni<Void> own(Stream<String> paths) {
     paths.forEach(path -> owned.putIfAbsent(path, ""));
-    return files.update(journal -> journal.withOwned(owned));
+    return files
+        .update(journal -> journal.withOwned(owned))
+        .onFailure()
+        .recoverWithUni(failure -> Unis.done().invoke(() -> unrecorded = report.failed(failure)));
   }
 
   private Stream<Mount> missing(List<Mount> mounts) {
@@ -245,12 +337,14 @@ public final class Sync {
     String endpoint = Mount.endpoint(mount.at());
     JsonNode present = listed.get(mount.at());
     Uni<SyncResult> placed = SyncResult.NOTHING_TO_DO;
-    if (present == null) {
+    if (present == null && unrecorded != null) {
+      return placed;
+    } else if (present == null) {
       // Whatever lived in an earlier mount at this path went with it.
       verified.clear();
       placed = write(endpoint, mount.body());
     } else if (!Mount.typeOf(present).equals(mount.type())) {
-      report.conflicts.add(
+      report.conflict(
           "mount %s is %s, not %s".formatted(mount.at(), Mount.typeOf(present), mount.type()));
       return placed;
     } else if (!mount.at().startsWith(Mount.AUTH)
@@ -261,24 +355,5 @@ public final class Sync {
     return placed
         .call(() -> Unis.when(mount.type().equals(Mount.PKI), new PkiRoot(this, mount)::ensure))
         .invoke(() -> usable.add(mount.at()));
-  }
-
-  /** Only names are listed: no stored secret is ever read. */
-  private Uni<SyncResult> count(Declarations.KvFolder listing) {
-    String folder = listing.mount() + "/" + listing.prefix();
-    if (!usable.contains(listing.mount())) {
-      report.pending.add(folder);
-      return SyncResult.NOTHING_TO_DO;
-    }
-    return session
-        .list(listing.path())
-        .invoke(
-            names -> {
-              long others = names.stream().filter(name -> !listing.keys().contains(name)).count();
-              if (others > 0) {
-                report.warnings.add("kv " + folder + ": " + others + " undeclared kept");
-              }
-            })
-        .replaceWith(SyncResult.IN_PLACE);
   }
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.NavigableSet;
+import java.util.Optional;
 import java.util.TreeSet;
 import java.util.stream.Stream;
 import openbao.client.BaoException;
@@ -20,9 +21,11 @@ public final class SyncReport {
   final NavigableSet<String> warnings = new TreeSet<>();
   final Map<String, SyncResult> guests = new HashMap<>();
 
+  boolean cutShort;
   private final NavigableSet<String> failedReads = new TreeSet<>();
   private final NavigableSet<String> failedWrites = new TreeSet<>();
   private @Nullable String lastChange;
+  private String logged = "";
 
   /** Notes a failed request, login or file operation. */
   public SyncResult failed(Throwable failure) {
@@ -54,9 +57,22 @@ public final class SyncReport {
     return warnings.stream();
   }
 
-  /** A role that the sync did not reach has the sync's own problem. */
-  public SyncResult of(GuestRole role) {
-    return guests.getOrDefault(role.name(), new SyncResult(message(), false));
+  /**
+   * A role that the sync did not reach has the sync's own problem, unless it was left for the next.
+   */
+  public Optional<SyncResult> of(GuestRole role) {
+    return Optional.ofNullable(
+        guests.getOrDefault(role.name(), cutShort ? null : new SyncResult(message(), false)));
+  }
+
+  /** Whether guests were left for the next sync. */
+  public boolean isCutShort() {
+    return cutShort;
+  }
+
+  /** Adds the cause that the server gave only in its log. */
+  public void logged(String line) {
+    logged = line.isEmpty() ? "" : "; the server logged: " + line;
   }
 
   /** Whether trying again soon can help. */
@@ -78,6 +94,7 @@ public final class SyncReport {
         .filter(problems -> !problems.isEmpty())
         .map(all -> all.first() + (all.size() > 1 ? " (and " + (all.size() - 1) + " more)" : ""))
         .findFirst()
+        .map(problem -> problem + logged)
         .orElse("the server holds what is declared");
   }
 

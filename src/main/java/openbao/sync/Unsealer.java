@@ -3,30 +3,26 @@ package openbao.sync;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
 import host.StatusException;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.http.HttpMethod;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.LinkOption;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
-import java.util.List;
+import java.util.Base64;
 import java.util.Map;
 import java.util.function.Function;
 import openbao.client.BaoClient;
 import openbao.client.BaoException;
 import openbao.client.BaoSession;
 import openbao.files.Authority;
+import openbao.files.Procedure;
 import openbao.files.ServerFiles;
 import openbao.spec.Declarations;
+import openbao.spec.Item;
 import openbao.spec.Mount;
 import openbao.spec.ServerSpec;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import util.Unis;
-import util.VersionedJson;
 
 /**
  * Initialises, unseals and bootstraps one server. Every step can be repeated after a crash.
@@ -36,8 +32,8 @@ import util.VersionedJson;
  */
 public final class Unsealer {
   private static final String MARKER = "init.pending";
-  private static final String ROOT_TOKEN = "root-token";
-  private static final VersionedJson<UnsealKeys> FORMAT = new VersionedJson<>(UnsealKeys.class, 1);
+  public static final String ROOT_TOKEN = "root-token";
+  private static final String GENERATE_ROOT = "sys/generate-root/";
 
   /** Where a server's unseal keys are. */
   public enum KeyState {
@@ -48,9 +44,6 @@ public final class Unsealer {
     INIT_PENDING,
     NONE
   }
-
-  private record UnsealKeys(
-      long shares, long threshold, @JsonProperty("keys_base64") List<String> keys) {}
 
   private record InitAnswer(UnsealKeys keys, String rootToken) {}
 
@@ -76,20 +69,24 @@ public final class Unsealer {
                 : files.has(MARKER) ? KeyState.INIT_PENDING : KeyState.NONE);
   }
 
-  /** Initialises the server and stores its keys. Answers false if it is initialised already. */
-  public Uni<Boolean> init(BaoClient client, ServerSpec spec, KeyState before) {
+  /**
+   * Initialises the server and stores its keys. Answers false if it is initialised already.
+   *
+   * @param automatic whether it has an automatic seal, and so gives recovery keys
+   */
+  public Uni<Boolean> init(BaoClient client, ServerSpec spec, boolean automatic, KeyState before) {
+    String kind = automatic ? "recovery" : "secret";
     Map<String, Long> split =
-        Map.of("secret_shares", spec.shares(), "secret_threshold", spec.threshold());
+        Map.of(kind + "_shares", spec.shares(), kind + "_threshold", spec.threshold());
     return files
         .io(() -> files.write(MARKER, new byte[0]))
         .chain(() -> client.send(HttpMethod.POST, "sys/init", "", split))
         .chain(
             answer -> {
-              List<String> keys =
-                  answer.path("keys_base64").valueStream().map(JsonNode::asString).toList();
+              JsonNode keys = answer.path(automatic ? "recovery_keys_base64" : "keys_base64");
               unsaved =
                   new InitAnswer(
-                      new UnsealKeys(keys.size(), spec.threshold(), keys),
+                      UnsealKeys.of(keys, spec.threshold()),
                       answer.path("root_token").asString(""));
               return storeKeys();
             })
@@ -108,14 +105,18 @@ public final class Unsealer {
             () -> {
               if (!files.has(ServerFiles.KEYS)) {
                 files.write(ROOT_TOKEN, answer.rootToken.getBytes(UTF_8));
-                files.write(ServerFiles.KEYS, FORMAT.bytes(answer.keys));
+                answer.keys.write(files, ServerFiles.KEYS);
               }
               return true;
             })
         .invoke(() -> unsaved = null);
   }
 
-  public Uni<Void> unseal(BaoClient client) {
+  /**
+   * Sends the shares. A move to another seal is followed by a rekey, since the shares on the data
+   * disk would still open what the old seal has left in the storage's free pages.
+   */
+  public Uni<Void> unseal(BaoClient client, boolean migrating) {
     Function<Object, Uni<JsonNode>> send =
         body -> client.send(HttpMethod.POST, "sys/unseal", "", body);
     // The reset is refused if someone else has unsealed the server meanwhile.
@@ -123,12 +124,20 @@ public final class Unsealer {
         send.apply(Map.of("reset", true))
             .onFailure(e -> BaoException.hasCode(e, 400))
             .recoverWithNull();
-    return files
-        .io(this::readShares)
-        .call(() -> files.remove(MARKER).chain(() -> reset))
-        .chain(shares -> Unis.each(shares, share -> send.apply(Map.of("key", share))))
+    Function<String, Uni<JsonNode>> sendShare =
+        share -> send.apply(Map.of("key", share, "migrate", migrating));
+    return Unis.when(migrating, () -> files.io(() -> files.request(Procedure.REKEY)))
+        .chain(
+            () ->
+                UnsealKeys.use(
+                    files,
+                    keys ->
+                        files
+                            .remove(MARKER)
+                            .chain(() -> reset)
+                            .chain(() -> keys.submit(sendShare))))
         .onFailure(e -> BaoException.hasCode(e, 400))
-        .transform(e -> keysMissing("does not unseal this storage"))
+        .transform(e -> keysMissing("does not unseal this storage: " + e.getMessage()))
         .chain(client::sealStatus)
         .chain(
             after ->
@@ -137,9 +146,40 @@ public final class Unsealer {
                     : Unis.done());
   }
 
-  /** Fails until the server is the active one; Raft takes a moment to elect it. */
-  public Uni<Void> checkActive(BaoClient client) {
-    return client.send(HttpMethod.GET, "sys/health", "", null).replaceWithVoid();
+  /** Makes a root token from the shares, for {@link #bootstrap}. The listener must allow it. */
+  public Uni<Path> generateRoot(BaoClient client) {
+    Function<UnsealKeys, Uni<byte[]>> generate =
+        keys ->
+            client
+                .send(HttpMethod.DELETE, GENERATE_ROOT + "attempt", "", null)
+                .chain(() -> client.send(HttpMethod.POST, GENERATE_ROOT + "attempt", "", Map.of()))
+                .chain(
+                    attempt ->
+                        keys.submit(
+                                share ->
+                                    client.send(
+                                        HttpMethod.POST,
+                                        GENERATE_ROOT + "update",
+                                        "",
+                                        Map.of("key", share, "nonce", attempt.path("nonce"))))
+                            .map(
+                                done ->
+                                    unmask(
+                                        done.path("encoded_token").asString(""),
+                                        attempt.path("otp").asString(""))));
+    // An earlier attempt's token is revoked first, so that none is left behind.
+    return bootstrap(client)
+        .chain(() -> UnsealKeys.use(files, generate))
+        .chain(token -> files.io(() -> files.write(ROOT_TOKEN, token)));
+  }
+
+  private static byte[] unmask(String encoded, String pad) {
+    byte[] token = Base64.getDecoder().decode(encoded);
+    if (token.length != pad.length()) {
+      throw keysMissing("has too few shares");
+    }
+    org.bouncycastle.util.Bytes.xorTo(token.length, pad.getBytes(UTF_8), token);
+    return token;
   }
 
   /** Trades the root token, if there still is one, for a certificate login. */
@@ -173,32 +213,20 @@ public final class Unsealer {
         .chain(live -> live ? Uni.createFrom().failure(stubborn) : Unis.done());
   }
 
+  /** The role is removed first, since a write would merge with whatever has broken it. */
   private Uni<JsonNode> admitCore(BaoSession root) {
     Mount mount = Declarations.CORE_MOUNT;
+    Item policy = Declarations.corePolicy(false);
     return root.get("sys/auth")
         .call(
             mounts ->
                 Unis.when(
                     !mounts.has(Declarations.CERT_MOUNT + "/"),
                     () -> root.write(Mount.endpoint(mount.at()), mount.body())))
-        .call(() -> root.write(Declarations.CORE_POLICY.path(), Declarations.CORE_POLICY.body()))
+        .call(() -> root.write(policy.path(), policy.body()))
+        .call(() -> root.delete(Declarations.CORE_ROLE.path()))
         .chain(() -> files.io(() -> files.read(Authority.certificate(ServerFiles.AUTHORITY))))
         .map(ca -> Declarations.CORE_ROLE.with("certificate", ca))
         .chain(role -> root.write(role.path(), role.body()));
-  }
-
-  /** As many shares as unsealing takes. This blocks. */
-  List<String> readShares() throws IOException {
-    Path file = files.resolve(ServerFiles.KEYS);
-    if (!Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)
-        || !PosixFilePermissions.fromString("rw-------")
-            .containsAll(Files.getPosixFilePermissions(file))) {
-      throw keysMissing("must be a regular file of mode 0600");
-    }
-    return files
-        .read(ServerFiles.KEYS, FORMAT, StatusException.KEYS_MISSING)
-        .filter(stored -> stored.threshold > 0 && stored.keys.size() >= stored.threshold)
-        .map(stored -> stored.keys.subList(0, (int) stored.threshold))
-        .orElseThrow(() -> keysMissing("has too few shares"));
   }
 }

@@ -81,7 +81,7 @@ class GrantTest {
     assertThat(Arrays.asList(invalid.role(), invalid.clientKey(), invalid.appliedAt()))
         .containsOnlyNulls();
     eventually(() -> assertThat(admin.get("identity/oidc/role/" + role).code()).isEqualTo(404));
-    assertThat(guest.get("identity/oidc/token/" + role).code()).isEqualTo(403);
+    assertThat(guest.get("identity/oidc/token/" + role).code()).isIn(400, 403);
     assertThat(guest.get("identity/oidc/token/" + kept.role()).code()).isEqualTo(200);
   }
 
@@ -112,11 +112,11 @@ class GrantTest {
 
     eventually(() -> assertThat(BaoWorld.file(grant.clientKey())).doesNotExist());
     assertThat(admin.get("identity/oidc/role/" + grant.role()).code()).isEqualTo(404);
-    assertThat(guest.get("auth/token/lookup-self").code()).isEqualTo(403);
     assertThat(guest.tryLogin("guest", "guest-gone").code()).isBetween(400, 500);
     assertThat(login(applied("gone"), "gone").get("identity/oidc/token/" + grant.role()).code())
         .isEqualTo(200);
     assertThat(guest.tryLogin("guest", "guest-gone").code()).isBetween(400, 500);
+    assertThat(guest.get("identity/oidc/token/" + grant.role()).code()).isEqualTo(403);
   }
 
   @Test
@@ -140,7 +140,7 @@ class GrantTest {
     startOperator();
 
     GuestIdentityGrant.Status grant = bao.granted("acme", "again", "Applied");
-    assertThat(guest.get("auth/token/lookup-self").code()).isEqualTo(403);
+    assertThat(guest.get("identity/oidc/token/" + grant.role()).code()).isEqualTo(403);
     assertThat(guest.tryLogin("guest", "guest-again").code()).isBetween(400, 500);
     assertThat(login(grant, "again").get("identity/oidc/token/" + grant.role()).code())
         .isEqualTo(200);

@@ -107,7 +107,8 @@ class PermitTest {
         new ProcessName(world.workspace("acme"), "child"),
         "owner-1",
         Json.MAPPER.treeToValue(spec, HostProcess.Spec.class),
-        world.admin().find(namespace).orElseThrow().at("/metadata/uid").asString());
+        world.admin().find(namespace).orElseThrow().at("/metadata/uid").asString(),
+        null);
   }
 
   private static Tenure start(World world, String name) {

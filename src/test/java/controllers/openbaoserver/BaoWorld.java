@@ -1,5 +1,6 @@
 package controllers.openbaoserver;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static testkit.World.eventually;
 
@@ -7,8 +8,11 @@ import api.Condition;
 import api.GuestIdentityGrant;
 import api.OpenBaoServer;
 import api.OpenBaoStatus;
+import cli.Main;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,6 +20,7 @@ import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import kube.Kind;
 import openbao.BaoUser;
 import openbao.LocalServer;
@@ -32,7 +37,7 @@ public final class BaoWorld {
   private final World world;
 
   /** Below the ports that the system hands out, and away from those of other worlds. */
-  private final int firstPort = 10_000 + 40 * ThreadLocalRandom.current().nextInt(240);
+  final int firstPort = 10_000 + 40 * ThreadLocalRandom.current().nextInt(240);
 
   public BaoWorld(World world) {
     this.world = world;
@@ -97,7 +102,60 @@ public final class BaoWorld {
     return until(
         workspace,
         "main",
-        status -> assertThat(status.conditions()).hasSize(4).allMatch(Condition::holds));
+        status ->
+            assertThat(Stream.of("Ready", "Initialized", "Unsealed", "Synced", "UpToDate"))
+                .as(status.message())
+                .allMatch(
+                    type ->
+                        Condition.find(status.conditions(), type)
+                            .filter(Condition::holds)
+                            .isPresent()));
+  }
+
+  /** Waits until a condition of the workspace's server {@code main} has this reason. */
+  public OpenBaoStatus showing(String workspace, String type, String reason) {
+    return until(
+        workspace,
+        "main",
+        status ->
+            assertThat(reason(status.conditions(), type))
+                .as("%s", status.conditions())
+                .isEqualTo(reason));
+  }
+
+  /** Runs {@code tenure openbao} on a config, and gives its exit code and then its output. */
+  public String command(String config, Object... arguments) throws IOException {
+    Path file =
+        Files.writeString(
+            world.directory().resolve("tenure.yaml"), world.settings(config).toYaml());
+    StringWriter out = new StringWriter();
+    String[] line =
+        Stream.of(Stream.of("openbao"), Stream.of(arguments), Stream.of("--config", file))
+            .flatMap(part -> part.map(Object::toString))
+            .toArray(String[]::new);
+    int code =
+        Main.commandLine()
+            .setOut(new PrintWriter(out))
+            .setErr(new PrintWriter(out, true))
+            .execute(line);
+    return code + " " + out;
+  }
+
+  /** Runs a program that must succeed, and gives its output. */
+  public static String run(Object... command) throws IOException {
+    Process process =
+        new ProcessBuilder(Stream.of(command).map(Object::toString).toList())
+            .redirectErrorStream(true)
+            .start();
+    String output = new String(process.getInputStream().readAllBytes(), UTF_8).strip();
+    assertThat(process.onExit().join().exitValue()).as(output).isZero();
+    return output;
+  }
+
+  /** Ends every server at once, as the loss of the host would. */
+  public void killAll() {
+    processes().forEach(ProcessHandle::destroyForcibly);
+    eventually(() -> assertThat(processes()).isEmpty());
   }
 
   public OpenBaoStatus failed(String workspace, String name, String message) {

@@ -6,11 +6,16 @@ import api.OpenBaoServer;
 import host.process.ProcessState;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
+import java.util.function.BiPredicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import kube.Key;
 import openbao.client.BaoClient;
 import openbao.sync.Unsealer;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -50,7 +55,8 @@ class DecisionsTest {
         new ServerObservation(
             ProcessState.of(phase, ""),
             facts.contains("current"),
-            new BaoClient.SealStatus(facts.contains("initialized"), facts.contains("sealed"), ""),
+            new BaoClient.SealStatus(
+                facts.contains("initialized"), facts.contains("sealed"), "", false, false),
             keys,
             facts.contains("raft"),
             facts.contains("bootstrapped"),
@@ -71,6 +77,21 @@ class DecisionsTest {
                 .filter(name -> ServerAdmission.hasRoom(name, places, serving, () -> objects))
                 .collect(Collectors.joining()))
         .isEqualTo(admitted);
+  }
+
+  @Test
+  void aRolloutStopsAtServersThatDoNotComeBackUntilItsProfileHasWorked() {
+    Rollout rollout = new Rollout(2);
+    Instant start = Instant.EPOCH;
+    Instant later = start.plus(Duration.ofHours(1));
+    BiPredicate<String, Instant> enters =
+        (name, now) -> rollout.enter(Key.of("w", name), "new", now);
+    assertThat(Stream.of("a", "b", "c", "a").map(name -> enters.test(name, start)))
+        .containsExactly(true, true, false, true);
+    assertThat(enters.test("c", later)).isFalse();
+    rollout.ready(Key.of("w", "a"), "new");
+    assertThat(Stream.of("c", "d", "e").map(name -> enters.test(name, later)))
+        .containsExactly(true, true, false);
   }
 
   private static OpenBaoServer server(String name) {

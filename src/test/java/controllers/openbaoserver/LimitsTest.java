@@ -11,6 +11,8 @@ import java.nio.file.Files;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import support.Lenient;
 import support.Logs;
 import testkit.KubernetesWorld;
@@ -91,6 +93,23 @@ class LimitsTest {
     world.delete("acme", OpenBaoServer.class, "z");
 
     bao.failed("acme", "a", "ProcessFailed");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "maxServersPerTenant, servers in all its workspaces",
+    "maxServersPerHost, the host has all"
+  })
+  void serversInManyWorkspacesShareACap(String cap, String refusal, KubernetesWorld world) {
+    BaoWorld bao = new BaoWorld(world);
+    List<String> workspaces = List.of("a", "b", "c", "d", "e");
+    workspaces.forEach(
+        each -> world.create(each, OpenBaoServer.class, "main", "spec: {restartPolicy: Never}"));
+    world.start(bao.config("{executable: /bin/false, %s: 2}".formatted(cap)));
+    assertThat(workspaces.stream().map(each -> bao.failed(each, "main", "").message()))
+        .filteredOn(message -> message.startsWith("NotAllowed"))
+        .hasSize(3)
+        .allMatch(message -> message.contains(refusal));
   }
 
   @Test

@@ -47,7 +47,10 @@ class MainPathTest {
                 new RSASSAVerifier(keys.getKeyByKeyId(token.getHeader().getKeyID()).toRSAKey())))
         .isTrue();
     JWTClaimsSet claims = token.getJWTClaimsSet();
-    assertThat(claims.getIssuer()).isEqualTo(first.address() + "/v1/identity/oidc");
+    assertThat(claims.getIssuer())
+        .isEqualTo(first.issuer())
+        .matches("https://\\w{16}.tenure.invalid/v1/identity/oidc");
+    assertThat(claims.getClaim("socialweb.computer/workspace")).isEqualTo(world.path("acme"));
     assertThat(claims.getAudience()).containsExactly("api://artifact-store?actx=team-blue");
     assertThat(claims.getClaims())
         .containsAllEntriesOf(
@@ -67,6 +70,7 @@ class MainPathTest {
 
     world.create("acme", OpenBaoServer.class, "main", BaoWorld.SIGNING);
     assertThat(bao.admin(bao.ready("acme")).secret("secret/data/x")).isEqualTo("kept");
+    assertThat(bao.ready("acme").issuer()).isEqualTo(first.issuer());
     bao.granted("acme", "g", "Applied");
 
     world.deleteWorkspace("acme");

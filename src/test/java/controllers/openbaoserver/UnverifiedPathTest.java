@@ -12,6 +12,7 @@ import host.process.Script;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.vertx.core.http.HttpMethod;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.time.Duration;
 import java.util.List;
 import kube.Kind;
@@ -46,7 +47,7 @@ class UnverifiedPathTest {
     OpenBaoStatus running = bao.ready(workspace);
     world.stop(first);
     forgetProofs(world);
-
+    Files.delete(BaoWorld.directory(running).resolve("state.json"));
     Tenure unscoped = world.start(world.unscoped(config));
     world.create(workspace, OpenBaoServer.class, "late", "");
     assertThat(bao.failed(workspace, "late", "NotAllowed").message()).contains("not verified");

@@ -93,7 +93,8 @@ class SpecsTest {
                 10,
                 false,
                 "",
-                ""));
+                "",
+                null));
   }
 
   @Test

@@ -7,12 +7,15 @@ import static testkit.World.eventually;
 
 import api.HostProcess;
 import bus.transport.Bus;
+import host.cgroup.Cgroups;
+import host.cgroup.Confinement;
 import io.vertx.core.DeploymentOptions;
 import io.vertx.core.ThreadingModel;
 import io.vertx.core.Vertx;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -112,7 +115,7 @@ class SupervisorTest {
     deploy("Linux");
     HostProcess.Spec spec = SpecsTest.spec("exec: " + script.path() + ", argv: [idle, permitted]");
     ProcessName name = new ProcessName("acme", "a");
-    supervisor.give(new ProcessPermit(name, "owner", spec, "first")).await().indefinitely();
+    supervisor.give(new ProcessPermit(name, "owner", spec, "first", null)).await().indefinitely();
     Workspace unverified = new Workspace("acme", "root:acme", false);
 
     assertThat(run("a", "idle", "", unverified, "second").reason()).isEqualTo("NotAllowed");
@@ -123,6 +126,33 @@ class SupervisorTest {
     // A path that only a permit ran under was never verified, so no rule may go by it.
     supervisor.stop(name).await().indefinitely();
     assertThat(run("a", "idle", "", unverified, "first").reason()).isEqualTo("NotAllowed");
+  }
+
+  /** The cgroup is a plain folder here, which shows what is written but limits nothing. */
+  @Test
+  void aConfinedProcessGetsItsLimitsAndAReplacedProgramIsNotStarted() throws IOException {
+    PrivateFiles.write(script.file("cgroup/cgroup.procs"), new byte[0]);
+    deploy("Linux");
+    HostProcess.Spec spec =
+        SpecsTest.spec(
+            "exec: "
+                + script.path()
+                + ", argv: [idle, a], restartPolicy: Always, limits: {memoryMax: '99000000'}");
+    ProcessName name = new ProcessName("acme", "a");
+    Confinement bounds = new Confinement(150, 4096, Confinement.stampOf(script.path()));
+    supervisor.give(new ProcessPermit(name, "owner", spec, "first", bounds)).await().indefinitely();
+    assertThat(run("a", "idle", "").runtime().backend()).isEqualTo("cgroup");
+    long pid = script.awaitStart("a", 1);
+    Path group = script.file("cgroup/process-a");
+    assertThat(group.resolve("cgroup.procs")).hasContent("" + pid);
+    assertThat(group.resolve("memory.max")).hasContent("99000000");
+    assertThat(group.resolve("cpu.max")).hasContent("150000 100000");
+    assertThat(Proc.of(pid).resolve("limits")).content().containsPattern("file size +4096");
+
+    Files.writeString(script.path(), "# another version\n", StandardOpenOption.APPEND);
+    supervisor.hangUp(name).await().indefinitely();
+    eventually(() -> assertThat(run("a", "idle", "").message()).contains("has been replaced"));
+    assertThat(script.starts("a")).hasSize(1);
   }
 
   @Test
@@ -160,7 +190,7 @@ class SupervisorTest {
                         .contains("ODD")
                         .doesNotContain("s3cret"));
 
-    assertThat(Launcher.start(program, state, look).waitFor()).isZero();
+    assertThat(Launcher.start(program, state, new Cgroups(state), look).waitFor()).isZero();
 
     assertThat(Files.readString(state.resolve("log/stdout.log")).split("\0"))
         .contains("ODD=" + odd, "EMPTY=", "PATH=/nowhere")
@@ -178,6 +208,7 @@ class SupervisorTest {
                 Launcher.start(
                     program,
                     script.file("home"),
+                    new Cgroups(state),
                     instance -> {
                       held.add(instance.pid());
                       throw new IOException("disk full");
@@ -297,7 +328,9 @@ class SupervisorTest {
             .setThreadingModel(ThreadingModel.WORKER)
             .setWorkerPoolName("supervisor")
             .setWorkerPoolSize(1);
-    verticle = new SupervisorVerticle(bus, new Rules(settings), state, system);
+    verticle =
+        new SupervisorVerticle(
+            bus, new Rules(settings), state, new Cgroups(script.file("cgroup")), system);
     return vertx.deployVerticle(verticle, oneThread).await();
   }
 

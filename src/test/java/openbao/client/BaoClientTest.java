@@ -37,6 +37,13 @@ class BaoClientTest {
   }
 
   @Test
+  void anAnswerPastTheLimitIsNotRead() {
+    server.refusals.put("GET sys/seal-status", LocalServer.FLOOD);
+    assertThatThrownBy(() -> server.run(server.client::sealStatus))
+        .hasMessageContaining("larger than 2 MiB");
+  }
+
+  @Test
   void cancellingEndsTheRequest() {
     BaoClient client = server.client("{requestTimeout: 1h}");
     Cancellable request = client.sealStatus().subscribe().with(sealStatus -> {});

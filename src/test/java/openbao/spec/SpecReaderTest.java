@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import kube.Workspace;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -80,6 +81,10 @@ class SpecReaderTest {
           authMounts: [{path: guest, type: cert}] | InvalidSpec | authMounts[0].path is reserved
           authMounts: [{path: j, type: jwt, jwt: {discoveryURL: 'https://other.example'}}] | NotAllowed | authMounts[0].jwt.discoveryURL
           authMounts: [{path: j, type: jwt}] | InvalidSpec | authMounts[0].jwt is required
+          authMounts: [{path: j, type: jwt, jwt: {}}] | InvalidSpec | authMounts[0].jwt needs exactly one
+          authMounts: [{path: j, type: jwt, jwt: {jwksURL: 'https://other.example', boundIssuer: i}}] | NotAllowed | authMounts[0].jwt.jwksURL
+          authMounts: [{path: j, type: jwt, jwt: {publicKeys: [k]}}] | InvalidSpec | authMounts[0].jwt.boundIssuer is required
+          authMounts: [{path: j, type: jwt, jwt: {boundIssuer: i, publicKeys: ['-----BEGIN PRIVATE KEY----- AA -----END PRIVATE KEY-----']}}] | InvalidSpec | authMounts[0].jwt.publicKeys[0]
           policies: [{name: guest-a, hcl: x}] | InvalidSpec | policies[0].name is reserved
           policies: [{name: a}] | InvalidSpec | policies[0] needs
           policies: [{name: a, hcl: '# nothing'}] | InvalidSpec | policies[0] is empty
@@ -130,9 +135,10 @@ class SpecReaderTest {
         declared: {secretMounts: [{path: ca, type: pki}], authMounts: [{path: approle, type: approle}],
           appRoles: [{name: app}], policies: [{name: p, rules: [{path: '%s', capabilities: [read]}]}]}"""
             .formatted(path);
-    assertThat(policy(read("trusted", spec))).isEqualTo(Policies.rule(path, "read"));
+    String rule = Policies.rule(path, "read").replace("}\n", "");
+    assertThat(policy(read("trusted", spec))).startsWith(rule);
     if (allowed) {
-      assertThat(policy(read("acme", spec))).isEqualTo(Policies.rule(path, "read"));
+      assertThat(policy(read("acme", spec))).startsWith(rule);
     } else {
       assertThatThrownBy(() -> read("acme", spec)).hasMessageStartingWith("NotAllowed");
     }
@@ -221,6 +227,24 @@ class SpecReaderTest {
         .isFalse();
     assertThat(admission().allows(new Workspace("a", "root:acme", false))).isFalse();
     assertThatThrownBy(() -> read("other", "{}")).hasMessageStartingWith("NotAllowed");
+  }
+
+  @Test
+  void aRoleThatNoServerWouldTakeIsAFlawOfItsField() throws IOException {
+    String spec = "declared: {secretMounts: [{path: pki, type: pki}], pkiRoles: [{name: a, %s}]}";
+    String full = IntStream.range(0, 256).mapToObj(n -> "v" + n).toList().toString();
+    String lists =
+        "allowedDomains: $, organization: $, organizationalUnit: $, keyUsage: $".replace("$", full);
+    assertThat(read("acme", spec.formatted("keyType: ec, keyBits: 256")).declared().flaw())
+        .isEmpty();
+    assertThat(
+            read("acme", spec.formatted("keyType: ec, keyBits: 2048"))
+                .declared()
+                .flaw()
+                .orElseThrow())
+        .hasMessageStartingWith("InvalidSpec: spec.declared.pkiRoles[0].keyBits");
+    assertThat(read("acme", spec.formatted(lists)).declared().flaw().orElseThrow())
+        .hasMessageContaining("more than 900");
   }
 
   @Test

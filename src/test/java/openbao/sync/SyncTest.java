@@ -176,7 +176,7 @@ class SyncTest {
 
     inSync(spec.formatted("200h", "", "", "", ""), List.of());
 
-    assertThat(admin.read("auth/approle/role/a", "/data/token_ttl")).isEqualTo("0");
+    assertThat(admin.read("auth/approle/role/a", "/data/token_ttl")).isEqualTo("900");
     assertThat(admin.read("ca/roles/p", "/data/organization/0")).isEmpty();
     assertThat(admin.read("ca/config/auto-tidy", "/data/enabled")).isEqualTo("false");
     assertThat(admin.read("sys/mounts", "/data/ca~1/config/max_lease_ttl")).isEqualTo("720000");
@@ -291,10 +291,10 @@ class SyncTest {
     String leaf =
         admin.post("aging/issue/any", Map.of("common_name", "a")).text("/data/certificate");
 
-    server.clockAhead = Duration.ofDays(182);
+    server.clockAhead = Duration.ofDays(729);
     inSync(spec, List.of());
     assertThat(writes()).isEmpty();
-    server.clockAhead = Duration.ofDays(183);
+    server.clockAhead = Duration.ofDays(731);
     inSync(spec, List.of());
 
     String second = admin.read("aging/cert/ca", "/data/certificate");
@@ -311,24 +311,25 @@ class SyncTest {
   void anAdministratorsIssuerIsNotRenewed() throws IOException {
     admin.post("sys/mounts/theirs", Map.of("type", "pki"));
     admin.post("theirs/root/generate/internal", Map.of("common_name", "theirs", "key_type", "ec"));
+    String spec = "{declared: {secretMounts: [{path: theirs, type: pki}]}}";
+    inSync(spec, List.of());
     server.clockAhead = Duration.ofDays(400);
-
-    inSync("{declared: {secretMounts: [{path: theirs, type: pki}]}}", List.of());
-
-    assertThat(writes()).containsExactly("POST sys/mounts/theirs/tune");
+    assertThat(server.sync(spec, List.of(), true).message()).contains("theirs", "has expired");
+    assertThat(writes()).isEmpty();
   }
 
   @Test
-  void nothingIsCreatedWhileTheJournalCannotRecordIt() throws IOException {
-    inSync(SIGNING, List.of());
+  void whileTheJournalCannotBeWrittenNothingIsCreatedButAccessIsEnded() throws IOException {
+    inSync(SIGNING, guests(2).subList(1, 2));
     Path journal = server.files.resolve("state.json");
     Files.delete(journal);
     Files.createDirectories(journal.resolve("in-the-way"));
     try {
       for (int pass = 0; pass < 2; pass++) {
-        assertThatThrownBy(() -> server.sync(SIGNING, guests(1), true))
-            .hasMessageStartingWith("IOError");
-        assertThat(writes()).isEmpty();
+        assertThat(server.sync(SIGNING, guests(1), true).message()).startsWith("IOError");
+        assertThat(writes())
+            .allMatch(line -> line.matches("DELETE .*guest-vm1.*"))
+            .hasSize(pass == 0 ? 4 : 0);
       }
     } finally {
       PrivateFiles.delete(journal);

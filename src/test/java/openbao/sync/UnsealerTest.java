@@ -35,7 +35,7 @@ class UnsealerTest {
       Files.createDirectories(files.resolve("root-token/in-the-way"));
       BaoClient impatient = server.client("{requestTimeout: 1ms}");
       assertThatThrownBy(
-              () -> server.run(() -> server.unsealer.init(impatient, plan, KeyState.NONE)))
+              () -> server.run(() -> server.unsealer.init(impatient, plan, false, KeyState.NONE)))
           .hasMessageStartingWith("IOError");
       assertThat(keyState(server, server.unsealer)).isEqualTo(KeyState.IN_MEMORY);
       assertThat(keyState(server, new Unsealer(files))).isEqualTo(KeyState.INIT_PENDING);
@@ -47,7 +47,11 @@ class UnsealerTest {
       String root = files.read("root-token");
 
       // An unseal was left half done, with a share that the next attempt sends again.
-      server.user().post("sys/unseal", Map.of("key", server.unsealer.readShares().get(0)));
+      server
+          .user()
+          .post(
+              "sys/unseal",
+              Map.of("key", UnsealKeys.read(server.files, ServerFiles.KEYS).keys().get(0)));
       server.unseal();
       assertThat(files.has("init.pending")).isFalse();
 
@@ -75,7 +79,8 @@ class UnsealerTest {
 
       // Storage that was unsealed is never given up.
       Files.delete(files.resolve(ServerFiles.KEYS));
-      assertThat(server.holds(() -> server.unsealer.init(server.client, plan, KeyState.NONE)))
+      assertThat(
+              server.holds(() -> server.unsealer.init(server.client, plan, false, KeyState.NONE)))
           .isFalse();
       assertThat(keyState(server, server.unsealer)).isEqualTo(KeyState.NONE);
     }
@@ -87,11 +92,12 @@ class UnsealerTest {
     try (LocalServer server = new LocalServer(directory)) {
       ServerSpec plan = LocalServer.plan("{}");
       server.start();
-      server.run(() -> server.unsealer.init(server.client, plan, KeyState.NONE));
+      server.run(() -> server.unsealer.init(server.client, plan, false, KeyState.NONE));
       Files.delete(server.files.resolve(ServerFiles.KEYS));
 
       assertThat(
-              server.holds(() -> server.unsealer.init(server.client, plan, KeyState.INIT_PENDING)))
+              server.holds(
+                  () -> server.unsealer.init(server.client, plan, false, KeyState.INIT_PENDING)))
           .isFalse();
       assertThat(keyState(server, server.unsealer)).isEqualTo(KeyState.INIT_PENDING);
       server.kill();
@@ -114,17 +120,19 @@ class UnsealerTest {
           Files.readAllBytes(
               Path.of("src/test/resources/stored/v1/openbaoserver", ServerFiles.KEYS));
       Path keys = server.files.write(ServerFiles.KEYS, sample);
-      assertThat(server.unsealer.readShares()).hasSize(1);
+      assertThat(UnsealKeys.read(server.files, ServerFiles.KEYS).keys()).hasSize(1);
 
       Files.setPosixFilePermissions(keys, PosixFilePermissions.fromString("rw-r-----"));
-      assertThatThrownBy(server.unsealer::readShares).hasMessageContaining("mode 0600");
+      assertThatThrownBy(() -> UnsealKeys.read(server.files, ServerFiles.KEYS))
+          .hasMessageContaining("mode 0600");
 
       Files.delete(keys);
       Files.createSymbolicLink(keys, server.files.write("elsewhere", sample));
-      assertThatThrownBy(server.unsealer::readShares).hasMessageContaining("regular file");
+      assertThatThrownBy(() -> UnsealKeys.read(server.files, ServerFiles.KEYS))
+          .hasMessageContaining("regular file");
 
       server.files.write(ServerFiles.KEYS, "{\"keys_base64\": [share]}".getBytes(UTF_8));
-      assertThatThrownBy(server.unsealer::readShares)
+      assertThatThrownBy(() -> UnsealKeys.read(server.files, ServerFiles.KEYS))
           .hasMessage("KeysMissing: unseal-keys.json is not valid JSON");
     }
   }

@@ -1,0 +1,267 @@
+package controllers.openbaoserver;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+import static testkit.World.eventually;
+
+import api.GuestIdentityGrant;
+import api.OpenBaoServer;
+import api.OpenBaoStatus;
+import io.fabric8.kubernetes.api.model.ConfigMap;
+import io.vertx.core.http.HttpMethod;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.zip.GZIPInputStream;
+import kube.Kind;
+import openbao.BaoUser;
+import openbao.LocalServer;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
+import testkit.KubernetesWorld;
+import testkit.World;
+import util.PrivateFiles;
+
+/** The procedures of the runbook, on one server. Each test leaves it Ready, with its secret. */
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
+class DayTwoTest {
+  private static final String SPEC =
+      "spec: {clients: [{name: app, kvMount: app}], declared: {identityOIDC: {key: guests, algorithm: ES256}}}";
+
+  private final KubernetesWorld world = new KubernetesWorld();
+  private final BaoWorld bao = new BaoWorld(world);
+  private final String acme = world.path("acme");
+  private SnapshotKeys snapshots;
+  private String config;
+  private OpenBaoStatus server;
+
+  @BeforeAll
+  void start() throws IOException {
+    snapshots = SnapshotKeys.in(world);
+    config = bao.config("{limits: {auditMiB: 1}, " + snapshots.config() + "}");
+    world.start(config);
+    world.create("acme", OpenBaoServer.class, "main", SPEC);
+    bao.grant("acme", "vm", "vm", "");
+    bao.admin(bao.ready("acme")).putSecret("secret/data/x", "kept");
+  }
+
+  @BeforeEach
+  void read() {
+    server = bao.ready("acme");
+  }
+
+  @AfterEach
+  void nothingWasLost() {
+    OpenBaoStatus after = bao.ready("acme");
+    assertThat(bao.admin(after).secret("secret/data/x")).isEqualTo("kept");
+    assertThat(List.of(after.address(), after.issuer()))
+        .isEqualTo(List.of(server.address(), server.issuer()));
+    assertThat(BaoWorld.directory(after).resolve("root-token")).doesNotExist();
+  }
+
+  @AfterAll
+  void stop() throws Exception {
+    world.close();
+  }
+
+  @Test
+  void afterARekeyOnlyTheNewKeysAreStoredAndTheyUnsealIt() throws IOException {
+    String old = BaoWorld.read(server.refs().unsealKeys());
+    assertThat(bao.command(config, "rekey", acme, "main")).startsWith("0 ");
+    assertThat(BaoWorld.read(server.refs().unsealKeys())).isNotEqualTo(old);
+    BaoUser admin = bao.admin(server);
+    admin.post("sys/seal", Map.of());
+    eventually(() -> assertThat(admin.get("secret/data/x").code()).isEqualTo(200));
+  }
+
+  @Test
+  void aBrokenCoreRoleIsMendedFromTheUnsealKeys() throws IOException {
+    BaoUser admin = bao.admin(server);
+    admin.post("auth/cert/certs/socialweb-core", Map.of("required_extensions", "1.2.3.4:none"));
+    assertThat(bao.showing("acme", "Synced", "SyncFailed").message()).contains("auth/cert/login");
+    assertThat(bao.command(config, "recover", acme, "main")).startsWith("0 ");
+    bao.restarted("acme", server);
+    assertThat(admin.as("").send(HttpMethod.POST, "sys/generate-root/attempt", Map.of()).code())
+        .isBetween(403, 405);
+  }
+
+  @Test
+  void aNewCaEndsEveryOldCredential() throws IOException {
+    GuestIdentityGrant.Status grant = bao.granted("acme", "vm", "Applied");
+    OpenBaoStatus.ClientAccess app = server.clients().get(0);
+    List<String> keys = List.of(server.refs().clientKey(), app.clientKey(), grant.clientKey());
+    List<String> before = keys.stream().map(BaoWorld::read).toList();
+    String certificate = BaoWorld.read(server.refs().clientCert());
+    List<String> tokens =
+        List.of(
+            bao.admin(server).token(),
+            bao.user(server, app.clientCert(), app.clientKey()).login("cert", "app").token());
+    assertThat(bao.command(config, "rotate-ca", acme, "main")).startsWith("0 ");
+
+    OpenBaoStatus after = bao.restarted("acme", server);
+    assertThat(after.caBundle()).isNotEqualTo(server.caBundle());
+    assertThat(keys.stream().map(BaoWorld::read)).doesNotContainAnyElementsOf(before);
+    BaoUser stale =
+        BaoUser.of(world.vertx(), after.address(), after.caBundle(), certificate, before.get(0));
+    assertThatThrownBy(() -> stale.get("sys/health")).isInstanceOf(Exception.class);
+    BaoUser client = bao.user(after, app.clientCert(), app.clientKey()).login("cert", "app");
+    assertThat(tokens)
+        .allMatch(token -> client.as(token).get("auth/token/lookup-self").code() == 403);
+    bao.user(after, grant.clientCert(), grant.clientKey())
+        .login("guest", "guest-vm")
+        .read("identity/oidc/token/" + grant.role(), "/data/token");
+  }
+
+  @Test
+  void everyReadIsInTheAuditLogThroughItsRotations() throws IOException {
+    BaoUser admin = bao.admin(server);
+    Path directory = BaoWorld.directory(server);
+    int files = PrivateFiles.list(directory.resolve("audit")).size();
+    AtomicInteger reads = new AtomicInteger();
+    eventually(
+        () -> {
+          IntStream.range(0, 10)
+              .forEach(n -> admin.get("secret/data/probe-" + reads.getAndIncrement()));
+          assertThat(PrivateFiles.list(directory.resolve("audit"))).hasSizeGreaterThan(files + 2);
+        });
+    await()
+        .ignoreException(NoSuchFileException.class)
+        .atMost(World.PATIENCE)
+        .untilAsserted(
+            () -> {
+              StringBuilder all =
+                  new StringBuilder(Files.readString(directory.resolve("audit.log")));
+              for (Path file : PrivateFiles.list(directory.resolve("audit"))) {
+                try (InputStream in = Files.newInputStream(file)) {
+                  all.append(
+                      new String(
+                          (file.toString().endsWith(".gz") ? new GZIPInputStream(in) : in)
+                              .readAllBytes(),
+                          UTF_8));
+                }
+              }
+              assertThat(
+                      Pattern.compile("probe-\\d+")
+                          .matcher(all)
+                          .results()
+                          .map(MatchResult::group)
+                          .distinct()
+                          .count())
+                  .isEqualTo(reads.get());
+              assertThat(all.indexOf(admin.token())).isNegative();
+            });
+  }
+
+  @Test
+  void aServerThatStepsDownIsNotReadyUntilItIsActiveAgain() {
+    assumeTrue(LocalServer.isOpenBao(), "needs the bao binary on PATH");
+    bao.admin(server).post("sys/step-down", Map.of());
+    bao.until("acme", "main", status -> assertThat(status.ready()).isFalse());
+  }
+
+  @Test
+  void aSnapshotIsEncryptedToItsRecipientAndReplacesTheDataOnlyWhenAsked() throws IOException {
+    assertThat(bao.command(config, "snapshot", acme, "main")).startsWith("0 ");
+    assertThat(bao.showing("acme", "Saved", "Saved").savedAt()).isNotNull();
+    assertThat(snapshots.all()).hasSizeBetween(1, 2);
+    Path newest = snapshots.all().get(snapshots.all().size() - 1);
+    assertThat(Files.readString(newest, StandardCharsets.ISO_8859_1))
+        .doesNotContain("unseal-keys.json");
+    Path zip = world.directory().resolve("opened.zip");
+    BaoWorld.run(
+        "openssl",
+        "cms",
+        "-decrypt",
+        "-inform",
+        "DER",
+        "-in",
+        newest,
+        "-inkey",
+        snapshots.key(),
+        "-out",
+        zip);
+    assertThat(Files.readString(zip, StandardCharsets.ISO_8859_1))
+        .contains("unseal-keys.json", "tls/ca/key.pem", "raft.snap");
+
+    byte[] bytes = Files.readAllBytes(newest);
+    bytes[bytes.length / 2] ^= 1;
+    Path damaged = Files.write(world.directory().resolve("damaged.cms"), bytes);
+    assertThat(bao.command(config, "restore", damaged, "--key", snapshots.key()))
+        .startsWith("1 ")
+        .contains("is damaged");
+    assertThat(bao.command(config, "restore", newest)).startsWith("2 ").contains("--key");
+    assertThat(bao.command(config, "restore", newest, "--key", snapshots.key()))
+        .startsWith("2 ")
+        .contains("--replace");
+
+    bao.admin(server).putSecret("secret/data/x", "a mistake");
+    assertThat(bao.command(config, "restore", newest, "--key", snapshots.key(), "--replace"))
+        .startsWith("0 ");
+    bao.restarted("acme", server);
+    assertThat(bao.command(config, "list")).contains("main.replaced-", "in service", "kept");
+  }
+
+  @Test
+  void aSnapshotThatCannotBeStoredIsReported() throws IOException {
+    bao.showing("acme", "Saved", "Saved");
+    Path away = Files.move(snapshots.directory(), world.directory().resolve("unmounted"));
+    assertThat(bao.command(config, "snapshot", acme, "main", "--wait", "1ms")).startsWith("1 ");
+    assertThat(bao.showing("acme", "Saved", "SnapshotFailed").ready()).isTrue();
+    Files.move(away, snapshots.directory());
+    bao.showing("acme", "Saved", "Saved");
+  }
+
+  @Test
+  void aTenantOrTheAdministratorErasesWhatIsOutOfService() throws IOException {
+    world.create("gone", OpenBaoServer.class, "main", "");
+    world.create("own", OpenBaoServer.class, "main", "spec: {deletionPolicy: Erase}");
+    Path kept = BaoWorld.directory(bao.showing("gone", "Saved", "Saved"));
+    Path erased = BaoWorld.directory(bao.showing("own", "Saved", "Saved"));
+    Object[] erase = {
+      "erase", world.path("gone"), "--kubeconfig", world.operatorKubeconfig(), "--yes"
+    };
+    assertThat(bao.command(config, erase)).startsWith("1 ").contains("in service");
+    world.delete("own", OpenBaoServer.class, "main");
+    world.delete("gone", OpenBaoServer.class, "main");
+    eventually(() -> assertThat(erased).doesNotExist());
+    eventually(
+        () ->
+            assertThat(bao.command(config, Arrays.copyOf(erase, 4)))
+                .startsWith("0 ")
+                .contains(kept.toString()));
+    assertThat(kept).exists();
+
+    assertThat(bao.command(config, erase)).startsWith("0 ");
+    assertThat(kept).doesNotExist();
+    assertThat(snapshots.all()).allMatch(file -> file.toString().contains(".acme/"));
+    assertThat(
+            world
+                .admin()
+                .send(HttpMethod.GET, world.home(Kind.of(ConfigMap.class)), null)
+                .path("items")
+                .valueStream()
+                .filter(each -> each.at("/metadata/name").asString().startsWith("tenure-openbao-"))
+                .map(each -> each.path("data").toString())
+                .collect(Collectors.joining()))
+        .contains(acme)
+        .doesNotContain(world.path("gone"), world.path("own"));
+  }
+}
