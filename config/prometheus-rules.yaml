@@ -103,3 +103,31 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "An OpenBao server stays sealed."
+      - alert: TenureServersDown
+        expr: |
+          sum(tenure_openbao_troubled_servers{job="tenure", trouble="down"}) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "An OpenBao server is not Ready."
+      - alert: TenureServersUnsynced
+        expr: |
+          sum(tenure_openbao_troubled_servers{job="tenure", trouble="unsynced"}) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "An OpenBao server cannot be brought in line with its spec."
+      - alert: TenureServersUnsaved
+        expr: |
+          sum(tenure_openbao_troubled_servers{job="tenure", trouble="unsaved"}) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "An OpenBao server has no recent snapshot."
+      - alert: TenureServersFull
+        expr: |
+          sum(tenure_openbao_troubled_servers{job="tenure", trouble="full"}) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "An OpenBao server has used over 80% of its disk budget."

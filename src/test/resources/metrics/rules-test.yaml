@@ -166,3 +166,55 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning}
             exp_annotations: {summary: "An OpenBao server stays sealed."}
+  - interval: 1m
+    input_series:
+      - series: 'tenure_openbao_troubled_servers{job="tenure", trouble="down"}'
+        values: 0x20 1x20
+      - series: 'tenure_openbao_troubled_servers{job="tenure", trouble="full"}'
+        values: 1x41
+    alert_rule_test:
+      - {eval_time: 20m, alertname: TenureServersDown}
+      - eval_time: 40m
+        alertname: TenureServersDown
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: "An OpenBao server is not Ready."}
+  - interval: 1m
+    input_series:
+      - series: 'tenure_openbao_troubled_servers{job="tenure", trouble="unsynced"}'
+        values: 0x20 1x20
+      - series: 'tenure_openbao_troubled_servers{job="tenure", trouble="full"}'
+        values: 1x41
+    alert_rule_test:
+      - {eval_time: 20m, alertname: TenureServersUnsynced}
+      - eval_time: 40m
+        alertname: TenureServersUnsynced
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "An OpenBao server cannot be brought in line with its spec."}
+  - interval: 1m
+    input_series:
+      - series: 'tenure_openbao_troubled_servers{job="tenure", trouble="unsaved"}'
+        values: 0x20 1x20
+      - series: 'tenure_openbao_troubled_servers{job="tenure", trouble="full"}'
+        values: 1x41
+    alert_rule_test:
+      - {eval_time: 20m, alertname: TenureServersUnsaved}
+      - eval_time: 40m
+        alertname: TenureServersUnsaved
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "An OpenBao server has no recent snapshot."}
+  - interval: 1m
+    input_series:
+      - series: 'tenure_openbao_troubled_servers{job="tenure", trouble="full"}'
+        values: 0x20 1x20
+      - series: 'tenure_openbao_troubled_servers{job="tenure", trouble="down"}'
+        values: 1x41
+    alert_rule_test:
+      - {eval_time: 20m, alertname: TenureServersFull}
+      - eval_time: 40m
+        alertname: TenureServersFull
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "An OpenBao server has used over 80% of its disk budget."}
