@@ -30,6 +30,25 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "The {{ $labels.kind }} pool {{ $labels.pool }} is over 90% full."
+      # The last day must show growth too, so that one import does not set it off for a week.
+      - alert: TenurePoolRunningOut
+        expr: |
+          min by (kind, pool) (
+            label_replace(predict_linear(max by (kind, pool) (tenure_pool_held{job="tenure"})[7d:1h], 7 * 86400), "over", "week", "", "")
+            or
+            label_replace(predict_linear(max by (kind, pool) (tenure_pool_held{job="tenure"})[1d:1h], 7 * 86400), "over", "day", "", "")
+          ) > (max by (kind, pool) (tenure_pool_capacity{job="tenure"}) > 0)
+          and max by (kind, pool) (tenure_pool_held{job="tenure"} offset 1d)
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "The {{ $labels.kind }} pool {{ $labels.pool }} will run out within a week."
+      - alert: TenurePoolConfigsDiffer
+        expr: max by (kind) (tenure_pool_configs_differ{job="tenure"}) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The replicas' configs have different {{ $labels.kind }} pools."
       - alert: TenureLeasesWaiting
         expr: |
           sum by (kind, pool) (tenure_pool_waiting_leases{job="tenure"}) > 0

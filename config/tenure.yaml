@@ -33,24 +33,28 @@ replicas: # docs/replicas.md
   leaseDuration: 15s # the others take over a replica that has not renewed for this long
   renewInterval: 2s
 
-subnets: # docs/leases.md
+subnets: # docs/pools.md
   pools: # a lease that names no pool uses the first that is open to it
     - name: default
-      cidr: 10.100.0.0/16 # IPv4 or IPv6
+      cidr: 10.100.0.0/16 # IPv4 or IPv6: a block, one address or first-last
+      ranges: [] # more addresses, each written like cidr
       prefixLength: 24 # of a lease that names none; for IPv6, 64
       minPrefixLength: 24 # the largest block allowed; unset means prefixLength
-      exclude: [] # CIDR blocks that are never granted
+      exclude: [] # what is never granted, each written like cidr
       quota: 8 # per workspace
       tenantQuota: # per root:NAME with all below it; unset means seven eighths of the pool
       quotas: {} # path: limit, shared by that whole subtree in place of both quotas above
+      nestedQuota: 1024 # leases with a parent, per workspace
       workspaces: # the paths that may use the pool; unset means all
       coolDown: 5m # how long a freed value is kept from others; 0s turns it off
+      closed: false # true drains it: holders keep their values, and nothing new is granted
 
 ports:
   pools:
     - name: default
       first: 20000
       last: 29999
+      ranges: [] # more ports, such as [8443, 30000-30999]
       host: 127.0.0.1 # where a port is tried before it is granted
       protocol: tcp # or udp
       exclude: [] # ports and ranges, such as [20022, 20100-20199]
@@ -59,6 +63,7 @@ ports:
       quotas: {}
       workspaces:
       coolDown: 5m
+      closed: false
 
 history: # who held what, for `tenure who`
   retention: 30d

@@ -18,11 +18,14 @@ resources:
   - crds/pds.socialweb.computer.yaml
   - crds/plcs.socialweb.computer.yaml
   - crds/policyengines.policy.socialweb.computer.yaml
+  - crds/poolviews.socialweb.computer.yaml
   - crds/portleases.socialweb.computer.yaml
+  - crds/portpools.socialweb.computer.yaml
   - crds/relays.socialweb.computer.yaml
   - crds/requesters.socialweb.computer.yaml
   - crds/sshservers.socialweb.computer.yaml
   - crds/subnetleases.socialweb.computer.yaml
+  - crds/subnetpools.socialweb.computer.yaml
   - rbac/00-home.yaml
   - rbac/10-operator.yaml
   - rbac/20-tenant.yaml

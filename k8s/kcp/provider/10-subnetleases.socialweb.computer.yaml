@@ -2,7 +2,7 @@
 apiVersion: "apis.kcp.io/v1alpha1"
 kind: "APIResourceSchema"
 metadata:
-  name: "h93467758c65654ff.subnetleases.socialweb.computer"
+  name: "hb0c8af15cf353fba.subnetleases.socialweb.computer"
 spec:
   group: "socialweb.computer"
   names:
@@ -69,17 +69,32 @@ spec:
                   type: "string"
                   maxLength: 4096
               type: "object"
+            configMap:
+              description: "The name of a ConfigMap to keep the granted values in. One that exists is never taken over."
+              pattern: "^[\\s\\pZ]*(|[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?)[\\s\\pZ]*$"
+              type: "string"
+              maxLength: 4096
+            family:
+              description: "IPv4 or IPv6: the first open pool of that family is used."
+              pattern: "(?i)^[\\s\\pZ]*(|ipv4|ipv6)[\\s\\pZ]*$"
+              type: "string"
+              maxLength: 4096
+            parent:
+              description: "A SubnetLease of this workspace to take the value out of. The default length is then one address."
+              pattern: "^[\\s\\pZ]*(|[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?)[\\s\\pZ]*$"
+              type: "string"
+              maxLength: 4096
             pool:
               description: "The pool to take it from. Default: the one that contains prefix, else the first that is open to this workspace."
               pattern: "^[\\s\\pZ]*(|[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)[\\s\\pZ]*$"
               type: "string"
               maxLength: 4096
             prefix:
-              description: "A particular block, such as 10.100.7.0/24. The lease waits until it is free."
+              description: "A particular block or address, such as 10.100.7.0/24. The lease waits until it is free."
               type: "string"
               x-kubernetes-validations:
-              - message: "must be a CIDR block such as 10.100.7.0/24"
-                rule: "oldSelf.hasValue() && oldSelf.value() == self || (isCIDR(self.trim()) || self.trim().matches('(?i)^$|/0[0-9]|0[0-9a-f]{4}|:[0-9]+[.]|^[0:]+ffff:'))"
+              - message: "must be an address, or a CIDR block such as 10.100.7.0/24"
+                rule: "oldSelf.hasValue() && oldSelf.value() == self || (isCIDR(self.trim()) || isIP(self.trim()) || self.trim().matches('(?i)^$|/0[0-9]|0[0-9a-f]{4}|:[0-9]+[.]|^[0:]+ffff:'))"
                 optionalOldSelf: true
               maxLength: 4096
             prefixLength:
@@ -95,12 +110,18 @@ spec:
               maxLength: 4096
           type: "object"
           x-kubernetes-validations:
+          - message: "a lease with a parent names no pool"
+            rule: "oldSelf.hasValue() && oldSelf.value() == self || (!has(self.parent) || !has(self.pool) || self.parent == '' || self.pool == '')"
+            optionalOldSelf: true
           - message: "prefixLength contradicts prefix"
             rule: "oldSelf.hasValue() && oldSelf.value() == self || (!has(self.prefixLength) || !has(self.prefix) || !isCIDR(self.prefix.trim()) || self.prefixLength in [0, cidr(self.prefix.trim()).prefixLength()])"
             optionalOldSelf: true
         status:
           description: "What was granted. Edits are rewritten from the ledger."
           properties:
+            address:
+              description: "For a /32 or /128, the address alone."
+              type: "string"
             allocatedAt:
               description: "When the block was granted (RFC 3339, UTC)."
               type: "string"
@@ -129,8 +150,11 @@ spec:
                     type: "string"
                 type: "object"
               type: "array"
+            configMap:
+              description: "The ConfigMap that the lease has made."
+              type: "string"
             gateway:
-              description: "The block's network address plus one."
+              description: "The block's network address plus one. A block of one or two addresses has none, or its parent's."
               type: "string"
             holderRef:
               description: "The grant's key: workspace/cluster/purpose."
@@ -139,11 +163,17 @@ spec:
               description: "The metadata.generation that this describes."
               format: "int64"
               type: "integer"
+            parent:
+              description: "The parent's name."
+              type: "string"
+            parentPrefix:
+              description: "The parent's block, that this one was taken out of."
+              type: "string"
             phase:
               description: "Allocated with a grant, else Pending."
               type: "string"
             pool:
-              description: "The pool that the block came from."
+              description: "The pool that the block came from, or that the lease waits for."
               type: "string"
             prefix:
               description: "The granted block."

@@ -35,6 +35,7 @@ rules:
   - "marketnetworks"
   - "marketnetworks/status"
   - "openbaoservers"
+  - "poolviews"
   - "portleases"
   - "subnetleases"
   verbs:
@@ -46,6 +47,7 @@ rules:
   - "guestidentitygrants/status"
   - "hostprocesses/status"
   - "openbaoservers/status"
+  - "poolviews/status"
   - "portleases/status"
   - "subnetleases/status"
   verbs:

@@ -71,14 +71,29 @@ spec:
     storage:
       crd: {}
   - group: "socialweb.computer"
+    name: "poolviews"
+    schema: "h539f13c323ddbadc.poolviews.socialweb.computer"
+    storage:
+      crd: {}
+  - group: "socialweb.computer"
     name: "portleases"
-    schema: "haac874af99a9dccc.portleases.socialweb.computer"
+    schema: "ha449d09fee6cf7d8.portleases.socialweb.computer"
     storage:
       crd: {}
   - group: "socialweb.computer"
     name: "subnetleases"
-    schema: "h93467758c65654ff.subnetleases.socialweb.computer"
+    schema: "hb0c8af15cf353fba.subnetleases.socialweb.computer"
     storage:
       crd: {}
   maximalPermissionPolicy:
     local: {}
+  permissionClaims:
+  - resource: "configmaps"
+    verbs:
+    - "get"
+    - "list"
+    - "watch"
+    - "create"
+    - "update"
+    - "patch"
+    - "delete"

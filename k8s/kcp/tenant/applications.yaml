@@ -8,3 +8,16 @@ spec:
     export:
       path: "root:socialweb-provider"
       name: "applications"
+  permissionClaims:
+  - resource: "configmaps"
+    verbs:
+    - "get"
+    - "list"
+    - "watch"
+    - "create"
+    - "update"
+    - "patch"
+    - "delete"
+    state: "Accepted"
+    selector:
+      matchAll: true

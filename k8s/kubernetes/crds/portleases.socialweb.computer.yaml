@@ -70,6 +70,11 @@ spec:
                     type: "string"
                     maxLength: 4096
                 type: "object"
+              configMap:
+                description: "The name of a ConfigMap to keep the granted values in. One that exists is never taken over."
+                pattern: "^[\\s\\pZ]*(|[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?)[\\s\\pZ]*$"
+                type: "string"
+                maxLength: 4096
               pool:
                 description: "The pool to take it from. Default: the one that contains port, else the first that is open to this workspace."
                 pattern: "^[\\s\\pZ]*(|[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)[\\s\\pZ]*$"
@@ -118,6 +123,9 @@ spec:
                       type: "string"
                   type: "object"
                 type: "array"
+              configMap:
+                description: "The ConfigMap that the lease has made."
+                type: "string"
               holderRef:
                 description: "The grant's key: workspace/cluster/purpose."
                 type: "string"
@@ -129,7 +137,7 @@ spec:
                 description: "Allocated with a grant, else Pending."
                 type: "string"
               pool:
-                description: "The pool that the port came from."
+                description: "The pool that the port came from, or that the lease waits for."
                 type: "string"
               port:
                 description: "The granted port."

@@ -13,6 +13,17 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [create]
+  # To note a pool that overlaps the addresses of Services.
+  - apiGroups: [networking.k8s.io]
+    resources: [servicecidrs]
+    verbs: [list, watch]
+  # The ConfigMap that a lease asks for.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [socialweb.computer]
+    resources: [poolviews]
+    verbs: [get, list, watch]
   # Mirrors of host-side leases, and the process of an OpenBaoServer.
   - apiGroups: [socialweb.computer]
     resources: [subnetleases, portleases, hostprocesses]
@@ -28,6 +39,7 @@ rules:
     resources:
       - subnetleases/status
       - portleases/status
+      - poolviews/status
       - clusters/status
       - childapplications/status
       - hostprocesses/status

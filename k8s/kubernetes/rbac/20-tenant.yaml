@@ -8,6 +8,7 @@ rules:
     resources:
       - subnetleases
       - portleases
+      - poolviews
       - clusters
       - childapplications
       - hostprocesses
@@ -28,6 +29,7 @@ rules:
     resources:
       - subnetleases
       - portleases
+      - poolviews
       - clusters
       - childapplications
       - hostprocesses

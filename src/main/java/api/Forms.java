@@ -17,6 +17,11 @@ final class Forms {
   static final String LABEL = "[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?";
   static final String POOL = START + "|" + LABEL + END;
 
+  static final String OBJECT_NAME = START + "|[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?" + END;
+
+  static final String ABOUT_CONFIG_MAP =
+      "The name of a ConfigMap to keep the granted values in. One that exists is never taken over.";
+
   /** A part of a lease's key. */
   static final String KEY_PART = START + "[^/]{0,253}" + END;
 

@@ -50,13 +50,27 @@ public record PortLease(
               "The pool to take it from. Default: the one that contains port, else the first"
                   + " that is open to this workspace.")
           @Pattern(Forms.POOL)
-          @Nullable String pool) {}
+          @Nullable String pool,
+      @JsonPropertyDescription(Forms.ABOUT_CONFIG_MAP) @Pattern(Forms.OBJECT_NAME)
+          @Nullable String configMap) {
+
+    /** A spec that names no ConfigMap. */
+    public Spec(
+        @Nullable ClusterRef clusterRef,
+        @Nullable String purpose,
+        @Nullable Long port,
+        @Nullable String pool) {
+      this(clusterRef, purpose, port, pool, null);
+    }
+  }
 
   /** What the ledger holds for it. */
   public record Status(
       @JsonPropertyDescription("Allocated with a grant, else Pending.") @Nullable String phase,
       @JsonPropertyDescription("The granted port.") @Nullable Long port,
-      @JsonPropertyDescription("The pool that the port came from.") @Nullable String pool,
+      @JsonPropertyDescription("The pool that the port came from, or that the lease waits for.")
+          @Nullable String pool,
+      @JsonPropertyDescription("The ConfigMap that the lease has made.") @Nullable String configMap,
       @JsonPropertyDescription("The grant's key: workspace/cluster/purpose.")
           @Nullable String holderRef,
       @JsonPropertyDescription("When the port was granted (RFC 3339, UTC).")

@@ -35,6 +35,9 @@ public record SubnetLease(
 
   /** What the tenant asks for. */
   @ValidationRule(
+      value = "!has(self.parent) || !has(self.pool) || self.parent == '' || self.pool == ''",
+      message = "a lease with a parent names no pool")
+  @ValidationRule(
       value =
           "!has(self.prefixLength) || !has(self.prefix) || !isCIDR(self.prefix.trim())"
               + " || self.prefixLength in [0, cidr(self.prefix.trim()).prefixLength()]",
@@ -46,14 +49,14 @@ public record SubnetLease(
           @Pattern(Forms.KEY_PART)
           @Nullable String purpose,
       @JsonPropertyDescription(
-              "A particular block, such as 10.100.7.0/24. The lease waits until it is free.")
+              "A particular block or address, such as 10.100.7.0/24. The lease waits until it is free.")
 
           // Tenure also reads padding with zeros and IPv4 within IPv6, which isCIDR refuses.
           @ValidationRule(
               value =
-                  "isCIDR(self.trim()) || self.trim().matches("
+                  "isCIDR(self.trim()) || isIP(self.trim()) || self.trim().matches("
                       + "'(?i)^$|/0[0-9]|0[0-9a-f]{4}|:[0-9]+[.]|^[0:]+ffff:')",
-              message = "must be a CIDR block such as 10.100.7.0/24")
+              message = "must be an address, or a CIDR block such as 10.100.7.0/24")
           @Nullable String prefix,
       @JsonPropertyDescription(
               "The pool to take it from. Default: the one that contains prefix, else the first"
@@ -64,14 +67,44 @@ public record SubnetLease(
               "The block's prefix length, such as 28. Default: that of prefix, else the pool's.")
           @Min(0)
           @Max(128)
-          @Nullable Long prefixLength) {}
+          @Nullable Long prefixLength,
+      @JsonPropertyDescription("IPv4 or IPv6: the first open pool of that family is used.")
+          @Pattern("(?i)" + Forms.START + "|ipv4|ipv6" + Forms.END)
+          @Nullable String family,
+      @JsonPropertyDescription(
+              "A SubnetLease of this workspace to take the value out of. The default length is then"
+                  + " one address.")
+          @Pattern(Forms.OBJECT_NAME)
+          @Nullable String parent,
+      @JsonPropertyDescription(Forms.ABOUT_CONFIG_MAP) @Pattern(Forms.OBJECT_NAME)
+          @Nullable String configMap) {
+
+    /** A spec that names no family, parent or ConfigMap. */
+    public Spec(
+        @Nullable ClusterRef clusterRef,
+        @Nullable String purpose,
+        @Nullable String prefix,
+        @Nullable String pool,
+        @Nullable Long prefixLength) {
+      this(clusterRef, purpose, prefix, pool, prefixLength, null, null, null);
+    }
+  }
 
   /** What the ledger holds for it. */
   public record Status(
       @JsonPropertyDescription("Allocated with a grant, else Pending.") @Nullable String phase,
       @JsonPropertyDescription("The granted block.") @Nullable String prefix,
-      @JsonPropertyDescription("The block's network address plus one.") @Nullable String gateway,
-      @JsonPropertyDescription("The pool that the block came from.") @Nullable String pool,
+      @JsonPropertyDescription("For a /32 or /128, the address alone.") @Nullable String address,
+      @JsonPropertyDescription(
+              "The block's network address plus one. A block of one or two addresses has none, or"
+                  + " its parent's.")
+          @Nullable String gateway,
+      @JsonPropertyDescription("The parent's block, that this one was taken out of.")
+          @Nullable String parentPrefix,
+      @JsonPropertyDescription("The parent's name.") @Nullable String parent,
+      @JsonPropertyDescription("The pool that the block came from, or that the lease waits for.")
+          @Nullable String pool,
+      @JsonPropertyDescription("The ConfigMap that the lease has made.") @Nullable String configMap,
       @JsonPropertyDescription("The grant's key: workspace/cluster/purpose.")
           @Nullable String holderRef,
       @JsonPropertyDescription("When the block was granted (RFC 3339, UTC).")

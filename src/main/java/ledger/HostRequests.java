@@ -7,7 +7,6 @@ import alloc.LeaseKind;
 import alloc.Reason;
 import alloc.engine.Allocator;
 import alloc.pages.LeaseRecord;
-import alloc.pages.PageSet;
 import alloc.policy.LeaseDecision;
 import alloc.policy.LeaseRequest;
 import alloc.policy.Refusal;
@@ -17,11 +16,9 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
-import java.util.Set;
 import java.util.function.Consumer;
 import replicas.OwnedWorkspaces;
 
@@ -32,6 +29,13 @@ final class HostRequests {
 
   /** A request, and how to answer it. */
   record Call(HostRequest request, Consumer<HostRequest.Reply> reply) {
+    /** The key of an acquire or a release. */
+    LeaseKey key() {
+      return request instanceof HostRequest.Acquire acquire
+          ? acquire.key()
+          : ((HostRequest.Release) request).key();
+    }
+
     void refuse(String why) {
       reply.accept(new HostRequest.Reply(List.of(), new Refusal(Reason.ALLOCATE_FAILED, why)));
     }
@@ -58,7 +62,7 @@ final class HostRequests {
   /**
    * Keys whose marker page has been read, and that wait for the page set to show all that it names.
    */
-  private final Set<String> read = new LinkedHashSet<>();
+  private final Map<String, String> read = new LinkedHashMap<>();
 
   HostRequests(Surroundings around, Allocator allocator, PageStore store, Runnable onRead) {
     this.around = around;
@@ -68,7 +72,8 @@ final class HostRequests {
     this.onRead = onRead;
   }
 
-  void take(LeaseKey key, Call call) {
+  void take(Call call) {
+    LeaseKey key = call.key();
     Queue<Call> line = lines.computeIfAbsent(key.toString(), id -> new ArrayDeque<>(1));
     line.add(call);
     if (line.size() == 1) {
@@ -86,11 +91,17 @@ final class HostRequests {
     Map<String, HostRequest.Reply> replies = new LinkedHashMap<>();
     do {
       replies.clear();
-      for (String key : List.copyOf(read)) {
-        if (!store.isBusy(PageSet.markerPageOf(key)) && !allocator.pageSet().lagsBehind(key)) {
+      read.keySet().retainAll(lines.keySet());
+      for (String key : List.copyOf(read.keySet())) {
+        String page = requireNonNull(read.get(key));
+        if (!page.equals(markerPageOf(key))) {
+          // The page has turned out full, or no longer to have the key.
+          read.remove(key);
+          unread.computeIfAbsent(markerPageOf(key), same -> new ArrayList<>()).add(key);
+        } else if (!store.isBusy(page) && !allocator.pageSet().markers().lagsBehind(key)) {
           read.remove(key);
           decide(key);
-        } else if (store.isFailing(PageSet.markerPageOf(key))) {
+        } else if (store.isFailing(page)) {
           read.remove(key);
           answers.put(key, new LeaseDecision.Refused(UNREACHABLE, null, null));
         }
@@ -138,8 +149,12 @@ final class HostRequests {
     if (owned.replicas() == 1 && owned.includesHost() && (isNew || kind == LeaseKind.PORT)) {
       decide(key);
     } else {
-      unread.computeIfAbsent(PageSet.markerPageOf(key), page -> new ArrayList<>()).add(key);
+      unread.computeIfAbsent(markerPageOf(key), page -> new ArrayList<>()).add(key);
     }
+  }
+
+  private String markerPageOf(String key) {
+    return allocator.markerPageOf(requireNonNull(lines.get(key)).element().key());
   }
 
   private void readMarkers(String page, List<String> keys) {
@@ -148,7 +163,7 @@ final class HostRequests {
         .subscribe()
         .with(
             done -> {
-              read.addAll(keys);
+              keys.forEach(key -> read.put(key, page));
               onRead.run();
             },
             failure -> {

@@ -20,12 +20,16 @@ import java.util.regex.Pattern;
 import kube.Workspace;
 import kube.workspaces.Provider;
 import org.jspecify.annotations.Nullable;
+import settings.Settings;
 import util.Digests;
+import util.Json;
 
 /**
  * A SubnetLease or PortLease in the terms that they share.
  *
  * @param holderRef the key in its status, or empty
+ * @param configMap the ConfigMap that its spec wants, or empty
+ * @param shownConfigMap the one that its status says it has made, or empty
  */
 public record LeaseObject(
     LeaseKind kind,
@@ -35,53 +39,83 @@ public record LeaseObject(
     Wish wish,
     ShownGrant shown,
     String holderRef,
+    String configMap,
+    String shownConfigMap,
     List<Condition> conditions) {
 
   public static final String MIRROR_LABEL = Resource.GROUP + "/mirror";
 
+  private static final SubnetLease.Spec NO_SUBNET_SPEC = empty(SubnetLease.Spec.class);
+  private static final SubnetLease.Status NO_SUBNET_STATUS = empty(SubnetLease.Status.class);
+  private static final PortLease.Spec NO_PORT_SPEC = empty(PortLease.Spec.class);
+  private static final PortLease.Status NO_PORT_STATUS = empty(PortLease.Status.class);
   private static final Pattern DIGEST = Pattern.compile("[0-9a-f]{16}");
 
   public static Class<? extends Resource> typeOf(LeaseKind kind) {
     return kind == LeaseKind.SUBNET ? SubnetLease.class : PortLease.class;
   }
 
+  public static Settings.BuiltIn controllerOf(LeaseKind kind) {
+    return kind == LeaseKind.SUBNET ? Settings.BuiltIn.SUBNETLEASE : Settings.BuiltIn.PORTLEASE;
+  }
+
   public static LeaseObject of(Resource lease) {
-    if (lease instanceof SubnetLease subnet) {
-      SubnetLease.Spec spec =
-          requireNonNullElse(subnet.spec(), new SubnetLease.Spec(null, null, null, null, null));
-      SubnetLease.Status status = subnet.status();
-      Wish wish =
-          new Wish(
-              text(spec.pool()), requireNonNullElse(spec.prefixLength(), 0L), text(spec.prefix()));
-      return new LeaseObject(
-          LeaseKind.SUBNET,
-          lease,
-          spec.clusterRef(),
-          text(spec.purpose()),
-          wish,
-          status == null
-              ? ShownGrant.NOTHING
-              : shown(
-                  text(status.prefix()), status.pool(), status.allocatedAt(), status.conditions()),
-          status == null ? "" : text(status.holderRef()),
-          status == null ? List.of() : requireNonNullElse(status.conditions(), List.of()));
-    }
-    PortLease port = (PortLease) lease;
-    PortLease.Spec spec =
-        requireNonNullElse(port.spec(), new PortLease.Spec(null, null, null, null));
-    PortLease.Status status = port.status();
+    return lease instanceof SubnetLease subnet ? of(subnet) : of((PortLease) lease);
+  }
+
+  private static LeaseObject of(SubnetLease lease) {
+    SubnetLease.Spec spec = requireNonNullElse(lease.spec(), NO_SUBNET_SPEC);
+    SubnetLease.Status status = requireNonNullElse(lease.status(), NO_SUBNET_STATUS);
+    String prefix = text(status.prefix());
+    return new LeaseObject(
+        LeaseKind.SUBNET,
+        lease,
+        spec.clusterRef(),
+        text(spec.purpose()),
+        new Wish(
+            text(spec.pool()),
+            requireNonNullElse(spec.prefixLength(), 0L),
+            text(spec.prefix()),
+            text(spec.family()),
+            text(spec.parent())),
+        prefix.isEmpty()
+            ? ShownGrant.NOTHING
+            : new ShownGrant(
+                prefix,
+                text(status.pool()),
+                text(status.allocatedAt()),
+                text(status.parent()),
+                text(status.parentPrefix()),
+                isEdited(prefix, status.conditions())),
+        text(status.holderRef()),
+        text(spec.configMap()),
+        text(status.configMap()),
+        requireNonNullElse(status.conditions(), List.of()));
+  }
+
+  private static LeaseObject of(PortLease lease) {
+    PortLease.Spec spec = requireNonNullElse(lease.spec(), NO_PORT_SPEC);
+    PortLease.Status status = requireNonNullElse(lease.status(), NO_PORT_STATUS);
+    String port = number(status.port());
     return new LeaseObject(
         LeaseKind.PORT,
         lease,
         spec.clusterRef(),
         text(spec.purpose()),
         new Wish(text(spec.pool()), 0, number(spec.port())),
-        status == null
+        port.isEmpty()
             ? ShownGrant.NOTHING
-            : shown(
-                number(status.port()), status.pool(), status.allocatedAt(), status.conditions()),
-        status == null ? "" : text(status.holderRef()),
-        status == null ? List.of() : requireNonNullElse(status.conditions(), List.of()));
+            : new ShownGrant(
+                port,
+                text(status.pool()),
+                text(status.allocatedAt()),
+                "",
+                "",
+                isEdited(port, status.conditions())),
+        text(status.holderRef()),
+        text(spec.configMap()),
+        text(status.configMap()),
+        requireNonNullElse(status.conditions(), List.of()));
   }
 
   /** The message of a granted lease. It repeats the value, so that an edit of either shows. */
@@ -89,18 +123,10 @@ public record LeaseObject(
     return "the ledger holds " + value + " for this lease";
   }
 
-  private static ShownGrant shown(
-      String value,
-      @Nullable String pool,
-      @Nullable String time,
-      @Nullable List<Condition> conditions) {
-    boolean edited =
-        Condition.find(conditions, Condition.READY)
-            .map(ready -> ready.holds() && !grantMessage(value).equals(ready.message()))
-            .orElse(true);
-    return value.isEmpty()
-        ? ShownGrant.NOTHING
-        : new ShownGrant(value, text(pool), text(time), edited);
+  private static boolean isEdited(String value, @Nullable List<Condition> conditions) {
+    return Condition.find(conditions, Condition.READY)
+        .map(ready -> ready.holds() && !grantMessage(value).equals(ready.message()))
+        .orElse(true);
   }
 
   /** The request of the host-side lease that this mirrors, if its name and status agree on one. */
@@ -165,6 +191,10 @@ public record LeaseObject(
         created,
         reserved ? ShownGrant.NOTHING : shown,
         resource.deleting());
+  }
+
+  private static <R extends Record> R empty(Class<R> type) {
+    return Json.MAPPER.treeToValue(Json.object(), type);
   }
 
   private static String mirrorPrefix(LeaseKind kind) {

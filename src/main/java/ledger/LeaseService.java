@@ -2,10 +2,13 @@ package ledger;
 
 import alloc.LeaseKey;
 import alloc.LeaseKind;
-import alloc.engine.Allocator;
-import alloc.pages.Holding;
+import alloc.pages.Holder;
 import alloc.pages.LeaseRecord;
+import alloc.pages.MarkerPages;
+import alloc.policy.Pool;
+import alloc.policy.PoolUsage;
 import alloc.values.Block;
+import api.PoolView;
 import bus.Grant;
 import bus.transport.Bus;
 import bus.transport.BusLeases;
@@ -18,9 +21,11 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.SplittableRandom;
 import java.util.UUID;
 import java.util.function.Consumer;
+import kube.Workspace;
 import kube.workspaces.Kube;
 import ledger.HostRequests.Call;
 import ledger.store.ConfigMapPages;
@@ -69,7 +74,8 @@ public final class LeaseService {
             Timers.of(context),
             Outlet.of(setup.kind(), setup.bus()),
             // The generator's default seed is the clock, which two replicas could share.
-            new SplittableRandom(UUID.randomUUID().getLeastSignificantBits())::nextLong));
+            new SplittableRandom(UUID.randomUUID().getLeastSignificantBits())::nextLong,
+            MarkerPages.FULL_AT));
   }
 
   LeaseService(Surroundings around) {
@@ -97,10 +103,29 @@ public final class LeaseService {
     serveHost(new Call(request, reply));
   }
 
+  /** Nothing is decided before the first call. */
+  public void usePools(List<Pool> pools) {
+    sessions.usePools(pools);
+  }
+
+  /** Whether the ledger is loaded, so that reports are true. */
+  public boolean isReady() {
+    return sessions.current().ready();
+  }
+
+  /** The pools as a workspace may see them; nothing while the ledger is not loaded. */
+  public Optional<List<PoolView.Entry>> seenFrom(Workspace workspace) {
+    Holder holder = new Holder(workspace.id(), "", "", workspace.verified());
+    LeaseKey key = new LeaseKey(workspace.path(), "", "");
+    return isReady()
+        ? Optional.of(sessions.current().allocator.reports().seenBy(holder, key))
+        : Optional.empty();
+  }
+
   public Pools.Reply reports() {
     LedgerSession session = sessions.current();
     return session.ready()
-        ? new Pools.Reply(session.allocator.reports(around.leases()::doubt), "")
+        ? new Pools.Reply(session.allocator.reports().pools(around.leases()::doubt), "")
         : new Pools.Reply(List.of(), problem());
   }
 
@@ -108,19 +133,14 @@ public final class LeaseService {
   public Holdings.Reply holdings(Block value) {
     LedgerSession session = sessions.current();
     return session.ready()
-        ? new Holdings.Reply(
-            session.allocator.memory().stream()
-                .filter(entry -> entry.value().overlaps(value))
-                .map(Holding::of)
-                .toList(),
-            "")
+        ? new Holdings.Reply(session.allocator.holdings(value), "")
         : new Holdings.Reply(List.of(), problem());
   }
 
   /** Each pool's use; nothing while the ledger is not loaded. */
-  public List<Allocator.Usage> usage() {
+  public List<PoolUsage> usage() {
     LedgerSession session = sessions.current();
-    return session.ready() ? session.allocator.usage() : List.of();
+    return session.ready() ? session.allocator.reports().usage() : List.of();
   }
 
   /** Call every second. */
@@ -184,11 +204,7 @@ public final class LeaseService {
         : !session.sweeper.isSettled()) {
       return false;
     } else {
-      LeaseKey key =
-          call.request() instanceof HostRequest.Acquire acquire
-              ? acquire.key()
-              : ((HostRequest.Release) call.request()).key();
-      session.hosts.take(key, call);
+      session.hosts.take(call);
       session.commit();
     }
     return true;

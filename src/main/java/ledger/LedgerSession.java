@@ -1,6 +1,5 @@
 package ledger;
 
-import alloc.LeaseKind;
 import alloc.engine.Allocator;
 import alloc.pages.Holder;
 import alloc.pages.LeaseRecord;
@@ -86,9 +85,8 @@ final class LedgerSession implements Allocator.Events, PageStore.Listener, Sweep
     this.listener = listener;
     burstUntil = around.timers().nanos();
     flushedAt = burstUntil;
-    LeaseKind kind = around.kind();
     allocator =
-        new Allocator(kind, Pool.of(kind, around.settings()), around.host(), around.ids(), this);
+        new Allocator(around.kind(), around.host(), around.ids(), this, around.markersPerPage());
     if (inherited != null) {
       allocator.pageSet().recall(inherited.ranges());
     }
@@ -137,6 +135,19 @@ final class LedgerSession implements Allocator.Events, PageStore.Listener, Sweep
     }
     store.tick();
     sweeper.tick();
+  }
+
+  void usePools(List<Pool> pools) {
+    if (closed) {
+      return;
+    }
+    allocator.usePools(pools);
+    sweeper.poolsKnown();
+    if (ready) {
+      sweeper.checkOwnership();
+      allocator.serveWaiters(around.now());
+      commit();
+    }
   }
 
   void recheckHost() {

@@ -3,8 +3,10 @@ package ledger;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import alloc.pages.CrossChecks;
 import alloc.pages.LedgerException;
 import alloc.pages.Page;
+import alloc.pages.PageLayout;
 import alloc.pages.PageSet;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.Cancellable;
@@ -18,8 +20,11 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import kube.ApiException;
 import kube.client.Failures;
@@ -29,6 +34,7 @@ import ledger.store.PageServer.Version;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import util.ExponentialBackoff;
+import util.Retrying;
 import util.Unis;
 
 /**
@@ -90,6 +96,7 @@ final class PageStore {
   private final Map<String, Long> watched = new HashMap<>();
 
   private final Map<String, Trouble> writeTroubles = new LinkedHashMap<>();
+  private final Retrying crossCheck;
   private final Cancellable watch;
   private @Nullable Trouble readTrouble;
   private @Nullable Instant nextProbe = Instant.MIN;
@@ -103,6 +110,9 @@ final class PageStore {
     timers = around.timers();
     this.pageSet = pageSet;
     this.listener = listener;
+    // A read that fails is reported as the store's trouble.
+    crossCheck =
+        new Retrying(timers::schedule, RETRY::delay, this::crossCheck, (failure, inARow) -> {});
     watch =
         server.watch(
             changes ->
@@ -130,16 +140,7 @@ final class PageStore {
    * Reads one page consistently. If it is being written, the page set takes it once that has ended.
    */
   Uni<Void> read(String page) {
-    return Uni.createFrom()
-        .deferred(
-            () -> {
-              long floor = pageSet.stored(page).serial();
-              return reading(server.get(page))
-                  .invoke(
-                      found ->
-                          guarded(() -> when(page, () -> take(page, found.orElse(null), floor))))
-                  .replaceWithVoid();
-            });
+    return read(page, () -> {});
   }
 
   boolean isBusy(String page) {
@@ -170,10 +171,12 @@ final class PageStore {
       nextProbe = null;
       // A commit marker that names no known record holds grants up, whether the watch lags or it is
       // lost.
-      Set<Long> unseen = pageSet.unseenMarkers();
+      Set<Long> unseen = pageSet.markers().unseen();
       boolean lasting = !Collections.disjoint(unseen, unseenMarkers);
       unseenMarkers = unseen;
-      (lasting ? readAll().invoke(() -> pageSet.dropMarkers(unseen::contains)) : read(PageSet.ROOT))
+      (lasting
+              ? readAll().invoke(() -> pageSet.dropMarkers(unseen::contains))
+              : read(PageLayout.ROOT))
           .subscribe()
           .with(done -> nextProbe = timers.now().plus(PROBE), failure -> nextProbe = Instant.MIN);
     }
@@ -186,12 +189,62 @@ final class PageStore {
             ? pageSet.flush(MAX_WRITES - writes, page -> !busy.contains(page), timers.now())
             : List.of();
     due.forEach(this::write);
+    if (pageSet.crossChecks().anyDue()) {
+      crossCheck.request();
+    }
     return !due.isEmpty();
   }
 
   void close() {
     closed = true;
     watch.cancel();
+    crossCheck.cancel();
+  }
+
+  /** Runs {@code taken} once the page set has what was read. */
+  private Uni<Void> read(String page, Runnable taken) {
+    return Uni.createFrom()
+        .deferred(
+            () -> {
+              long floor = pageSet.stored(page).serial();
+              Function<Optional<Version>, Runnable> step =
+                  found ->
+                      () -> {
+                        take(page, found.orElse(null), floor);
+                        taken.run();
+                      };
+              return reading(server.get(page))
+                  .invoke(found -> guarded(() -> when(page, step.apply(found))))
+                  .replaceWithVoid();
+            });
+  }
+
+  /** Reads what prepared records must be checked against. Pages that are as known are not sent. */
+  private Uni<?> crossCheck() {
+    CrossChecks.Check check = pageSet.crossChecks().due();
+    if (check == null) {
+      return Unis.done();
+    }
+    Uni<List<String>> stale =
+        check.everyPage()
+            ? reading(server.versions()).map(this::differing)
+            : Uni.createFrom().item(List.of(PageLayout.WIDE));
+    return stale
+        .call(pages -> Unis.all(pages, this::readAndAwait))
+        .invoke(() -> guarded(() -> pageSet.checked(check)));
+  }
+
+  private List<String> differing(Map<String, String> present) {
+    return Stream.concat(present.keySet().stream(), versions.keySet().stream())
+        .filter(page -> !Objects.equals(present.get(page), versions.get(page)))
+        .distinct()
+        .toList();
+  }
+
+  private Uni<Void> readAndAwait(String page) {
+    return Uni.createFrom()
+        .emitter(
+            done -> read(page, () -> done.complete(null)).subscribe().with(sent -> {}, done::fail));
   }
 
   private <T> Uni<T> reading(Uni<T> call) {

@@ -1,8 +1,10 @@
 package ledger;
 
 import alloc.pages.LedgerException;
+import alloc.policy.Pool;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.function.Consumer;
 import ledger.HostRequests.Call;
 import org.jspecify.annotations.Nullable;
@@ -30,6 +32,9 @@ final class Sessions implements LedgerSession.Listener {
   /** Why a page cannot be read, until a session has loaded the ledger again; else empty. */
   private String unreadable = "";
 
+  /** Empty until the pools are known. */
+  private List<Pool> pools = List.of();
+
   private Instant hostCheckedAt;
   private volatile String problem = UNREAD;
 
@@ -49,6 +54,11 @@ final class Sessions implements LedgerSession.Listener {
 
   LedgerSession current() {
     return session;
+  }
+
+  void usePools(List<Pool> next) {
+    pools = next;
+    session.usePools(next);
   }
 
   /** Whether a workspace's requests can be decided now. */
@@ -143,6 +153,8 @@ final class Sessions implements LedgerSession.Listener {
       return calls;
     } else if (!session.store.loaded()) {
       return UNREAD;
+    } else if (pools.isEmpty()) {
+      return "the " + around.kind().noun() + " pools have not been listed yet";
     } else if (!session.ready()) {
       return "the " + around.kind().noun() + " leases have not been listed yet";
     }
@@ -152,6 +164,10 @@ final class Sessions implements LedgerSession.Listener {
   }
 
   private LedgerSession newSession(LedgerSession.@Nullable Memory memory, boolean relisting) {
-    return new LedgerSession(around, publisher, memory, relisting, this);
+    LedgerSession next = new LedgerSession(around, publisher, memory, relisting, this);
+    if (!pools.isEmpty()) {
+      next.usePools(pools);
+    }
+    return next;
   }
 }

@@ -25,7 +25,8 @@ record Surroundings(
     HostUse host,
     Timers timers,
     Outlet outlet,
-    LongSupplier ids) {
+    LongSupplier ids,
+    int markersPerPage) {
   /** Any replica grants subnets, but ports belong to one host. */
   boolean mayGrant() {
     return kind == LeaseKind.SUBNET || ownership.now().includesHost();

@@ -84,6 +84,7 @@ final class Sweeper implements LeaseServer.Watcher {
   /** Whether leases were left without the answers that they waited for. */
   private boolean answersLost;
 
+  private boolean poolsKnown;
   private boolean counting;
   private boolean closed;
 
@@ -123,6 +124,14 @@ final class Sweeper implements LeaseServer.Watcher {
             .changes()
             .subscribe()
             .with(any -> ownershipChanged(around.ownership().now())));
+  }
+
+  /** A scan decides leases, so the first waits for this. */
+  void poolsKnown() {
+    if (!poolsKnown) {
+      poolsKnown = true;
+      scan.request();
+    }
   }
 
   boolean awaitsRelist() {
@@ -236,7 +245,7 @@ final class Sweeper implements LeaseServer.Watcher {
           .readAll()
           .invoke(() -> ledgerReadFor = began == rewinds ? ownership : null)
           .invoke(scan::request);
-    } else if (ownership == null || shards == null || awaitingRelistUntil != null) {
+    } else if (ownership == null || shards == null || awaitingRelistUntil != null || !poolsKnown) {
       return Unis.done();
     }
     counting = true;

@@ -40,7 +40,7 @@ final class WatchedLeases implements LeaseServer {
   WatchedLeases(LeaseKind kind, Kube kube) {
     this.kind = kind;
     this.kube = kube;
-    controller = kind == LeaseKind.SUBNET ? BuiltIn.SUBNETLEASE : BuiltIn.PORTLEASE;
+    controller = LeaseObject.controllerOf(kind);
     type = Kind.of(LeaseObject.typeOf(kind));
   }
 

@@ -1,10 +1,9 @@
 package metrics;
 
-import static java.util.Objects.requireNonNull;
-
 import io.micrometer.core.instrument.DistributionSummary;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.Timer;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -21,6 +20,7 @@ public final class AllocatorMeters {
   private final DistributionSummary batchSize;
   private final Timer commitTime;
   private final AtomicLong conflicts = new AtomicLong();
+  private volatile boolean configsDiffer;
   private final Map<String, Use> pools = new ConcurrentHashMap<>();
 
   AllocatorMeters(Registrar registrar, String kind) {
@@ -33,6 +33,11 @@ public final class AllocatorMeters {
         registrar.timer("tenure.ledger.commit", "Time to write a page", tags, Registrar.QUICK);
     registrar.counter(
         "tenure.ledger.conflicts", "Writes that met another writer's", tags, conflicts::get);
+    registrar.gauge(
+        "tenure.pool.configs.differ",
+        "1 if another replica's config has other pools",
+        tags,
+        () -> configsDiffer ? 1 : 0);
   }
 
   /** A ledger page was written with this many changed records. */
@@ -56,6 +61,18 @@ public final class AllocatorMeters {
     }
   }
 
+  /** Drops the gauges of every other pool. */
+  public void keepPools(Collection<String> names) {
+    for (String gone : pools.keySet().stream().filter(name -> !names.contains(name)).toList()) {
+      registrar.remove(tags.and("pool", gone));
+      pools.remove(gone);
+    }
+  }
+
+  public void configsDiffer(boolean differ) {
+    configsDiffer = differ;
+  }
+
   /** How many of this replica's leases wait for each pool. */
   Map<String, Integer> waiting() {
     Map<String, Integer> waiting = new HashMap<>();
@@ -68,6 +85,6 @@ public final class AllocatorMeters {
         name,
         help,
         tags.and("pool", pool),
-        () -> amount.applyAsDouble(requireNonNull(pools.get(pool))));
+        () -> amount.applyAsDouble(pools.getOrDefault(pool, new Use(0, 0, 0, 0))));
   }
 }

@@ -74,6 +74,16 @@ final class Registrar {
             .register(registry));
   }
 
+  /** Removes the meters that have all of these tags. */
+  synchronized void remove(Tags tags) {
+    List<Meter> found =
+        meters.stream()
+            .filter(meter -> meter.getId().getTags().containsAll(tags.stream().toList()))
+            .toList();
+    found.forEach(registry::remove);
+    meters.removeAll(found);
+  }
+
   synchronized void close() {
     closed = true;
     meters.forEach(registry::remove);

@@ -76,6 +76,8 @@ public final class Membership {
   private volatile String problem = "this replica has not joined the others yet";
   private volatile @Nullable Long hostlessSince;
   private volatile boolean expectsHostRole = true;
+  private volatile List<ObjectVersion> otherLeases = List.of();
+  private final Map<String, String> annotations = new ConcurrentHashMap<>();
   private String renewedAt = "";
   private String machine = "unknown";
   private Future<?> writing = Future.succeededFuture();
@@ -144,6 +146,16 @@ public final class Membership {
   /** Whether this replica has the host role, or has every right to it. Safe from any thread. */
   public boolean expectsHostRole() {
     return expectsHostRole;
+  }
+
+  /** Puts a short text on this replica's Lease from its next renewal on. Safe from any thread. */
+  public void annotate(String key, String value) {
+    annotations.put(key, value);
+  }
+
+  /** The other replicas' Leases, as they were last listed. Safe from any thread. */
+  public List<ObjectVersion> otherLeases() {
+    return otherLeases;
   }
 
   /** This replica, with what it holds now. Call on {@link Kube}'s context. */
@@ -219,7 +231,9 @@ public final class Membership {
         new ReplicaRecord(hostRole.seat(machine).orElse(""), claimed, scope, yields);
     long sent = System.nanoTime();
     Future<ObjectVersion> written =
-        leases.renew(name, machine, claims, own).onSuccess(lease -> renewed(lease, sent));
+        leases
+            .renew(name, machine, claims, annotations, own)
+            .onSuccess(lease -> renewed(lease, sent));
     writing = written;
     // After a failed write the list still shows which version to write on.
     return written
@@ -259,7 +273,8 @@ public final class Membership {
       kube.watches().rewound("this replica's Lease is gone, or older than it was");
     }
     long now = System.nanoTime();
-    peers.listed(all.stream().filter(this::isPeer).toList(), now);
+    otherLeases = all.stream().filter(this::isPeer).toList();
+    peers.listed(otherLeases, now);
     boolean hostless =
         named(all, ReplicaLeases.HOST).isPresent()
             && !hostRole.entitled()

@@ -58,8 +58,13 @@ final class ReplicaLeases {
 
   /** Creates a replica's Lease, or changes it if it is still at the given version. */
   Future<ObjectVersion> renew(
-      String name, String place, ReplicaRecord claims, @Nullable ObjectVersion last) {
+      String name,
+      String place,
+      ReplicaRecord claims,
+      Map<String, String> annotations,
+      @Nullable ObjectVersion last) {
     ObjectNode lease = lease(name, "replica", name, place);
+    annotations.forEach(lease.withObject("/metadata/annotations")::put);
     lease.withObject("/metadata/annotations").put(ReplicaRecord.ANNOTATION, claims.text());
     lease
         .withObject("/spec")

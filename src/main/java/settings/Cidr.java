@@ -27,6 +27,11 @@ public record Cidr(IPAddress block) {
         .map(address -> new Cidr(address.toPrefixBlock()));
   }
 
+  /** The same, but one address stands for the block that has only that. */
+  public static Optional<Cidr> readBlockOrAddress(String text) {
+    return read(text.contains("/") ? text : text + (text.contains(":") ? "/128" : "/32"));
+  }
+
   public static Cidr parse(String text) {
     String problem = "\"" + text + "\" is not an IPv4 or IPv6 CIDR block, such as 10.100.0.0/16";
     return read(text).orElseThrow(() -> new SettingsException("", problem));
@@ -34,10 +39,6 @@ public record Cidr(IPAddress block) {
 
   public int length() {
     return block.getPrefixLength();
-  }
-
-  boolean overlaps(Cidr other) {
-    return block.contains(other.block) || other.block.contains(block);
   }
 
   @Override

@@ -10,7 +10,7 @@ import tools.jackson.databind.ser.std.ToStringSerializer;
 /** One port, or an inclusive range such as {@code 20100-20199}. */
 @JsonSerialize(using = ToStringSerializer.class)
 public record PortRange(int first, int last) {
-  private static final Pattern SHAPE = Pattern.compile("(\\d{1,5})(?:\\s*-\\s*(\\d{1,5}))?");
+  private static final Pattern SHAPE = Pattern.compile("(\\d{1,5})(?:\\s*[-–]\\s*(\\d{1,5}))?");
 
   public PortRange {
     SettingsException.check(
@@ -26,6 +26,10 @@ public record PortRange(int first, int last) {
     return new PortRange(
         Integer.parseInt(range.group(1)),
         Integer.parseInt(requireNonNullElse(range.group(2), range.group(1))));
+  }
+
+  boolean overlaps(PortRange other) {
+    return first <= other.last && other.first <= last;
   }
 
   @Override

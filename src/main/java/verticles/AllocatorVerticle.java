@@ -7,6 +7,7 @@ import alloc.Reason;
 import alloc.pages.Holder;
 import alloc.pages.LeaseRecord;
 import alloc.policy.LeaseDecision;
+import alloc.policy.PoolUsage;
 import alloc.policy.Refusal;
 import alloc.values.Block;
 import bus.transport.Bus;
@@ -23,8 +24,10 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import kube.Key;
 import ledger.LeaseService;
+import ledger.pools.LivePools;
 import metrics.AllocatorMeters;
 import metrics.Meters;
+import replicas.Membership;
 
 /** The one worker thread on which every subnet and port is granted. */
 final class AllocatorVerticle extends VerticleBase {
@@ -33,7 +36,12 @@ final class AllocatorVerticle extends VerticleBase {
   private final List<LeaseService.Setup> setups;
   private final Map<LeaseKind, LeaseService> services = new ConcurrentHashMap<>();
 
-  AllocatorVerticle(Bus bus, Meters meters, List<LeaseService.Setup> setups) {
+  private final Map<LeaseKind, LivePools> pools = new ConcurrentHashMap<>();
+  private final Membership membership;
+
+  AllocatorVerticle(
+      Bus bus, Meters meters, Membership membership, List<LeaseService.Setup> setups) {
+    this.membership = membership;
     this.bus = bus;
     this.meters = meters;
     this.setups = setups;
@@ -44,8 +52,7 @@ final class AllocatorVerticle extends VerticleBase {
    */
   String problem() {
     return setups.stream()
-        .map(setup -> services.get(setup.kind()))
-        .map(service -> service == null ? "the ledger has not been read yet" : service.problem())
+        .map(setup -> problemOf(setup.kind()))
         .filter(problem -> !problem.isEmpty())
         .findFirst()
         .orElse("");
@@ -57,11 +64,14 @@ final class AllocatorVerticle extends VerticleBase {
       AllocatorMeters kindMeters = meters.allocator(setup.kind().noun());
       LeaseService service = new LeaseService(setup, context, kindMeters);
       services.put(setup.kind(), service);
-      vertx.setPeriodic(1000, timer -> tick(service, kindMeters));
+      LivePools live = new LivePools(setup, membership, service);
+      pools.put(setup.kind(), live);
+      vertx.setPeriodic(1000, timer -> tick(service, live, kindMeters));
     }
     bus.consume(ObjectLeases.REQUESTS, this::serveObject);
     bus.consume(BusLeases.REQUESTS, this::serveHost);
     bus.consume(Pools.REQUESTS, this::report);
+    bus.consume(Pools.VIEWS, this::showPools);
     bus.consume(Holdings.RECORDED, this::findHoldings);
 
     return Future.succeededFuture();
@@ -69,19 +79,37 @@ final class AllocatorVerticle extends VerticleBase {
 
   @Override
   public Future<?> stop() {
+    pools.values().forEach(LivePools::close);
     return Future.join(
         services.values().stream()
             .map(service -> Future.future(closed -> service.close(closed::complete)))
             .toList());
   }
 
-  private static void tick(LeaseService service, AllocatorMeters meters) {
+  private String problemOf(LeaseKind kind) {
+    LeaseService service = services.get(kind);
+    LivePools live = pools.get(kind);
+    if (service == null || live == null) {
+      return "the ledger has not been read yet";
+    }
+    return live.problem().isEmpty() ? service.problem() : live.problem();
+  }
+
+  private static void tick(LeaseService service, LivePools live, AllocatorMeters meters) {
     service.tick();
-    service
-        .usage()
-        .forEach(
-            use ->
-                meters.pool(use.pool(), use.capacity(), use.held(), use.cooling(), use.waiting()));
+    live.tick();
+    meters.configsDiffer(live.configsDiffer());
+    List<PoolUsage> usage = service.usage();
+    usage.forEach(
+        use -> meters.pool(use.name(), use.capacity(), use.held(), use.cooling(), use.waiting()));
+    if (service.isReady()) {
+      meters.keepPools(usage.stream().map(PoolUsage::name).toList());
+    }
+  }
+
+  private void showPools(Message<Pools.Viewer> request) {
+    LeaseService service = requireNonNull(services.get(request.body().kind()));
+    bus.reply(request, new Pools.View(service.seenFrom(request.body().workspace())));
   }
 
   private void serveObject(Message<Object> request) {

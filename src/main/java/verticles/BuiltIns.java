@@ -8,6 +8,7 @@ import controllers.guestidentitygrant.GuestIdentityGrantController;
 import controllers.hostprocess.HostProcessController;
 import controllers.lease.LeaseController;
 import controllers.openbaoserver.OpenBaoServerController;
+import controllers.poolview.PoolViewController;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -46,8 +47,16 @@ final class BuiltIns {
 
   static void install(BuiltIn controller, Wiring wiring) {
     switch (controller) {
-      case SUBNETLEASE -> LeaseController.install(LeaseKind.SUBNET, wiring);
-      case PORTLEASE -> LeaseController.install(LeaseKind.PORT, wiring);
+      case SUBNETLEASE -> {
+        LeaseController.install(LeaseKind.SUBNET, wiring);
+        PoolViewController.install(wiring, false);
+      }
+      case PORTLEASE -> {
+        LeaseController.install(LeaseKind.PORT, wiring);
+        if (!wiring.settings().runs(BuiltIn.SUBNETLEASE)) {
+          PoolViewController.install(wiring, true);
+        }
+      }
       case CLUSTER -> ClusterController.install(wiring);
       case CHILDAPPLICATION -> ChildApplicationController.install(wiring);
       case HOSTPROCESS -> HostProcessController.install(wiring);

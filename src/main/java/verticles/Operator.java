@@ -113,7 +113,7 @@ final class Operator {
       parts.deployService(
           new HistoryVerticle(kube, wiring.bus(), settings.history()), ThreadingModel.WORKER);
     }
-    AllocatorVerticle allocator = new AllocatorVerticle(wiring.bus(), meters, kinds);
+    AllocatorVerticle allocator = new AllocatorVerticle(wiring.bus(), meters, membership, kinds);
     readiness.add("ledger", allocator::problem);
     parts.deployService(allocator, ThreadingModel.WORKER);
     if (settings.http().listen() != null) {

@@ -3,6 +3,7 @@ package web;
 import alloc.LeaseKind;
 import alloc.pages.Holding;
 import alloc.policy.PoolReport;
+import alloc.values.Extent;
 import bus.transport.Bus;
 import bus.transport.Holdings;
 import bus.transport.Pools;

@@ -1,6 +1,7 @@
 package web;
 
 import alloc.policy.PoolReport;
+import alloc.values.Extent;
 import alloc.values.Family;
 import java.math.BigInteger;
 import java.util.ArrayList;
@@ -17,7 +18,13 @@ import web.PoolUse.Holder;
  *     is the whole pool
  */
 record PoolMap(
-    String kind, String name, String range, Amounts use, List<Strip> strips, @Nullable String out) {
+    String kind,
+    String name,
+    String range,
+    String state,
+    Amounts use,
+    List<Strip> strips,
+    @Nullable String out) {
   static final int MAX_CELLS = 512;
   private static final int FEWEST_CELLS = 32;
   private static final int HOLDERS_PER_CELL = 3;
@@ -100,7 +107,7 @@ record PoolMap(
   static PoolMap of(PoolReport pool, String zoom) {
     List<Taken> taken = Taken.in(pool);
     List<Part> ranges =
-        Taken.rangesOf(pool).stream().map(range -> Part.of(range, pool.unitBits(), taken)).toList();
+        pool.ranges().stream().map(range -> Part.of(range, pool.unitBits(), taken)).toList();
     int most =
         Math.max(FEWEST_CELLS, Integer.highestOneBit(MAX_CELLS / Math.max(1, ranges.size())));
     Extent wanted = Extent.read(pool.kind(), zoom).orElse(null);
@@ -121,7 +128,13 @@ record PoolMap(
 
   private static PoolMap of(PoolReport pool, List<Strip> strips, @Nullable String out) {
     return new PoolMap(
-        pool.kind().noun(), pool.name(), pool.range(), PoolUse.amountsOf(pool), strips, out);
+        pool.kind().noun(),
+        pool.name(),
+        pool.range(),
+        pool.state(),
+        PoolUse.amountsOf(pool),
+        strips,
+        out);
   }
 
   private static @Nullable Part containing(List<Part> parts, Extent wanted) {

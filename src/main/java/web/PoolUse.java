@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import alloc.LeaseKey;
 import alloc.policy.PoolReport;
 import alloc.policy.PoolReport.Span;
+import alloc.policy.PoolUsage;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -13,11 +14,18 @@ import org.jspecify.annotations.Nullable;
  * A pool's use and its holders.
  *
  * @param kind {@code subnet} or {@code port}
+ * @param state {@code open}, {@code closed}, or {@code removed} for the grants that a pool has left
  * @param use in blocks of the pool's usual size
  * @param waiting how many leases wait for a value from it
  */
 public record PoolUse(
-    String kind, String name, String range, Amounts use, int waiting, List<Holder> holders) {
+    String kind,
+    String name,
+    String range,
+    String state,
+    Amounts use,
+    int waiting,
+    List<Holder> holders) {
 
   /** How a range divides. The last four add up to the first. */
   public record Amounts(double size, double held, double cooling, double excluded, double free) {}
@@ -26,6 +34,7 @@ public record PoolUse(
    * A value that is not free.
    *
    * @param lease the lease's name; empty for a host-side lease or an exclusion
+   * @param parent the lease that its value is taken out of; empty if there is none
    * @param since when it was granted or freed
    * @param unverified why the workspace's path is not verified; empty if it is
    */
@@ -36,6 +45,7 @@ public record PoolUse(
       String cluster,
       String purpose,
       String lease,
+      String parent,
       @Nullable Instant since,
       String unverified) {
 
@@ -51,6 +61,7 @@ public record PoolUse(
           key.cluster(),
           key.purpose(),
           span.object(),
+          span.parent(),
           span.since(),
           span.doubt());
     }
@@ -67,19 +78,24 @@ public record PoolUse(
     return ledgers.stream().flatMap(ledger -> ledger.pools().stream()).map(PoolUse::of).toList();
   }
 
-  private static PoolUse of(PoolReport pool) {
+  public static PoolUse of(PoolReport pool) {
     return new PoolUse(
         pool.kind().noun(),
         pool.name(),
         pool.range(),
+        pool.state(),
         amountsOf(pool),
-        pool.waiting(),
-        Taken.in(pool).stream().map(Holder::of).toList());
+        pool.usage().waiting(),
+        Taken.withNested(pool).stream().map(Holder::of).toList());
+  }
+
+  /** The same with the leases that wait on other replicas too. */
+  public PoolUse withWaiting(int leases) {
+    return new PoolUse(kind, name, range, state, use, leases, holders);
   }
 
   static Amounts amountsOf(PoolReport pool) {
-    Tally tally = new Tally(pool.first(), pool.last());
-    Taken.in(pool).forEach(tally::add);
-    return tally.in(Math.scalb(1.0, pool.unitBits()));
+    PoolUsage use = pool.usage();
+    return new Amounts(use.size(), use.held(), use.cooling(), use.excluded(), use.free());
   }
 }

@@ -1,6 +1,7 @@
 package web;
 
 import alloc.LeaseKind;
+import alloc.values.Extent;
 import io.vertx.core.MultiMap;
 import java.util.List;
 import java.util.Locale;

@@ -4,6 +4,7 @@ import alloc.LeaseKey;
 import alloc.LeaseKind;
 import alloc.policy.PoolReport;
 import alloc.policy.PoolReport.Span;
+import alloc.values.Extent;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -93,10 +94,10 @@ record Search(
     int matching = 0;
     String within = null;
     for (PoolReport pool : ledger.pools()) {
-      if (value != null && Taken.rangesOf(pool).stream().anyMatch(range -> range.contains(value))) {
+      if (value != null && pool.ranges().stream().anyMatch(range -> range.contains(value))) {
         within = pool.name();
       }
-      for (Taken taken : Taken.in(pool)) {
+      for (Taken taken : Taken.withNested(pool)) {
         boolean matches =
             value == null ? words.test(namesOf(taken.span())) : taken.extent().overlaps(value);
         if (matches && matching++ < SHOWN) {

@@ -2,17 +2,27 @@ package web;
 
 import alloc.policy.PoolReport;
 import alloc.policy.PoolReport.Span;
-import alloc.values.Block;
-import alloc.values.Family;
+import alloc.values.Extent;
 import java.math.BigInteger;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * A part of a pool that is not free. The allocator keeps an exclusion as the aligned blocks that
  * make it up; here it is one piece again, as it was written.
  */
 record Taken(Extent extent, Span span) {
+  /** Those of {@link #in}, each followed by the values that are taken out of it. */
+  static List<Taken> withNested(PoolReport pool) {
+    return Stream.concat(
+            in(pool).stream(),
+            pool.nested().stream().map(span -> new Taken(Extent.of(span.value()), span)))
+        .sorted(Comparator.comparing(taken -> taken.extent.first()))
+        .toList();
+  }
+
   /** Lowest first. */
   static List<Taken> in(PoolReport pool) {
     List<Taken> all = new ArrayList<>(pool.spans().size());
@@ -31,11 +41,5 @@ record Taken(Extent extent, Span span) {
       }
     }
     return all;
-  }
-
-  /** The ranges of a pool, lowest first. */
-  static List<Extent> rangesOf(PoolReport pool) {
-    Family family = Block.read(pool.kind(), pool.range()).map(Block::family).orElse(Family.PORT);
-    return List.of(new Extent(family, pool.first(), pool.last()));
   }
 }

@@ -14,7 +14,7 @@ import tools.jackson.databind.JsonNode;
 
 class CrdSchemasTest {
   static List<Class<? extends HasMetadata>> kinds() {
-    return Schemas.kinds();
+    return Schemas.withPools();
   }
 
   @ParameterizedTest

@@ -55,7 +55,25 @@ class KcpSchemasTest {
     if (kinds().stream().anyMatch(kind -> isOurs(kind) && exportOf(kind).equals(name))) {
       export.withObject("/spec/maximalPermissionPolicy/local");
     }
+    if (name.equals(Exported.APPLICATIONS)) {
+      addConfigMapClaim(export);
+    }
     Schemas.assertFresh(PROVIDER.resolve("20-" + name + ".yaml"), export);
+  }
+
+  /** Pools are in the home namespace, so the provider workspace has their CRDs. */
+  @Test
+  void theShippedCrdsOfThePoolsMatchTheirRecords() throws IOException {
+    for (Class<? extends HasMetadata> pool : Schemas.POOLS) {
+      Schemas.assertFresh(PROVIDER.resolve("05-" + Kind.of(pool) + ".yaml"), Schemas.crd(pool));
+    }
+  }
+
+  private static ObjectNode addConfigMapClaim(ObjectNode manifest) {
+    ObjectNode claim = manifest.withArray("/spec/permissionClaims").addObject();
+    List.of("get", "list", "watch", "create", "update", "patch", "delete")
+        .forEach(claim.put("resource", "configmaps").putArray("verbs")::add);
+    return claim;
   }
 
   /** Tenure's own user gets no such role: a workspace's owner could then act as that user. */
@@ -114,6 +132,12 @@ class KcpSchemasTest {
         .withObject("/spec/reference/export")
         .put("path", Settings.defaults().kcp().providerWorkspace().path())
         .put("name", name);
+    if (name.equals(Exported.APPLICATIONS)) {
+      addConfigMapClaim(binding)
+          .put("state", "Accepted")
+          .putObject("selector")
+          .put("matchAll", true);
+    }
     Schemas.assertFresh(Path.of("k8s/kcp/tenant", name + ".yaml"), binding);
   }
 

@@ -2,6 +2,7 @@ package api;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import alloc.LeaseKind;
 import com.fasterxml.jackson.annotation.JsonClassDescription;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import io.fabric8.crd.generator.annotation.AdditionalPrinterColumn;
@@ -11,6 +12,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
+import java.util.stream.Stream;
+import ledger.pools.PoolCatalog;
 import manifests.Definitions;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
@@ -25,6 +28,9 @@ public final class Schemas {
           .disable(YAMLWriteFeature.WRITE_DOC_START_MARKER, YAMLWriteFeature.SPLIT_LINES)
           .build();
 
+  static final List<Class<? extends HasMetadata>> POOLS =
+      List.of(PoolObject.SubnetPool.class, PoolObject.PortPool.class);
+
   private Schemas() {}
 
   /** Every kind in this package, by name. */
@@ -37,14 +43,20 @@ public final class Schemas {
             .toList();
   }
 
+  /** The kinds that have a CRD: those, and the pools, which are in the home namespace. */
+  public static List<Class<? extends HasMetadata>> withPools() {
+    return Stream.concat(kinds().stream(), POOLS.stream()).toList();
+  }
+
   public static ObjectNode crd(Class<? extends HasMetadata> type) {
     ObjectNode crd = Definitions.crd(type);
     ObjectNode spec = crd.withObjectProperty("spec");
     ObjectNode names =
         spec.withObjectProperty("names").put("listKind", type.getSimpleName() + "List");
     boolean component = Component.class.isAssignableFrom(type);
+    boolean pool = POOLS.contains(type);
     // `kubectl get tenure` must list only what the tenant roles may read.
-    if (!component && type != MarketNetwork.class) {
+    if (!component && !pool && type != MarketNetwork.class) {
       names.putArray("categories").add("tenure");
     }
     ObjectNode version = (ObjectNode) spec.path("versions").path(0);
@@ -52,7 +64,8 @@ public final class Schemas {
     // The generator sorts columns by path; people want them as they were declared.
     ArrayNode columns = version.putArray("additionalPrinterColumns");
     for (AdditionalPrinterColumn column :
-        (component ? Component.class : type).getAnnotationsByType(AdditionalPrinterColumn.class)) {
+        (component ? Component.class : pool ? PoolObject.class : type)
+            .getAnnotationsByType(AdditionalPrinterColumn.class)) {
       ObjectNode added =
           columns
               .addObject()
@@ -70,12 +83,17 @@ public final class Schemas {
         .put("jsonPath", ".metadata.creationTimestamp");
     ObjectNode schema = version.withObject("/schema/openAPIV3Schema");
     schema.put("description", type.getAnnotation(JsonClassDescription.class).value());
-    if (type.getAnnotation(Exported.class).shared()) {
+    if (pool) {
+      LeaseKind kind = type == PoolObject.PortPool.class ? LeaseKind.PORT : LeaseKind.SUBNET;
+      PoolSchema.describe(schema.withObject("/properties/spec"), PoolCatalog.rulesOf(kind));
+    } else if (type.getAnnotation(Exported.class).shared()) {
       crd.withObject("/metadata/annotations").put(Exported.SHARED_ANNOTATION, "true");
       keepUnknownFields(schema);
     } else {
       schema.withObject("/properties/status").put("x-kubernetes-map-type", "atomic");
-      SpecRules.complete(schema, type == OpenBaoServer.class ? 1024 : 4096);
+      if (schema.path("properties").has("spec")) {
+        SpecRules.complete(schema, type == OpenBaoServer.class ? 1024 : 4096);
+      }
     }
     return crd;
   }

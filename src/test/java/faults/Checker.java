@@ -9,6 +9,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -34,6 +35,22 @@ final class Checker {
 
     String text(String pointer) {
       return object.at(pointer).asString("");
+    }
+
+    /** Whether the other may overlap what this shows, or the block that it is taken out of. */
+    boolean isNestedBeside(Live other) {
+      String within = text("/status/parentPrefix");
+      return !within.isEmpty()
+          && !other.object.isEmpty()
+          && workspace().equals(other.workspace())
+          && (within.equals(other.value)
+              || (within.equals(other.text("/status/parentPrefix"))
+                  && !overlap(value, other.value)));
+    }
+
+    /** What no stranger may have a part of. */
+    String withheld() {
+      return value.isEmpty() ? "" : object.at("/status/parentPrefix").asString(value);
     }
 
     boolean isIn(String pool) {
@@ -156,7 +173,17 @@ final class Checker {
         .toList();
   }
 
-  /** The same by key. */
+  /** By key, the blocks that leases are taken out of, and that their parents show no more. */
+  synchronized Map<String, String> orphaned() {
+    return objects()
+        .filter(lease -> !lease.withheld().equals(lease.value()))
+        .filter(
+            lease ->
+                parentOf(lease).filter(parent -> parent.value().equals(lease.withheld())).isEmpty())
+        .collect(Collectors.toMap(Live::key, Live::withheld));
+  }
+
+  /** The values of all live leases, by key. */
   synchronized Map<String, String> values() {
     return objects()
         .filter(lease -> !lease.value().isEmpty())
@@ -195,7 +222,9 @@ final class Checker {
     }
     grants++;
     for (Live other : live.values()) {
-      if (overlap(lease.value(), other.value())) {
+      if (overlap(lease.withheld(), other.withheld())
+          && !lease.isNestedBeside(other)
+          && !other.isNestedBeside(lease)) {
         report(
             "overlap",
             revision,
@@ -222,7 +251,9 @@ final class Checker {
       case "QuotaExceeded" ->
           lease.text("/spec/pool").equals("shared") && count("shared") >= SHARED_QUOTA;
       case "AllocateFailed" ->
-          lease.text("/spec/pool").equals("tight") && count("tight") == TIGHT_BLOCKS;
+          lease.text("/spec/parent").isEmpty()
+              ? lease.text("/spec/pool").equals("tight") && count("tight") == TIGHT_BLOCKS
+              : parentOf(lease).isEmpty();
       case "RequestedPrefixUnavailable" ->
           live.values().stream()
               .anyMatch(
@@ -230,6 +261,13 @@ final class Checker {
                       !other.equals(lease) && overlap(lease.text("/spec/prefix"), other.value()));
       default -> false;
     };
+  }
+
+  private Optional<Live> parentOf(Live child) {
+    return objects()
+        .filter(other -> other.workspace().equals(child.workspace()) && !other.value().isEmpty())
+        .filter(other -> other.text("/metadata/name").equals(child.text("/spec/parent")))
+        .findAny();
   }
 
   private long count(String pool) {

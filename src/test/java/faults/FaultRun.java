@@ -15,6 +15,7 @@ import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
@@ -100,6 +101,9 @@ final class FaultRun {
     traffic = world.closing(new Traffic(world, checker, seed));
     // Release 0.1.0 cuts cool-downs short in a full pool.
     traffic.ignoreCoolDowns(build == null ? Duration.ZERO : Duration.ofDays(1));
+    if (build == null) {
+      traffic.addLivePool();
+    }
     for (int i = 0; i < size; i++) {
       replicas.add(new ReplicaProcess(servers, logs));
       builds.put(replicas.get(i), build);
@@ -142,12 +146,13 @@ final class FaultRun {
       start(replica);
     }
     traffic.ignoreCoolDowns(Duration.ZERO);
+    eventually(traffic::addLivePool);
   }
 
   /** Ends the faults and the traffic, and requires that the ledger comes to equal the leases. */
   void calm() {
     calms++;
-    traffic.pause();
+    eventually(traffic::pause);
     host.pause();
     replicas.forEach(replica -> replica.undisturbed.await());
     replicas.forEach(replica -> replica.proxy.forgetSeen());
@@ -165,7 +170,11 @@ final class FaultRun {
           host.square(ledger);
           assertThat(history.isCurrent()).isTrue();
           assertThat(checker.unserved()).isEmpty();
-          assertThat(Checker.recorded(ledger)).containsExactlyInAnyOrderElementsOf(checker.shown());
+          Collection<String> retained = checker.orphaned().values();
+          assertThat(Checker.recorded(ledger))
+              .filteredOn(entry -> !retained.contains(entry.substring(entry.indexOf(' ') + 1)))
+              .containsExactlyInAnyOrderElementsOf(checker.shown());
+          traffic.checkConfigMaps();
         });
     assertThat(checker.violations()).isEmpty();
   }
@@ -231,6 +240,7 @@ final class FaultRun {
       replicas.parallelStream().forEach(ReplicaProcess::terminate);
     }
     Map<String, String> before = checker.values();
+    before.keySet().removeAll(checker.orphaned().keySet());
     Runnable restoreLeases = null;
     switch (fault) {
       case DELETE_PAGES -> pages.delete(page -> random.nextInt(3) == 0);

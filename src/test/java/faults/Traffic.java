@@ -2,9 +2,12 @@ package faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import api.PoolObject;
 import api.PortLease;
 import api.Resource;
 import api.SubnetLease;
+import io.fabric8.kubernetes.api.model.ConfigMap;
+import io.vertx.core.http.HttpMethod;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -24,7 +27,9 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import kube.ApiException;
+import kube.Kind;
 import testkit.World;
+import tools.jackson.databind.node.ObjectNode;
 import util.Json;
 
 /**
@@ -36,6 +41,11 @@ final class Traffic implements AutoCloseable {
 
   /** What sort of lease a name is, by its number. */
   private static final String SORTS = "nnnnnnnnnnnnnnwwwttttttsssssspppppp";
+
+  /** In the pool object: single addresses, parents, and their children. */
+  private static final String LIVE_SORTS = "aaammcccc";
+
+  private static final Kind<PoolObject.SubnetPool> POOLS = Kind.of(PoolObject.SubnetPool.class);
 
   private record Slot(char sort, String workspace, String name) {
     Class<? extends Resource> type() {
@@ -53,6 +63,7 @@ final class Traffic implements AutoCloseable {
   private Instant coolsFrom = Instant.MIN;
   private Slot last;
   private boolean paused;
+  private boolean hasLivePool;
 
   Traffic(World world, Checker checker, long seed) {
     this.world = world;
@@ -68,9 +79,57 @@ final class Traffic implements AutoCloseable {
     acting = thread.scheduleWithFixedDelay(this::act, 0, 20, TimeUnit.MILLISECONDS);
   }
 
-  /** Returns once no call is under way. */
+  /** Adds what release 0.1.0 lacks: a pool object that is edited, and leases within leases. */
+  synchronized void addLivePool() {
+    String spec = "ranges: [10.202.0.0/20, 10.203.0.0/20], prefixLength: 32, minPrefixLength: 23";
+    ObjectNode pool =
+        world.yaml(
+            "{metadata: {name: live}, spec: {%s, quota: 9999, coolDown: 0s}}".formatted(spec));
+    world
+        .admin()
+        .send(
+            HttpMethod.POST,
+            world.home(POOLS),
+            pool.put("apiVersion", POOLS.apiVersion()).put("kind", POOLS.name()));
+    hasLivePool = true;
+    for (int n = 0; n < LIVE_SORTS.length(); n++) {
+      char sort = LIVE_SORTS.charAt(n);
+      slots.add(new Slot(sort, "w" + n % 2, sort == 'm' ? "parent" : "address" + n));
+    }
+  }
+
+  /** Returns once no call is under way, and every pool is open. */
   synchronized void pause() {
     paused = true;
+    editLivePool(false);
+  }
+
+  /** A ConfigMap that a status calls written has that status's value. */
+  synchronized void checkConfigMaps() {
+    for (Slot slot : slots.stream().filter(each -> each.sort() == 'c').toList()) {
+      world
+          .find(slot.workspace(), SubnetLease.class, slot.name())
+          .map(SubnetLease::status)
+          .filter(status -> status.configMap() != null)
+          .ifPresent(
+              status ->
+                  assertThat(
+                          world
+                              .get(slot.workspace(), ConfigMap.class, status.configMap())
+                              .getData())
+                      .containsEntry("PREFIX", status.prefix()));
+    }
+  }
+
+  private void editLivePool(boolean closed) {
+    if (hasLivePool) {
+      world
+          .admin()
+          .send(
+              HttpMethod.PATCH,
+              world.home(POOLS) + "/live",
+              world.yaml("spec: {closed: " + closed + "}"));
+    }
   }
 
   synchronized void resume() {
@@ -109,7 +168,9 @@ final class Traffic implements AutoCloseable {
     last = slot;
     int action = random.nextInt(10);
     try {
-      if (action < 4) {
+      if (random.nextInt(40) == 0) {
+        editLivePool(action < 3);
+      } else if (action < 4) {
         create(slot);
       } else if (action < 6) {
         delete(slot);
@@ -148,6 +209,11 @@ final class Traffic implements AutoCloseable {
                   ? "null"
                   : "10.200." + random.nextInt(Checker.TIGHT_BLOCKS) + ".0/24");
       case 's' -> "pool: shared";
+      case 'a' -> "pool: live";
+      case 'm' -> "pool: live, prefixLength: 23";
+      case 'c' ->
+          "parent: parent, configMap: %s, prefixLength: %d"
+              .formatted(slot.name(), 30 + random.nextInt(3));
       default -> "purpose: port";
     };
   }

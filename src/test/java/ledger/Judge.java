@@ -6,11 +6,13 @@ import alloc.LeaseKey;
 import alloc.LeaseKind;
 import alloc.Wish;
 import alloc.pages.Holder;
+import alloc.pages.LeaseRecord;
+import alloc.policy.ShownGrant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import ledger.Policy.Span;
 import ledger.SimulatedServer.Lease;
 
@@ -67,19 +69,25 @@ final class Judge implements SimulatedServer.Watch {
       return;
     } else if (!old.isEmpty()) {
       check(
-          now == null || (!value.isEmpty() && !meets(now.wish(), old)),
+          now == null || (!value.isEmpty() && !meets(now.wish(), before.status().shown())),
           "changed: %s from %s",
           now,
           old);
       Holder holder = before.holder();
       long until = simulation.millis() + policy.coolSeconds() * 1000L;
-      cooling.add(new Freed(holder.workspace(), holder.name(), Span.of(old), until - 10));
+      cooling.add(new Freed(holder.workspace(), holder.name(), outerOf(before), until - 10));
     }
     if (!value.isEmpty()) {
       String due = owed.remove(now.holder().uid());
       check(due == null || due.equals(value), "renumbered: %s, whose predecessor had %s", now, due);
       checkGrant(now.holder().workspace(), value, now);
-      if (policy.kind() == LeaseKind.SUBNET) {
+      if (isNested(now)) {
+        Span parent = outerOf(now);
+        check(
+            parent.contains(Span.of(value)) && !parent.reserves(Span.of(value)),
+            "misplaced: %s",
+            now);
+      } else if (policy.kind() == LeaseKind.SUBNET) {
         checkQuota(now);
       }
     }
@@ -106,6 +114,7 @@ final class Judge implements SimulatedServer.Watch {
         server.leases.values().stream().filter(lease -> lease.status().allocated()).toList();
     assertThat(SimulatedServer.records(server.pages, true))
         .as("leaked or missing records")
+        .filteredOn(entry -> !isRetained(entry))
         .map(entry -> entry.holderId() + " " + entry.value())
         .containsExactlyInAnyOrderElementsOf(
             allocated.stream()
@@ -114,7 +123,7 @@ final class Judge implements SimulatedServer.Watch {
     for (Lease lease : server.leases.values()) {
       String value = lease.status().shown().value();
       boolean contested = !value.isEmpty() && !lease.status().allocated();
-      List<Lease> rivals = value.isEmpty() ? List.of() : showing(Span.of(value), lease);
+      List<Lease> rivals = value.isEmpty() ? List.of() : rivalsOf(lease);
       check(
           contested
               ? !rivals.isEmpty()
@@ -123,7 +132,7 @@ final class Judge implements SimulatedServer.Watch {
           lease,
           rivals);
       check(!lease.status().reason().isEmpty(), "unserved: %s", lease);
-      if (!contested && (value.isEmpty() || !meets(lease.wish(), value))) {
+      if (!contested && (value.isEmpty() || !meets(lease.wish(), lease.status().shown()))) {
         check(!fits(lease), "unserved: %s fits", lease);
       } else if (!contested) {
         check(lease.status().reason().equals("Allocated"), "unserved: %s is not Ready", lease);
@@ -139,7 +148,10 @@ final class Judge implements SimulatedServer.Watch {
   private void checkGrant(String workspace, String value, Object whose) {
     Span span = Span.of(value);
     if (exclusive) {
-      List<Lease> rivals = showing(span, whose);
+      List<Lease> rivals = whose instanceof Lease lease ? rivalsOf(lease) : showing(span, whose);
+      List<Lease> children =
+          keeping(span).filter(child -> !child.holder().workspace().equals(workspace)).toList();
+      check(children.isEmpty(), "given away: %s %s around %s", whose, value, children);
       check(rivals.isEmpty(), "overlap: %s %s beside %s", whose, value, rivals);
       hostKeys.forEach(
           (key, held) ->
@@ -174,30 +186,132 @@ final class Judge implements SimulatedServer.Watch {
   private boolean fits(Lease lease) {
     Wish wish = lease.wish();
     Span requested = wish.value().isEmpty() ? null : Span.of(wish.value());
+    boolean nested = !wish.parent().isEmpty();
+    long usual = nested ? 1 : policy.unit();
     long size =
         requested != null
             ? requested.size()
-            : wish.length() == 0 ? policy.unit() : 1L << (32 - wish.length());
-    boolean affordable =
-        policy.limitsOn(lease.holder().workspace()).entrySet().stream()
-            .allMatch(
-                limit -> used(limit.getKey(), lease) + size / policy.unit() <= limit.getValue());
-    Span pool = policy.open();
-    return affordable
-        && LongStream.iterate(
-                pool.first(), first -> first < pool.first() + pool.size(), first -> first + size)
-            .mapToObj(first -> new Span(first, size))
+            : wish.length() == 0 ? usual : 1L << (32 - wish.length());
+    Span around = nested ? blockOfParent(lease) : policy.open();
+    boolean allowed =
+        nested
+            ? around != null
+                && size < around.size()
+                && policy.open().contains(around)
+                && showing(policy.open(), lease).stream()
+                            .filter(other -> isNested(other) && isBeside(other, lease))
+                            .count()
+                        + retained()
+                            .filter(entry -> entry.nested() && entry.isBeside(lease.holder()))
+                            .count()
+                    < Policy.NESTED_QUOTA
+            : size <= 1L << (32 - policy.shortest())
+                && policy.limitsOn(lease.holder().workspace()).entrySet().stream()
+                    .allMatch(
+                        limit ->
+                            used(limit.getKey(), lease)
+                                    + retainedBy(limit.getKey())
+                                    + policy.cost(new Span(0, size))
+                                <= limit.getValue());
+    return allowed
+        && !hasChildren(lease)
+        && around
+            .parts(size)
+            .filter(span -> requested == null || requested.equals(span))
+            .filter(span -> !nested || !around.reserves(span))
+            .anyMatch(span -> isFree(span, nested ? around : null, lease));
+  }
+
+  /** Whatever contains the parent's block is no obstacle inside it. */
+  private boolean isFree(Span span, Span parent, Lease lease) {
+    Stream<Span> taken =
+        Stream.of(
+                showing(span, lease).stream().map(Judge::spanOf),
+                keeping(span).filter(child -> !child.equals(lease)).map(Judge::outerOf),
+                retained().map(entry -> Span.of(entry.value().toString())))
+            .flatMap(spans -> spans);
+    return taken.noneMatch(
+        other -> other.overlaps(span) && (parent == null || !other.contains(parent)));
+  }
+
+  private Span blockOfParent(Lease child) {
+    Lease parent = server.leases.get(child.holder().workspace() + "/" + child.wish().parent());
+    return parent == null || parent.equals(child) || !parent.status().allocated()
+        ? null
+        : spanOf(parent);
+  }
+
+  boolean hasChildren(Lease lease) {
+    return !lease.status().shown().isEmpty()
+        && keeping(spanOf(lease))
+            .anyMatch(child -> isBeside(child, lease) && outerOf(child).equals(spanOf(lease)));
+  }
+
+  /** Whether a record that no lease shows is there for the sake of a nested value. */
+  private boolean isRetained(LeaseRecord entry) {
+    Span span = Span.of(entry.value().toString());
+    return entry.holder() != null
+        && showing(span, null).stream()
+            .noneMatch(
+                lease ->
+                    lease.holder().uid().equals(entry.holderId()) && spanOf(lease).equals(span))
+        && SimulatedServer.records(server.pages, true).stream()
             .anyMatch(
-                span ->
-                    (requested == null || requested.equals(span))
-                        && showing(span, lease).isEmpty());
+                child -> entry.value().equals(child.within()) && child.isBeside(entry.holder()));
+  }
+
+  private Stream<LeaseRecord> retained() {
+    return SimulatedServer.records(server.pages, true).stream().filter(this::isRetained);
+  }
+
+  private long retainedBy(String owner) {
+    return retained()
+        .filter(entry -> !entry.nested() && entry.holder().workspace().startsWith(owner))
+        .map(entry -> Span.of(entry.value().toString()))
+        .filter(policy.open()::contains)
+        .mapToLong(policy::cost)
+        .sum();
   }
 
   private long used(String owner, Lease except) {
     return showing(policy.open(), except).stream()
-        .filter(lease -> lease.holder().workspace().startsWith(owner))
-        .mapToLong(lease -> Span.of(lease.status().shown().value()).size() / policy.unit())
+        .filter(lease -> !isNested(lease) && lease.holder().workspace().startsWith(owner))
+        .mapToLong(lease -> policy.cost(spanOf(lease)))
         .sum();
+  }
+
+  /** The leases that show an overlapping value, and of which neither is nested in the other. */
+  private List<Lease> rivalsOf(Lease lease) {
+    return showing(spanOf(lease), lease).stream()
+        .filter(other -> !isInside(lease, other) && !isInside(other, lease))
+        .toList();
+  }
+
+  private static boolean isInside(Lease child, Lease other) {
+    return isNested(child) && isBeside(child, other) && spanOf(other).contains(outerOf(child));
+  }
+
+  private static boolean isBeside(Lease one, Lease other) {
+    return one.holder().workspace().equals(other.holder().workspace());
+  }
+
+  static boolean isNested(Lease lease) {
+    return !lease.status().shown().within().isEmpty();
+  }
+
+  private static Span spanOf(Lease lease) {
+    return Span.of(lease.status().shown().value());
+  }
+
+  /** What a lease keeps from other workspaces: its value, or all of its parent's. */
+  private static Span outerOf(Lease lease) {
+    return isNested(lease) ? Span.of(lease.status().shown().within()) : spanOf(lease);
+  }
+
+  /** The nested leases whose parent's block overlaps a span. */
+  private Stream<Lease> keeping(Span span) {
+    return server.leases.values().stream()
+        .filter(lease -> isNested(lease) && outerOf(lease).overlaps(span));
   }
 
   private List<Lease> showing(Span span, Object except) {
@@ -207,10 +321,11 @@ final class Judge implements SimulatedServer.Watch {
         .toList();
   }
 
-  static boolean meets(Wish wish, String value) {
-    return wish.value().isEmpty()
-        ? wish.length() == 0 || value.endsWith("/" + wish.length())
-        : Span.of(wish.value()).equals(Span.of(value));
+  private static boolean meets(Wish wish, ShownGrant shown) {
+    return wish.parent().equals(shown.parent())
+        && (wish.value().isEmpty()
+            ? wish.length() == 0 || shown.value().endsWith("/" + wish.length())
+            : Span.of(wish.value()).equals(Span.of(shown.value())));
   }
 
   private static void check(boolean holds, String format, Object... arguments) {

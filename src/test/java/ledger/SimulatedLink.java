@@ -220,6 +220,12 @@ final class SimulatedLink implements PageServer, LeaseServer, SimulatedServer.Wa
   }
 
   @Override
+  public Uni<Map<String, String>> versions() {
+    return list()
+        .map(all -> all.stream().collect(Collectors.toMap(Version::page, Version::version)));
+  }
+
+  @Override
   public Uni<Optional<Version>> get(String page) {
     return call(() -> Optional.ofNullable(server.pages.get(page)).map(StoredPage::asRead));
   }

@@ -2,7 +2,6 @@ package ledger;
 
 import alloc.LeaseKind;
 import alloc.pages.Holder;
-import alloc.pages.LeaseRecord;
 import alloc.policy.HostUse;
 import alloc.policy.LeaseDecision;
 import alloc.policy.ShownGrant;
@@ -53,7 +52,6 @@ final class SimulatedReplica extends Simulation.Process implements Timers, Outle
 
   final SimulatedLink link;
   final LeaseService service;
-  final Settings settings;
 
   /** The ledger as one who follows its changes has it. */
   final Set<Grant> followed = new HashSet<>();
@@ -66,29 +64,26 @@ final class SimulatedReplica extends Simulation.Process implements Timers, Outle
   private final Map<String, Lease> written = new HashMap<>();
   private final Map<String, ObjectLeases.WakeUp> granted = new HashMap<>();
   private final Simulation.Channel loop;
+  private final Simulation.Channel poolFeed;
   private Terms terms = new Terms(Map.of(), 0, 1);
   private Terms announced = terms;
   private boolean following;
 
   SimulatedReplica(
-      Simulation simulation,
-      SimulatedServer server,
-      String name,
-      LeaseKind kind,
-      Settings settings,
-      HostUse host) {
+      Simulation simulation, SimulatedServer server, String name, Policy policy, HostUse host) {
     this.simulation = simulation;
     this.server = server;
     this.name = name;
-    this.settings = settings;
+
     loop = simulation.new Channel(this);
+    poolFeed = simulation.new Channel(this);
     link = new SimulatedLink(simulation, server, this, this::leaseChanged);
     Timers timers = this;
     service =
         new LeaseService(
             new Surroundings(
-                kind,
-                settings,
+                policy.kind(),
+                Settings.defaults(),
                 followOwnership(),
                 true,
                 link,
@@ -96,8 +91,15 @@ final class SimulatedReplica extends Simulation.Process implements Timers, Outle
                 host,
                 timers,
                 this,
-                simulation.random::nextLong));
+                simulation.random::nextLong,
+                policy.markersPerPage()));
+    usePools(policy, simulation.random.nextInt(30));
     simulation.after(simulation.random.nextInt(1000), this, this::tick);
+  }
+
+  /** Changes come in their order, each after a delay. */
+  void usePools(Policy policy, long delay) {
+    poolFeed.send(delay, () -> service.usePools(policy.pools()));
   }
 
   Set<String> held() {
@@ -248,13 +250,16 @@ final class SimulatedReplica extends Simulation.Process implements Timers, Outle
       return;
     } else if (answer instanceof LeaseDecision.Granted grant) {
       write(
-          lease, slot, new Status(shown(grant.grant()), true, "Allocated"), grant.moved() ? 1 : -1);
+          lease,
+          slot,
+          new Status(ShownGrant.of(grant.grant()), true, "Allocated"),
+          grant.moved() ? 1 : -1);
     } else if (answer instanceof LeaseDecision.Refused refused) {
       ShownGrant contested =
           refused.contested() == null
               ? ShownGrant.NOTHING
-              : ShownGrant.of(refused.contested().toString());
-      ShownGrant shown = refused.kept() == null ? contested : shown(refused.kept());
+              : ShownGrant.of(refused.contested().dated(Instant.EPOCH));
+      ShownGrant shown = refused.kept() == null ? contested : ShownGrant.of(refused.kept());
       write(
           lease,
           slot,
@@ -305,10 +310,6 @@ final class SimulatedReplica extends Simulation.Process implements Timers, Outle
     } else if (isLive(key, slot) && again >= 0) {
       simulation.after(again, this, () -> enqueue(key));
     }
-  }
-
-  private static ShownGrant shown(LeaseRecord grant) {
-    return new ShownGrant(grant.value().toString(), grant.pool(), grant.time().toString(), false);
   }
 
   private static String workspaceOf(String key) {

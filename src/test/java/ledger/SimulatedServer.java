@@ -43,13 +43,15 @@ final class SimulatedServer {
 
     @Override
     public String toString() {
-      return "%s %s wants /%d %s, shows %s %s"
+      return "%s %s wants /%d %s in '%s', shows %s in '%s' %s"
           .formatted(
               key(),
               holder.uid(),
               wish.length(),
               wish.value(),
+              wish.parent(),
               status.shown().value(),
+              status.shown().within(),
               status.reason());
     }
   }
@@ -178,11 +180,11 @@ final class SimulatedServer {
       String state =
           entry.kept()
               ? "kept"
-              : entry.freedAt() != null ? "cooling" : entry.marker() < 0 ? "" : "sealed";
+              : entry.freedAt() != null ? "cooling" : entry.marker() < 0 ? "" : "two-phase";
       lines.add(
           state + "(" + entry.value() + " " + entry.holderId() + " " + (entry.id() & 0xffff) + ")");
     }
-    page.markers().values().forEach(id -> lines.add("seal(" + (id & 0xffff) + ")"));
+    page.markers().values().forEach(id -> lines.add("marker(" + (id & 0xffff) + ")"));
     return lines;
   }
 }

@@ -7,12 +7,10 @@ import alloc.LeaseKey;
 import alloc.LeaseKind;
 import alloc.Wish;
 import alloc.engine.Allocator;
-import alloc.pages.LeaseRecord;
 import alloc.pages.LedgerException;
 import alloc.pages.Page;
 import alloc.pages.PageSet;
 import alloc.policy.HostUse;
-import alloc.policy.LeaseDecision;
 import alloc.policy.LeaseRequest;
 import alloc.policy.Pool;
 import alloc.recovery.LiveLeases;
@@ -22,6 +20,7 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import java.util.regex.MatchResult;
@@ -58,11 +57,13 @@ class StoredLedgerTest {
             "10.100.1.0/24 root:acme/web/\"pods\" é pods",
             "10.100.128.0/17 root:acme//wide wide",
             "fd00:1::/64 root:other//v6 v6");
-    assertThat(allocator.usage().get(0).cooling()).isEqualTo(1);
+    assertThat(allocator.reports().usage().get(0).cooling()).isEqualTo(1);
     assertThat(allocator.pageSet().idle()).as("nothing needs rewriting").isTrue();
     for (ObjectNode stored : configMaps) {
       assertThat(format.read(format.write(format.read(stored), null, null)))
           .isEqualTo(format.read(stored));
+      assertThat(format.write(format.read(stored), null, null).at("/data/format").asString())
+          .isEqualTo("1");
     }
   }
 
@@ -181,28 +182,19 @@ class StoredLedgerTest {
         }
         allocator.pageSet().written(write.page().name(), "v" + round);
       }
+      Optional.ofNullable(allocator.pageSet().crossChecks().due())
+          .ifPresent(allocator.pageSet()::checked);
       allocator.tick(now.plusSeconds(10L * round));
     }
-    allocator.reports(holder -> "");
+    allocator.reports().pools(holder -> "");
   }
 
   private static Allocator open(List<Page> pages) {
     Settings settings = Settings.parse("subnets: {pools: [{}, {name: v6, cidr: 'fd00:1::/48'}]}");
-    Allocator.Events ignored =
-        new Allocator.Events() {
-          @Override
-          public void changed(LeaseRecord before, LeaseRecord after) {}
-
-          @Override
-          public void answered(LeaseRequest request, LeaseDecision answer) {}
-        };
     Allocator allocator =
         new Allocator(
-            LeaseKind.SUBNET,
-            Pool.of(LeaseKind.SUBNET, settings),
-            HostUse.NONE,
-            new Random(99)::nextLong,
-            ignored);
+            LeaseKind.SUBNET, HostUse.NONE, new Random(99)::nextLong, Allocator.Events.IGNORED);
+    allocator.usePools(settings.subnets().pools().stream().map(Pool::of).toList());
     allocator.pageSet().load(pages.stream().map(page -> new PageSet.Versioned(page, "1")).toList());
     return allocator;
   }

@@ -5,8 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import alloc.LeaseKey;
 import alloc.LeaseKind;
 import alloc.Wish;
+import alloc.engine.Allocator;
 import alloc.pages.Holder;
+import alloc.pages.LeaseRecord;
+import alloc.pages.PageSet;
 import alloc.policy.HostUse;
+import alloc.policy.ShownGrant;
+import alloc.values.Block;
 import bus.Grant;
 import bus.transport.BusLeases;
 import bus.transport.HostRequest;
@@ -19,6 +24,7 @@ import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import java.util.TreeMap;
@@ -30,7 +36,6 @@ import java.util.stream.IntStream;
 import ledger.SimulatedServer.Lease;
 import ledger.SimulatedServer.Snapshot;
 import ledger.SimulatedServer.Status;
-import settings.Settings;
 
 /** One seeded history: three replicas, their tenants, and all that goes wrong. */
 final class Storm {
@@ -61,7 +66,7 @@ final class Storm {
 
   private final Set<LeaseKey> spoiledKeys = new HashSet<>();
   private final Set<LeaseKey> usedKeys = new LinkedHashSet<>();
-  private Settings settings;
+  private boolean poolsChanged;
   private String recent = "";
   private int names;
   private int hostGeneration;
@@ -71,16 +76,10 @@ final class Storm {
     random = simulation.random;
     random.nextLong();
     server = new SimulatedServer(simulation);
-    kind = simulation.chance(25) ? LeaseKind.PORT : LeaseKind.SUBNET;
+    Policy policy = Policy.random(random);
+    kind = policy.kind();
     losses = simulation.oneOf(List.of(Losses.values()));
-    Policy policy =
-        new Policy(
-            kind,
-            Policy.Change.NONE,
-            kind == LeaseKind.PORT ? 6 : 140,
-            random.nextBoolean() ? 0 : 40);
     judge = new Judge(simulation, server, policy);
-    settings = policy.settings();
     simulation.log(policy + ", losses " + losses);
   }
 
@@ -97,6 +96,12 @@ final class Storm {
         act();
       } else if (dice < 70) {
         callAsHost();
+      } else if (dice < 71) {
+        if (simulation.chance(40)) {
+          changePools();
+        } else if (losses == Losses.NONE) {
+          takeOver();
+        }
       } else if (dice < 95) {
         strike(simulation.oneOf(replicas));
       } else if (dice < 97) {
@@ -120,7 +125,7 @@ final class Storm {
     Lease lease = server.leases.get(key);
     int dice = random.nextInt(10);
     if (lease == null) {
-      create(key, key.substring(key.indexOf('/') + 1), judge.policy.randomWish(random));
+      create(key, key.substring(key.indexOf('/') + 1), wishFor(key));
     } else if (dice < 3) {
       server.delete(lease);
     } else if (dice < 5) {
@@ -129,10 +134,74 @@ final class Storm {
       edit(lease, "p" + random.nextInt(3), lease.wish());
     } else {
       Wish back = earlierWishes.put(key, lease.wish());
-      edit(
-          lease,
-          lease.purpose(),
-          dice < 8 && back != null ? back : judge.policy.randomWish(random));
+      edit(lease, lease.purpose(), dice < 8 && back != null ? back : wishFor(key));
+    }
+  }
+
+  private Wish wishFor(String key) {
+    Map<String, String> blocks = new TreeMap<>();
+    server.leases.values().stream()
+        .filter(other -> key.startsWith(other.holder().workspace()) && !other.key().equals(key))
+        .filter(other -> other.status().shown().value().matches(".*/(2.|30)"))
+        .forEach(other -> blocks.put(other.holder().name(), other.status().shown().value()));
+    return judge.policy.randomWish(random, blocks);
+  }
+
+  /** Edits the pools under the replicas, each of which hears of it in its own time. */
+  private void changePools() {
+    judge.policy = judge.policy.with(simulation.oneOf(List.of(Policy.Change.values())));
+    simulation.log(judge.policy.toString());
+    poolsChanged = true;
+    judge.withinQuota = false;
+    judge.cools &= judge.policy.change() != Policy.Change.REMOVED;
+    judge.owed.clear();
+    replicas.forEach(replica -> replica.usePools(judge.policy, random.nextInt(2000)));
+  }
+
+  /** Does what the import command does for a lease that has no value, between two instants. */
+  private void takeOver() {
+    Lease lease =
+        server.leases.values().stream()
+            .filter(each -> each.status().shown().isEmpty() && each.wish().parent().isEmpty())
+            .filter(
+                each ->
+                    !each.wish().value().isEmpty() && !judge.owed.containsKey(each.holder().uid()))
+            .findFirst()
+            .orElse(null);
+    if (lease == null) {
+      return;
+    }
+    Allocator importer =
+        new Allocator(
+            kind,
+            HostUse.NONE,
+            random::nextLong,
+            Allocator.Events.IGNORED,
+            judge.policy.markersPerPage());
+    PageSet pages = importer.pageSet();
+    importer.usePools(judge.policy.pools());
+    pages.load(
+        server.pages.values().stream()
+            .map(stored -> new PageSet.Versioned(stored.page(), Long.toString(stored.version())))
+            .toList());
+    importer.catchUp(simulation.now());
+    Block value = Block.read(kind, lease.wish().value()).orElseThrow();
+    LeaseRecord grant =
+        LeaseRecord.proposed(
+            value, "", lease.request().key(), simulation.now(), lease.holder(), null);
+    if (importer.takeover().poolOf(value) == null
+        || importer.takeover().obstacleTo(grant).isPresent()) {
+      return;
+    }
+    simulation.log("importing " + lease);
+    judge.withinQuota = false;
+    for (int step = 0; step < 6; step++) {
+      importer.takeover().draft(grant, false);
+      for (PageSet.Write write : pages.flush(Integer.MAX_VALUE, page -> true, simulation.now())) {
+        pages.written(
+            write.page().name(), Long.toString(server.write(write).orElseThrow().version()));
+      }
+      Optional.ofNullable(pages.crossChecks().due()).ifPresent(pages::checked);
     }
   }
 
@@ -152,7 +221,8 @@ final class Storm {
    * Deletes a lease and makes it again. If nothing else is going on, it must get its value back.
    */
   private void replace(Lease lease) {
-    boolean watched = judge.policy.coolSeconds() > 0 && judge.cools && simulation.chance(10);
+    boolean watched =
+        judge.policy.coolSeconds() > 0 && judge.cools && !poolsChanged && simulation.chance(10);
     if (watched) {
       calm();
     }
@@ -163,6 +233,7 @@ final class Storm {
     if (watched
         && old.status().reason().equals("Allocated")
         && !old.wish().equals(Wish.ANY)
+        && !Judge.isNested(old)
         && server.leases.values().stream()
             .allMatch(
                 other ->
@@ -264,6 +335,7 @@ final class Storm {
     List<String> pages = List.copyOf(server.pages.keySet());
     simulation.log("loss " + dice + (down ? " while down" : ""));
     List<Lease> toRestore = List.of();
+    long childless = 0;
     switch (dice) {
       case 0 ->
           pages.stream()
@@ -274,12 +346,18 @@ final class Storm {
           pages.stream().filter(page -> simulation.chance(30)).forEach(page -> rollBack(page, old));
       case 4, 5 -> pages.forEach(page -> rollBack(page, old));
       case 6 -> restoreEtcd(old);
-      default -> toRestore = removeLeases();
+      default -> {
+        childless =
+            server.leases.values().stream()
+                .filter(lease -> lease.status().allocated() && !judge.hasChildren(lease))
+                .count();
+        toRestore = removeLeases();
+      }
     }
     if (down) {
       if (simulation.chance(60)) {
         judge.policy = judge.policy.with(simulation.oneOf(List.of(Policy.Change.values())));
-        settings = judge.policy.settings();
+
         simulation.log(judge.policy.toString());
       }
       replicas.replaceAll(ended -> newReplica());
@@ -290,7 +368,7 @@ final class Storm {
     if (undisturbed) {
       calm();
     } else if (!toRestore.isEmpty()) {
-      restoreLeases(toRestore);
+      restoreLeases(toRestore, childless > 1);
     }
   }
 
@@ -319,15 +397,15 @@ final class Storm {
   }
 
   /** The leases return long after the ledger, in any order, with new uids and no status. */
-  private void restoreLeases(List<Lease> all) {
+  private void restoreLeases(List<Lease> all, boolean several) {
     calm();
     simulation.skip(Duration.ofHours(1));
     Collections.shuffle(all, random);
-    boolean several = all.stream().filter(lease -> lease.status().allocated()).count() > 1;
+
     Map<String, String> expected = new TreeMap<>();
     for (Lease old : all) {
       Lease heir = create(old.key(), old.purpose(), old.wish());
-      if (judge.exclusive && several && old.status().reason().equals("Allocated")) {
+      if (judge.exclusive && several && returnsWhole(old, all)) {
         expected.put(heir.key(), old.status().shown().value());
       }
       simulation.run(random.nextInt(100));
@@ -340,11 +418,25 @@ final class Storm {
                 .isEqualTo(value));
   }
 
+  /** Whether a lease was Ready, and so is each parent of it, with the block that it came from. */
+  private static boolean returnsWhole(Lease lease, List<Lease> all) {
+    ShownGrant shown = lease.status().shown();
+    return lease.status().reason().equals("Allocated")
+        && (!Judge.isNested(lease)
+            || all.stream()
+                .filter(
+                    other -> other.key().equals(lease.holder().workspace() + "/" + shown.parent()))
+                .anyMatch(
+                    other ->
+                        other.status().shown().value().equals(shown.within())
+                            && returnsWhole(other, all)));
+  }
+
   private SimulatedReplica newReplica() {
     HostUse host =
         (pool, value) ->
             kind == LeaseKind.PORT && judge.isListenedOn(value.toString()) ? value : null;
-    return new SimulatedReplica(simulation, server, "R" + ++names, kind, settings, host);
+    return new SimulatedReplica(simulation, server, "R" + ++names, judge.policy, host);
   }
 
   private void restart(SimulatedReplica replica) {

@@ -78,7 +78,7 @@ class SettingsTest {
           controllers: [subnetleases]                      | the nearest is subnetlease
           provider: kcp\\nProvider: kcp                    | line 2: provider: is set twice
           subnets: {pools: [{cidr: aa-bb-cc-dd-ee-ff/24}]} | cidr: "aa-bb-cc-dd-ee-ff/24" is not an IPv4 or IPv6 CIDR block
-          subnets: {pools: [{cidr: 10.0.0.0/25}]}          | prefixLength: is 24 but must be 25 to 30
+          subnets: {pools: [{cidr: 10.0.0.0/25}]}          | prefixLength: is 24 but must be 25 to 32
           subnets: {pools: [{minPrefixLength: 8}]}         | minPrefixLength: must be 16 to 24
           subnets: {pools: [{exclude: [10.1.0.0/24]}]}     | exclude: 10.1.0.0/24 is outside 10.100.0.0/16
           subnets: {pools: [{coolDown: 300}]}              | coolDown: "300" is not a duration with a unit

@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -27,7 +28,11 @@ final class BackingCrds {
           kind,
           folder.isEmpty() || kind.equals(Served.SHARD) ? open(kind) : real(kind, Path.of(folder)));
     }
-    kinds.forEach(this::awaitServed);
+    for (Served kind : Served.POOLS) {
+      Path shipped = Path.of("k8s/kcp/provider", "05-" + kind.resource() + ".yaml");
+      install(kind, YAMLMapper.shared().readTree(shipped).path("spec").asObject());
+    }
+    Stream.concat(kinds.stream(), Served.POOLS.stream()).forEach(this::awaitServed);
   }
 
   /** Makes the backing server store and validate kinds as these APIResourceSchemas say. */

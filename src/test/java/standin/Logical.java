@@ -8,6 +8,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
 
 /**
  * A logical cluster. Its name is unique only on its shard. Its cluster-scoped objects are in the
@@ -20,7 +21,7 @@ final class Logical {
   volatile int shard;
 
   /** The kinds that it defines itself, as {@code plural.group}, which no binding can give it. */
-  final Set<String> crds = ConcurrentHashMap.newKeySet();
+  final Map<String, ObjectNode> crds = new ConcurrentHashMap<>();
 
   /** Whether it is between two shards. */
   volatile boolean migrating;
@@ -73,7 +74,9 @@ final class Logical {
 
   Stream<Served> kinds() {
     return Stream.concat(
-        Served.BUILT_IN.stream(),
+        Stream.concat(
+            Served.BUILT_IN.stream(),
+            Served.POOLS.stream().filter(kind -> crds.containsKey(kind.resource()))),
         bindings.values().stream()
             .flatMap(one -> one.export.kinds.keySet().stream().filter(one::serves)));
   }

@@ -27,7 +27,7 @@ final class Offer {
     volatile boolean deleting;
 
     boolean serves(Served kind) {
-      return export.kinds.containsKey(kind) && !cluster.crds.contains(kind.resource());
+      return export.kinds.containsKey(kind) && !cluster.crds.containsKey(kind.resource());
     }
 
     boolean clashes() {

@@ -86,8 +86,15 @@ final class Routes {
             .putObject("status")
             .put("token", ACCOUNT + atBase(url.group("cluster")).name + " " + name);
       }
-      case "customresourcedefinitions/" ->
-          atBase(url.group("cluster")).crds.add(body.at("/metadata/name").asString());
+      case "customresourcedefinitions/" -> {
+        Map<String, ObjectNode> crds = atBase(url.group("cluster")).crds;
+        if (body.has("metadata")) {
+          crds.put(body.at("/metadata/name").asString(), body.asObject());
+          return Optional.of(body.asObject());
+        }
+        Refused.unless(crds.containsKey(part(url, "name")), 404, "no such CRD");
+        return Optional.of(crds.get(part(url, "name")));
+      }
       default -> {
         return Optional.empty();
       }

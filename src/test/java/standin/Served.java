@@ -2,6 +2,7 @@ package standin;
 
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -17,6 +18,12 @@ record Served(String group, String version, String kind, String plural, boolean 
   static final Served SLICE = of("apis.kcp.io", "v1alpha1", "APIExportEndpointSlice", false);
   static final Served EXPORT = of("apis.kcp.io", "v1alpha2", "APIExport", false);
   static final Served BINDING = of("apis.kcp.io", "v1alpha2", "APIBinding", false);
+
+  /** The only CRDs whose kinds are served. Any other merely keeps a binding from its name. */
+  static final List<Served> POOLS =
+      Stream.of("SubnetPool", "PortPool")
+          .map(kind -> of("socialweb.computer", "v1alpha1", kind, true))
+          .toList();
 
   /** What every workspace has. */
   static final List<Served> BUILT_IN =

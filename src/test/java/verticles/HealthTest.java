@@ -119,7 +119,8 @@ class HealthTest {
     Tenure tenure = world.tenure(SUBNETS).kubeconfig(proxy.kubeconfig("operator"));
     if (!fromItsStart) {
       world.start(tenure);
-      eventually(() -> assertThat(first.metric("tenure_buckets_held")).isLessThan(1024));
+      eventually(
+          () -> assertThat(first.metric("tenure_buckets_held", "subnetlease")).isLessThan(1024));
     }
     Runnable heal =
         proxy.when(seen -> seen.has("/subnetleases"), passage -> passage.answer(500, "{}"));
@@ -142,7 +143,8 @@ class HealthTest {
                         assertThat(world.get("w" + n, SubnetLease.class, "a").status().prefix())
                             .isNotNull()));
     heal.run();
-    eventually(() -> assertThat(first.metric("tenure_buckets_held")).isLessThan(1024));
+    eventually(
+        () -> assertThat(first.metric("tenure_buckets_held", "subnetlease")).isLessThan(1024));
   }
 
   @Test

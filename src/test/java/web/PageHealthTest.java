@@ -304,7 +304,7 @@ class PageHealthTest {
     Tenure tenure = world.start(world.tenure(LEASES).clock(world.clock()));
     world.create("acme", SubnetLease.class, "db", "");
     browser.open(Site.of(tenure).url());
-    String runs = "#controllers td[data-label=Runs]";
+    String runs = "#controllers tr[data-key=subnetlease] td[data-label=Runs]";
     String messages = "#bus tr[data-key$='leases.objects'] [data-label=Messages]";
     browser.await("#pools", "1 of 256 held");
     eventually(

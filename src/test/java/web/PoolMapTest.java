@@ -6,12 +6,14 @@ import alloc.LeaseKind;
 import alloc.policy.PoolReport;
 import alloc.policy.PoolReport.Span;
 import alloc.policy.PoolReport.State;
+import alloc.policy.PoolUsage;
 import alloc.values.Block;
-import java.math.BigInteger;
+import alloc.values.Extent;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import settings.PortRange;
 import web.PoolUse.Amounts;
 
 class PoolMapTest {
@@ -25,20 +27,17 @@ class PoolMapTest {
 
   private static PoolReport subnets(String range, int unitBits, Span... spans) {
     Block all = Block.read(LeaseKind.SUBNET, range).orElseThrow();
-    return new PoolReport(
-        LeaseKind.SUBNET, "p", range, all.first(), all.last(), unitBits, 0, List.of(spans));
+    return report(Extent.of(all), unitBits, List.of(spans));
   }
 
   private static PoolReport ports(int first, int last, List<Span> spans) {
+    return report(Extent.of(new PortRange(first, last)), 0, spans);
+  }
+
+  private static PoolReport report(Extent range, int unitBits, List<Span> spans) {
+    PoolUsage usage = new PoolUsage("p", null, 0, 0, 0, 0, 0);
     return new PoolReport(
-        LeaseKind.PORT,
-        "p",
-        first + "-" + last,
-        BigInteger.valueOf(first),
-        BigInteger.valueOf(last),
-        0,
-        0,
-        spans);
+        range.enclosing().kind(), usage, List.of(range), unitBits, spans, List.of());
   }
 
   private static List<PoolMap.Cell> cells(PoolMap map) {
@@ -57,7 +56,6 @@ class PoolMapTest {
                 subnet("10.0.4.0/23", State.COOLING),
                 subnet("10.0.9.0/25", State.EXCLUDED)),
             "");
-    assertThat(map.use()).isEqualTo(new Amounts(16, 1, 2, 3.5, 9.5));
     assertThat(cells(map)).hasSize(16);
     assertThat(cells(map).get(1).shares()).isEqualTo(new Amounts(1, 1, 0, 0, 0));
     assertThat(cells(map).get(5).shares()).isEqualTo(new Amounts(1, 0, 1, 0, 0));

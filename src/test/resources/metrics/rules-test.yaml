@@ -44,6 +44,38 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, kind: subnet, pool: a}
             exp_annotations: {summary: "The subnet pool a is over 90% full."}
+  - interval: 5m
+    input_series:
+      - series: 'tenure_pool_held{job="tenure",kind="subnet",pool="fast"}'
+        values: 0+1x600
+      - series: 'tenure_pool_held{job="tenure",kind="subnet",pool="slow"}'
+        values: 0+0.5x600
+      - series: 'tenure_pool_held{job="tenure",kind="subnet",pool="imported"}'
+        values: 0x200 1500x400
+      - series: 'tenure_pool_capacity{job="tenure",kind="subnet",pool="fast"}'
+        values: 2000x600
+      - series: 'tenure_pool_capacity{job="tenure",kind="subnet",pool="slow"}'
+        values: 2000x600
+      - series: 'tenure_pool_capacity{job="tenure",kind="subnet",pool="imported"}'
+        values: 2000x600
+    alert_rule_test:
+      - {eval_time: 12h, alertname: TenurePoolRunningOut}
+      - eval_time: 44h
+        alertname: TenurePoolRunningOut
+        exp_alerts:
+          - exp_labels: {severity: warning, kind: subnet, pool: fast}
+            exp_annotations: {summary: "The subnet pool fast will run out within a week."}
+  - interval: 1m
+    input_series:
+      - series: 'tenure_pool_configs_differ{job="tenure",kind="port"}'
+        values: 0x10 1x30
+    alert_rule_test:
+      - {eval_time: 20m, alertname: TenurePoolConfigsDiffer}
+      - eval_time: 40m
+        alertname: TenurePoolConfigsDiffer
+        exp_alerts:
+          - exp_labels: {severity: warning, kind: port}
+            exp_annotations: {summary: "The replicas' configs have different port pools."}
   - interval: 1m
     input_series:
       - series: 'tenure_pool_waiting_leases{job="tenure",kind="subnet",pool="a"}'

@@ -2,9 +2,12 @@ package alloc.engine;
 
 import static java.util.Objects.requireNonNull;
 
+import alloc.LeaseKey;
 import alloc.LeaseKind;
 import alloc.pages.Holder;
+import alloc.pages.Holding;
 import alloc.pages.LeaseRecord;
+import alloc.pages.MarkerPages;
 import alloc.pages.PageSet;
 import alloc.policy.Chooser;
 import alloc.policy.HostUse;
@@ -12,10 +15,11 @@ import alloc.policy.Inventory;
 import alloc.policy.LeaseDecision;
 import alloc.policy.LeaseDecision.Refused;
 import alloc.policy.LeaseRequest;
+import alloc.policy.NestedChooser;
 import alloc.policy.Pool;
-import alloc.policy.PoolReport;
 import alloc.policy.Recorder;
 import alloc.policy.Refusal;
+import alloc.policy.Reports;
 import alloc.policy.ShownGrant;
 import alloc.policy.Unanswered;
 import alloc.policy.WaitingList;
@@ -34,7 +38,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Function;
 import java.util.function.LongSupplier;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -49,12 +52,19 @@ public final class Allocator {
   /** What the allocator has to say unasked. No method may call back. */
   public interface Events extends RecoveryEvents {
 
+    /** For an allocator that serves no lease. */
+    Events IGNORED =
+        new Events() {
+          @Override
+          public void changed(@Nullable LeaseRecord before, @Nullable LeaseRecord after) {}
+
+          @Override
+          public void answered(LeaseRequest request, LeaseDecision answer) {}
+        };
+
     /** A lease that was waiting or committing has a new answer. */
     void answered(LeaseRequest request, LeaseDecision answer);
   }
-
-  /** A pool's use, in blocks of its usual size. */
-  public record Usage(String pool, double capacity, double held, double cooling, int waiting) {}
 
   /**
    * How long another replica's prepared record may go uncommitted before it counts as abandoned.
@@ -68,6 +78,7 @@ public final class Allocator {
   private final WaitingList waiting = unanswered.waiting;
   private final Inventory inventory;
   private final Recorder recorder;
+  private final NestedChooser nested;
   private final Chooser chooser;
   private final UnrecordedGrants withheld;
   private final Recovery recovery;
@@ -85,25 +96,26 @@ public final class Allocator {
 
   private Predicate<String> answersFor = workspace -> false;
   private Map<Long, Instant> preparedSince = Map.of();
+  private int rank;
+  private int replicas = 1;
   private boolean holdingBack;
 
   /** {@code ids} gives random numbers, which must differ between replicas and restarts. */
+  public Allocator(LeaseKind kind, HostUse hostUse, LongSupplier ids, Events events) {
+    this(kind, hostUse, ids, events, MarkerPages.FULL_AT);
+  }
+
   public Allocator(
-      LeaseKind kind, List<Pool> pools, HostUse hostUse, LongSupplier ids, Events events) {
+      LeaseKind kind, HostUse hostUse, LongSupplier ids, Events events, int markersPerPage) {
     this.kind = kind;
     this.events = events;
-    inventory = new Inventory(pools, waiting);
-    pageSet = new PageSet(pools.stream().map(Pool::range).toList(), new RecordListener());
+    inventory = new Inventory(waiting);
+    pageSet = new PageSet(new RecordListener(), markersPerPage);
     recorder = new Recorder(inventory, pageSet, ids);
     withheld = new UnrecordedGrants(inventory);
+    nested = new NestedChooser(inventory, pageSet, recorder);
     chooser =
-        new Chooser(
-            kind,
-            inventory,
-            pageSet,
-            value -> !withheld.overlapping(value).isEmpty(),
-            waiting,
-            hostUse);
+        new Chooser(kind, inventory, pageSet, nested, withheld::conflicting, waiting, hostUse);
     StatusEvidence evidence = new StatusEvidence(kind, inventory, pageSet, withheld, hostUse);
     recovery = new Recovery(inventory, pageSet, withheld, evidence, recorder, unanswered, events);
     orphans = new Orphans(kind, inventory, pageSet, recorder, unanswered, events);
@@ -111,12 +123,47 @@ public final class Allocator {
         new Decider(
             kind,
             new Decider.Parts(
-                inventory, pageSet, recorder, chooser, withheld, recovery, orphans, unanswered),
+                inventory,
+                pageSet,
+                recorder,
+                chooser,
+                nested,
+                withheld,
+                recovery,
+                orphans,
+                unanswered),
             events);
   }
 
   public PageSet pageSet() {
     return pageSet;
+  }
+
+  public Reports reports() {
+    return new Reports(kind, inventory, pageSet, waiting);
+  }
+
+  public Takeover takeover() {
+    return new Takeover(inventory, pageSet, recorder, nested);
+  }
+
+  /** Takes the pools in force, which decide new grants only. Call {@link #serveWaiters} next. */
+  public void usePools(List<Pool> pools) {
+    inventory.usePools(pools, withheld.entries());
+    pageSet.want(pools.stream().flatMap(pool -> pool.ledgerRanges().stream()).toList());
+    chooser.preferLane(rank, replicas);
+  }
+
+  /** Decides every lease that waits again, oldest first. */
+  public void serveWaiters(Instant time) {
+    inventory.at(time);
+    waiting.waiters().forEach(waiter -> announce(waiter.request(), waiter.refusal()));
+    catchUp(time);
+  }
+
+  /** The page to read before answering for a host key, which another replica may have changed. */
+  public String markerPageOf(LeaseKey hostKey) {
+    return pageSet.markers().pageOf(hostKey, inventory.heldBy(hostKey.toString()));
   }
 
   /** Answers a lease, granting or moving it if it can. An object that cannot be granted waits. */
@@ -179,6 +226,14 @@ public final class Allocator {
         pageSet.grants().stream().filter(entry -> !pageSet.isBeingRemoved(entry)).toList();
     return Stream.of(staying, inventory.cooling().all(), vanished, recovery.remembered())
         .flatMap(List::stream)
+        .toList();
+  }
+
+  /** The grants and cooling values that overlap a value. */
+  public List<Holding> holdings(Block value) {
+    return memory().stream()
+        .filter(entry -> entry.value().overlaps(value))
+        .map(Holding::of)
         .toList();
   }
 
@@ -278,7 +333,11 @@ public final class Allocator {
   public void followOwnership(Predicate<String> workspaces, int rank, int replicas) {
     Predicate<String> before = answersFor;
     answersFor = workspaces;
-    chooser.preferLane(rank, Math.max(1, replicas));
+    this.rank = rank;
+    this.replicas = Math.max(1, replicas);
+    chooser.preferLane(rank, this.replicas);
+    pageSet.filing().preferLane(rank, this.replicas);
+    recorder.retainOnly(this::isOurs);
     unanswered.keepOnly(workspaces);
     decider.followOwnership(workspaces, replicas);
     recovery.followOwnership(this::isOurs);
@@ -310,6 +369,7 @@ public final class Allocator {
       }
     }
     preparedSince = seen;
+    unanswered.retryAll();
     pagesChanged(time);
   }
 
@@ -336,7 +396,8 @@ public final class Allocator {
           spent = inventory.cooling().expired(time)) {
         pageSet.expire(spent);
       }
-    } while (recovery.advance()
+    } while (recorder.endChildless()
+        || recovery.advance()
         || unanswered.forEachDue(this::decideAgain)
         || waiting.serve(waiter -> announce(waiter.request(), waiter.refusal())));
   }
@@ -345,15 +406,16 @@ public final class Allocator {
     for (LeaseRecord entry : appeared) {
       String uid = entry.holderId();
       if (unanswered.openOf(uid) == null
+          && waiting.get(uid) == null
           && withheld.of(uid).stream().allMatch(unrecorded -> unrecorded.remembered)
           && inventory.heldBy(uid).contains(entry)
-          && !pageSet.isBeingRemoved(entry)) {
+          && !recorder.isLeaving(entry)) {
         orphans.turnedUp(entry);
       }
     }
     appeared.clear();
     for (LeaseRecord grant : arrived) {
-      recorder.coolingWithin(grant.value()).stream()
+      recorder.coolingWithin(grant).stream()
           .filter(cooling -> pageSet.recorded(grant) != null && !pageSet.isBeingRemoved(grant))
           .forEach(pageSet::expire);
     }
@@ -391,33 +453,13 @@ public final class Allocator {
     return entry.holder() != null && answersFor.test(entry.holder().workspace());
   }
 
-  public List<Usage> usage() {
-    return inventory.pools().stream()
-        .map(
-            pool ->
-                new Usage(
-                    pool.name(),
-                    pool.capacity(),
-                    inventory.amount(pool, false),
-                    inventory.amount(pool, true),
-                    waiting.waitingFor(pool)))
-        .toList();
-  }
-
-  /** Reports on each pool. {@code doubts} says why an unverified holder's path is so. */
-  public List<PoolReport> reports(Function<Holder, String> doubts) {
-    List<LeaseRecord> grants = pageSet.grants();
-    List<LeaseRecord> records =
-        Stream.concat(grants.stream(), inventory.cooling().all().stream()).toList();
-    return inventory.pools().stream()
-        .map(pool -> PoolReport.of(kind, pool, waiting.waitingFor(pool), records, doubts))
-        .toList();
-  }
-
   private void decideAgain(String holderId) {
     LeaseRequest request = unanswered.openOf(holderId);
+    WaitingList.Waiter waiter = waiting.get(holderId);
     if (request != null) {
       announce(request, null);
+    } else if (waiter != null) {
+      announce(waiter.request(), waiter.refusal());
     }
   }
 
@@ -438,12 +480,14 @@ public final class Allocator {
       if (before != null) {
         inventory.count(before, -1);
         unanswered.recordChanged(before);
+        recorder.left(before);
         orphans.left(before);
         recovery.recordChanged(before);
       }
       if (after != null) {
         inventory.count(after, 1);
-        if (before == null && !after.cooling() && isOurs(after)) {
+        boolean sameHolder = before != null && before.holderId().equals(after.holderId());
+        if (!sameHolder && !after.cooling() && isOurs(after)) {
           appeared.add(after);
         }
       }
@@ -461,13 +505,23 @@ public final class Allocator {
       }
       if (after != null) {
         arrived.add(after);
+        inventory.stirChildren(after);
         if (before == null && isOurs(after)) {
           appeared.add(after);
+          // An import records grants for leases that were refused.
+          if (waiting.get(after.holderId()) != null) {
+            unanswered.makeDue(after.holderId());
+          }
         }
 
         unanswered.recordChanged(after);
         recovery.recordChanged(after);
       }
+    }
+
+    @Override
+    public void stored(String page) {
+      unanswered.pageStored(page);
     }
 
     @Override

@@ -3,16 +3,19 @@ package alloc.engine;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import alloc.LeaseKey;
 import alloc.LeaseKind;
 import alloc.Reason;
 import alloc.pages.LeaseRecord;
 import alloc.pages.PageSet;
+import alloc.policy.Choice;
 import alloc.policy.Chooser;
 import alloc.policy.Inventory;
 import alloc.policy.LeaseDecision;
 import alloc.policy.LeaseDecision.Granted;
 import alloc.policy.LeaseDecision.Refused;
 import alloc.policy.LeaseRequest;
+import alloc.policy.NestedChooser;
 import alloc.policy.Pool;
 import alloc.policy.Recorder;
 import alloc.policy.Refusal;
@@ -41,10 +44,8 @@ final class Decider {
       new Refusal(Reason.ALLOCATE_FAILED, "the ledger cannot be written; this is retried");
   private static final Refusal DELETING =
       new Refusal(Reason.ALLOCATE_FAILED, "the lease is being deleted");
-  private static final Refusal HELD_BACK =
-      new Refusal(
-          Reason.ALLOCATE_FAILED,
-          "the ledger may lack older grants, so new ones wait until every shard has answered");
+  private static final String HELD_BACK =
+      "the ledger may lack older grants, so new ones wait until every shard has answered";
 
   /** What a decision consults and drafts into. */
   record Parts(
@@ -52,6 +53,7 @@ final class Decider {
       PageSet pageSet,
       Recorder recorder,
       Chooser chooser,
+      NestedChooser nested,
       UnrecordedGrants withheld,
       Recovery recovery,
       Orphans orphans,
@@ -62,6 +64,7 @@ final class Decider {
   private final PageSet pageSet;
   private final Recorder recorder;
   private final Chooser chooser;
+  private final NestedChooser nested;
   private final UnrecordedGrants withheld;
   private final Recovery recovery;
   private final Orphans orphans;
@@ -80,6 +83,7 @@ final class Decider {
     pageSet = parts.pageSet();
     recorder = parts.recorder();
     chooser = parts.chooser();
+    nested = parts.nested();
     withheld = parts.withheld();
     recovery = parts.recovery();
     orphans = parts.orphans();
@@ -112,8 +116,8 @@ final class Decider {
   private void shed(LeaseRequest request, ValidWish wanted) {
     for (LeaseRecord entry : heldBy(request)) {
       if (mustYield(request, entry)) {
-        events.note(
-            "Freeing " + entry.describe() + ": another lease shows it, and this one does not");
+        String why = recovery.isOutranked(entry) ? "another lease shows it" : "its place is gone";
+        events.note("Freeing " + entry.describe() + ": " + why + ", and this one does not show it");
         recorder.revoke(entry);
       }
     }
@@ -169,7 +173,7 @@ final class Decider {
     // Whatever else is refused, a status keeps the value that the ledger lacks.
     unanswered.open(request);
     return unrecorded.isContested()
-        ? new Refused(refused.refusal(), null, unrecorded.value())
+        ? new Refused(refused.refusal(), null, unrecorded.entry)
         : LeaseDecision.COMMITTING;
   }
 
@@ -200,7 +204,7 @@ final class Decider {
     if (request.holder() != null
         && kept != null
         && !request.shown().is(kept.value())
-        && (!pageSet.fence(kept) || !withheld.against(kept).isEmpty())) {
+        && (!isFenced(kept) || !withheld.against(kept).isEmpty())) {
       return defer(request, false, kept);
     }
     if (request.holder() != null && held.size() > 1 && !current) {
@@ -210,6 +214,12 @@ final class Decider {
         held.isEmpty() && !request.deleting() ? orphans.predecessorsOf(request, wanted) : List.of();
     if (!current && predecessors.stream().anyMatch(former -> orphans.excludes(request, former))) {
       return LeaseDecision.UNCONFIRMED;
+    }
+    for (LeaseRecord former : predecessors) {
+      if (recorder.isRetained(former) && former.isBeside(request.holder())) {
+        events.note("Handing " + former.describe() + " to its heir, with what is nested in it");
+        return rename(request, former, wanted.refusal() == null ? request.key() : former.key());
+      }
     }
     return predecessors.isEmpty()
         ? null
@@ -222,7 +232,7 @@ final class Decider {
         && (kept != null || request.deleting() || chooser.formerOf(request, wanted) == null)) {
       return new Refused(wanted.refusal(), kept, null);
     } else if (kept != null && !isRecordedAs(request, kept)) {
-      return rename(request, kept);
+      return rename(request, kept, request.key());
     } else if (kept != null && meets(wanted, kept)) {
       return new Granted(kept, held.size() > 1);
     } else if (request.deleting()) {
@@ -230,25 +240,62 @@ final class Decider {
     } else if (kept != null && !request.equals(confirmed.get(request.holderId()))) {
       return LeaseDecision.UNCONFIRMED;
     }
-    Chooser.Choice choice = chooser.choose(request, wanted, held);
-    if (choice instanceof Chooser.Chosen chosen) {
-      if (!recovery.holdsBack()) {
-        return grant(request, chosen.grant(), kept);
-      }
-      choice =
-          new Chooser.Denied(
-              HELD_BACK, new WaitingList.Line(chosen.grant().pool(), WaitingList.SHARDS, ""));
+    Choice choice = choose(request, wanted, held);
+    if (choice instanceof Choice.Chosen chosen) {
+      return grant(request, chosen.grant(), kept);
     }
-    Chooser.Denied denied = (Chooser.Denied) choice;
-    if (request.holder() != null && denied.line() != null) {
+    Choice.Denied denied = (Choice.Denied) choice;
+    if (request.holder() != null) {
       unanswered.waiting.add(
           new WaitingList.Waiter(request, denied.line(), denied.refusal(), denied.dated()));
     }
     return new Refused(denied.refusal(), kept, null);
   }
 
+  private Choice choose(LeaseRequest request, ValidWish wanted, List<LeaseRecord> held) {
+    for (LeaseRecord entry : held) {
+      if (inventory.nesting().childrenOf(entry) > 0) {
+        return new Choice.Denied(
+            Reason.ALLOCATE_FAILED,
+            "other leases are taken out of " + entry.value() + ", so it moves once they are gone",
+            new WaitingList.Line("", entry.value(), request.holderId()));
+      }
+    }
+    Choice choice = chooser.choose(request, wanted, held);
+    return choice instanceof Choice.Chosen chosen && recovery.holdsBack()
+        ? new Choice.Denied(
+            Reason.ALLOCATE_FAILED,
+            HELD_BACK,
+            new WaitingList.Line(chosen.grant().pool(), WaitingList.SHARDS, ""))
+        : choice;
+  }
+
+  /** Whether no former owner's write can remove a record, or the one that it is nested in. */
+  private boolean isFenced(LeaseRecord entry) {
+    LeaseRecord around = entry.nested() ? nested.recordAround(entry) : null;
+    boolean aroundIsFenced = around == null || isFenced(around);
+    return pageSet.fence(entry) && aroundIsFenced;
+  }
+
+  /**
+   * Whether a record must go before it is ever shown. A nested one may have landed late, after its
+   * parent was freed, or be part of a ledger that was restored.
+   */
   private boolean mustYield(LeaseRequest request, LeaseRecord entry) {
-    return recovery.isOutranked(entry) && !request.shown().is(entry.value());
+    return (recovery.isOutranked(entry) || entry.nested())
+        && !request.shown().is(entry.value())
+        && (recovery.isOutranked(entry) || isMisplaced(entry));
+  }
+
+  private boolean isMisplaced(LeaseRecord child) {
+    return pageSet.recorded(child) != null
+        && (nested.recordAround(child) == null
+            || pageSet.filing().conflicting(child).stream()
+                .anyMatch(
+                    other ->
+                        !other.holderId().equals(child.holderId())
+                            && pageSet.recorded(other) != null
+                            && !pageSet.isBeingRemoved(other)));
   }
 
   private static Refusal conflictOver(UnrecordedGrant unrecorded) {
@@ -280,7 +327,7 @@ final class Decider {
 
   private List<LeaseRecord> heldBy(LeaseRequest request) {
     return inventory.heldBy(request.holderId()).stream()
-        .filter(entry -> !pageSet.isBeingRemoved(entry))
+        .filter(entry -> !recorder.isLeaving(entry))
         .toList();
   }
 
@@ -289,10 +336,11 @@ final class Decider {
         && requireNonNull(request.holder()).isRecordedAs(requireNonNull(entry.holder()));
   }
 
-  private LeaseDecision rename(LeaseRequest request, LeaseRecord kept) {
-    LeaseRecord renamed = kept.heldAs(request.key(), request.holder());
-    int more = renamed.weight() - kept.weight();
-    if (more > 0 && pageSet.fullAround(kept.value(), more) != null) {
+  private LeaseDecision rename(LeaseRequest request, LeaseRecord entry, LeaseKey key) {
+    LeaseRecord kept = entry.holderId().equals(request.holderId()) ? entry : null;
+    LeaseRecord renamed = entry.heldAs(key, request.holder());
+    int more = renamed.weight() - entry.weight();
+    if (more > 0 && !pageSet.filing().hasRoom(entry, more)) {
       return new Refused(LEDGER_FULL, kept, null);
     }
     pageSet.put(renamed);
@@ -302,15 +350,20 @@ final class Decider {
   private LeaseDecision grant(LeaseRequest request, LeaseRecord grant, @Nullable LeaseRecord kept) {
     Pool pool = inventory.poolOf(grant.value());
     String sharedBy =
-        alone || pool == null
+        alone || pool == null || grant.nested()
             ? null
             : inventory
                 .quotas()
                 .sharedBy(inventory.accountsOf(grant), pool.cost(grant.value().length()));
-    return switch (recorder.record(grant, sharedBy)) {
+    Recorder.Result result = recorder.record(grant, sharedBy);
+    boolean failing = result.state() == Recorder.State.FAILING;
+    if (result.page() != null) {
+      unanswered.defer(request.holderId(), result.page());
+      return hangOn(request, failing, kept);
+    }
+    return switch (result.state()) {
       case DRAFTED -> hangOn(request, heldBy(request).stream().anyMatch(pageSet::isFailing), kept);
-      case LATER -> defer(request, false, kept);
-      case FAILING -> defer(request, true, kept);
+      case LATER, FAILING -> defer(request, failing, kept);
       case FULL -> new Refused(LEDGER_FULL, kept, null);
     };
   }

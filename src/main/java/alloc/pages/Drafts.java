@@ -1,6 +1,7 @@
 package alloc.pages;
 
 import alloc.values.Block;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -16,17 +17,27 @@ final class Drafts {
   /** Those whose draft is to be written, in the order they changed. */
   final Set<PageDraft> dirty = new LinkedHashSet<>();
 
+  /** The marker pages that have been read or written to. */
+  final List<PageDraft> markerPages = new ArrayList<>();
+
   private final Map<String, PageDraft> byName = new HashMap<>();
 
   PageDraft named(String name) {
-    return byName.computeIfAbsent(name, PageDraft::new);
+    return byName.computeIfAbsent(name, this::blank);
   }
 
   Collection<PageDraft> all() {
     return byName.values();
   }
 
-  /** The pages that a value is written to. The first is its home. */
+  /** The pages that a record is written to. The first is its home. */
+  List<PageDraft> of(LeaseRecord entry) {
+    return entry.page().equals(LeaseRecord.BY_VALUE)
+        ? of(entry.value())
+        : List.of(named(entry.page()));
+  }
+
+  /** The pages that a value covers. */
   List<PageDraft> of(Block value) {
     List<String> names = layout.pagesOf(value);
     return names.size() == 1
@@ -49,10 +60,13 @@ final class Drafts {
     dirty.add(draft);
   }
 
-  /** Throws {@link LedgerException} for a page that this geometry cannot have produced. */
+  /** Throws {@link LedgerException} for a page that this layout cannot have produced. */
   void checkFiling(Page page) {
     for (LeaseRecord entry : page.entries().values()) {
-      List<String> pages = layout.pagesOf(entry.value());
+      List<String> pages =
+          entry.page().equals(LeaseRecord.BY_VALUE)
+              ? layout.pagesOf(entry.value())
+              : List.of(entry.page());
       boolean spans = entry.needsMarker() && !entry.cooling();
       if (!(spans ? pages.contains(page.name()) : pages.indexOf(page.name()) == 0)) {
         throw new LedgerException(
@@ -65,5 +79,13 @@ final class Drafts {
             .filter(entry -> !entry.needsMarker() && !entry.cooling())
             .toList(),
         entry -> page.name());
+  }
+
+  private PageDraft blank(String name) {
+    PageDraft draft = new PageDraft(name);
+    if (name.startsWith(PageLayout.MARKERS)) {
+      markerPages.add(draft);
+    }
+    return draft;
   }
 }

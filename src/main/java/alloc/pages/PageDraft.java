@@ -44,6 +44,11 @@ final class PageDraft {
   @Nullable String version;
 
   @Nullable Page sent;
+
+  /** Its {@link Page#full} and {@link Page#crossChecked}, as they are to be written. */
+  boolean full;
+
+  boolean crossChecked;
   boolean failing;
   int edits;
   long sends;

@@ -9,38 +9,90 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Which pages a block is written to. Ranges are only ever appended and the first that contains a
  * block decides, so no change of the pools moves a record, and blocks that overlap share a page.
  */
 public final class PageLayout {
-  static final String ROOT = "root";
-  static final int MARKER_PAGES = 8;
+  public static final String ROOT = "root";
+
+  /** The page of the blocks that would span more than {@link #MOST_COPIES} pages. */
+  public static final String WIDE = "wide";
+
+  /** How the names of the pages of nested values start. */
+  public static final String NESTED = "nested-";
+
+  /** How the names of the marker pages start. */
+  public static final String MARKERS = "seals-";
+
+  /** The first level of marker pages has this many, and each further one eight times as many. */
+  public static final int FIRST_MARKER_PAGES = 8;
+
+  static final int MARKER_LEVELS = 4;
+
+  public static final int MARKER_PAGES = firstAt(MARKER_LEVELS);
+
+  /** The most pages that a block is copied to, as long as the wide page has room. */
+  static final int MOST_COPIES = 4;
 
   /** A page starts out with 64 blocks of the usual size. */
-  public static final int PAGE_BITS = 6;
+  private static final int PAGE_BITS = 6;
 
   /** A larger range wraps around, which bounds the number of pages whatever tenants request. */
   static final int PAGES_PER_RANGE = 1024;
 
   private final NavigableMap<Integer, Range> ranges = new TreeMap<>();
 
+  /** The last answer of {@link #pagesOf}, which one grant wants several times. */
+  private record Answer(Block block, int ranges, List<String> pages) {}
+
+  private @Nullable Answer last;
+
   static String markerPage(int number) {
-    return "seals-" + number;
+    return MARKERS + number;
   }
 
-  public static int markerPageFor(String text) {
-    return Math.floorMod((text.hashCode() * 0x9E3779B1) >> 16, MARKER_PAGES);
+  /** The number of the marker page that a text has at one level. */
+  static int markerPageFor(String text, int level) {
+    int pages = FIRST_MARKER_PAGES << (3 * level);
+    return firstAt(level) + Math.floorMod((text.hashCode() * 0x9E3779B1) >> 16, pages);
   }
 
-  /** A range for a value that is in no pool: wide enough for its neighbours, 64 to a page. */
+  /** The number of a level's first marker page. */
+  static int firstAt(int level) {
+    return ((FIRST_MARKER_PAGES << (3 * level)) - FIRST_MARKER_PAGES) / 7;
+  }
+
+  /** A range for blocks that mostly have the usual length, and are no shorter than the shortest. */
+  public static Range rangeFor(Block block, int usual, int shortest) {
+    if (block.family() == Family.PORT) {
+      return new Range(block.widenedTo(0), usual - PAGE_BITS, false);
+    }
+    int pageLength = Math.max(block.length(), usual - PAGE_BITS);
+    int widest = Math.max(shortest, block.length());
+    return new Range(block, pageLength, pagesSpanned(widest, pageLength) > MOST_COPIES);
+  }
+
+  /** A range for a value that is in no pool, which is wide enough for its neighbours. */
   static Range rangeAround(Block value) {
-    return value.family() == Family.PORT
-        ? new Range(value.widenedTo(0), value.length() - PAGE_BITS)
-        : new Range(
-            value.widenedTo(Math.max(0, value.length() - 8)),
-            Math.max(0, value.length() - PAGE_BITS));
+    Block around = value.widenedTo(Math.max(0, value.length() - 8));
+    return rangeFor(around, value.length(), value.length());
+  }
+
+  private static int pagesSpanned(int length, int pageLength) {
+    return 1 << Math.min(10, Math.max(0, pageLength - length));
+  }
+
+  /** Whether a page of records is of a range that was cross-checked from the start. */
+  boolean isCrossChecked(String page) {
+    Range range = Character.isDigit(page.charAt(0)) ? ranges.get(rangeNumberOf(page)) : null;
+    return range != null && range.crossChecked();
+  }
+
+  private static int rangeNumberOf(String page) {
+    return Integer.parseInt(page, 0, page.indexOf('-'), 10);
   }
 
   Map<Integer, Range> ranges() {
@@ -90,6 +142,13 @@ public final class PageLayout {
 
   /** The pages of a block. The first is its home. */
   List<String> pagesOf(Block block) {
+    if (last == null || last.ranges() != ranges.size() || !last.block().equals(block)) {
+      last = new Answer(block, ranges.size(), findPages(block));
+    }
+    return last.pages();
+  }
+
+  private List<String> findPages(Block block) {
     List<String> pages = new ArrayList<>(1);
     for (Map.Entry<Integer, Range> numbered : ranges.entrySet()) {
       Range range = numbered.getValue();
@@ -97,7 +156,7 @@ public final class PageLayout {
       if (inside || block.contains(range.block())) {
         Block part = inside ? block : range.block();
         int first = part.first().shiftRight(part.family().bits() - range.pageLength()).intValue();
-        int count = 1 << Math.min(10, Math.max(0, range.pageLength() - part.length()));
+        int count = pagesSpanned(part.length(), range.pageLength());
         for (int i = 0; i < count; i++) {
           pages.add(numbered.getKey() + "-" + Math.floorMod(first + i, PAGES_PER_RANGE));
         }

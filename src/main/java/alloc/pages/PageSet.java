@@ -22,11 +22,11 @@ import org.jspecify.annotations.Nullable;
  * The ledger's pages in memory. Changes go into drafts, and {@link #flush} hands out each changed
  * page for one compare-and-swap. A page that someone else has written replaces its draft whole.
  *
- * <p>Most grants lie in one page and count once that is stored. One that must meet others in
- * further pages (a wide block, a host key, a shared quota) is first stored in every page that it
- * covers, where it is only prepared, and counts once a marker page names it. Freeing goes the other
- * way. Any foreign write of the marker page aborts the attempt, so whoever finds an abandoned
- * prepared record can fence it off by writing that page.
+ * <p>Most grants lie in one page and count once that is stored. One that must meet others elsewhere
+ * too (a block of several pages, a host key, a shared quota, a nested value) takes two phases: it
+ * is prepared in its pages, and counts once a marker page names it. Removal goes the other way. Any
+ * foreign write of the marker page aborts the attempt, so whoever finds an abandoned record can
+ * fence it off by writing that page. {@code docs/architecture.md} has a diagram.
  */
 public final class PageSet {
   /** Told of changes as they happen. It must not call back into the page set. */
@@ -39,12 +39,10 @@ public final class PageSet {
 
     /** A prepared record of ours will not be committed. */
     void aborted(LeaseRecord entry);
+
+    /** A page has a new version. */
+    void stored(String page);
   }
-
-  /** The page that lists the ranges. */
-  public static final String ROOT = PageLayout.ROOT;
-
-  public static final int MARKER_PAGES = PageLayout.MARKER_PAGES;
 
   /** A page with the version that it was read at, or that a write of it is conditional on. */
   public record Versioned(Page page, @Nullable String version) {}
@@ -52,29 +50,56 @@ public final class PageSet {
   /** A page to write, and how many edits that commits. */
   public record Write(Page page, @Nullable String version, int edits) {}
 
-  private final List<Range> wanted;
+  private final List<Range> wanted = new ArrayList<>();
   private final Listener listener;
   private final Drafts drafts = new Drafts();
   private final PageLayout layout = drafts.layout;
   private final RecordIndex records;
   private final Removals removals;
+  private final MarkerPages markers;
+  private final Filing filing;
+  private final CrossChecks crossChecks;
 
   /** Pages that do not exist, and that the server has refused to create. */
   private final Set<PageDraft> refused = new HashSet<>();
 
-  /** Two-phase records that the first read found in only some of their pages. */
+  /** Two-phase records that the first read found in only some of their pages, or contradicted. */
   private final List<LeaseRecord> torn = new ArrayList<>();
 
   private Map<Integer, Range> recalled = Map.of();
   private boolean damaged;
   private int writesOut;
+  private boolean loaded;
   private boolean covered;
 
-  public PageSet(List<Range> wanted, Listener listener) {
-    this.wanted = new ArrayList<>(wanted);
+  public PageSet(Listener listener, int markersPerPage) {
     this.listener = listener;
     records = new RecordIndex(drafts, listener);
     removals = new Removals(drafts, records);
+    markers = new MarkerPages(drafts, records, removals, markersPerPage);
+    filing = new Filing(drafts, records);
+    crossChecks = new CrossChecks(drafts, records);
+  }
+
+  public MarkerPages markers() {
+    return markers;
+  }
+
+  public Filing filing() {
+    return filing;
+  }
+
+  public CrossChecks crossChecks() {
+    return crossChecks;
+  }
+
+  /** Says which ranges the pools need. Those that no known one contains are added to the root. */
+  public void want(List<Range> ranges) {
+    wanted.clear();
+    wanted.addAll(ranges);
+    if (loaded) {
+      coverPools();
+    }
   }
 
   // What the store reports.
@@ -94,10 +119,11 @@ public final class PageSet {
     layout.recall(recalled);
     pages.forEach(read -> adopt(read.page(), read.version()));
     dropMarkers(id -> true);
+    Set<Long> contradicted = crossChecks.contradicted();
     for (LeaseRecord entry : records.drafted()) {
       if (entry.needsMarker()
-          && entry.id().equals(drafts.markerPageOf(entry).markers.get(entry.markerKey()))
-          && !isStoredEverywhere(entry)) {
+          && markers.isDrafted(entry)
+          && (!isStoredEverywhere(entry) || contradicted.contains(entry.id()))) {
         // A grant in one of its other pages would not meet it, so it must be recorded afresh.
         torn.add(entry);
         damaged = true;
@@ -105,8 +131,9 @@ public final class PageSet {
       }
     }
     Overlaps.check(
-        grants().stream().filter(entry -> !isBeingRemoved(entry)).toList(),
-        entry -> layout.pagesOf(entry.value()).get(0));
+        grants().stream().filter(entry -> !entry.nested() && !isBeingRemoved(entry)).toList(),
+        filing::homeOf);
+    loaded = true;
     coverPools();
   }
 
@@ -138,6 +165,7 @@ public final class PageSet {
       PageDraft draft = each.next();
       if (draft.sent == null && mayWrite.test(draft.name)) {
         each.remove();
+        markers.fillIfDue(draft);
         Map<Integer, Range> ranges =
             draft.name.equals(PageLayout.ROOT)
                 ? layout.extendedBy(wanted)
@@ -148,7 +176,9 @@ public final class PageSet {
                 Math.max(draft.stored.serial() + 1, time.toEpochMilli()),
                 ranges,
                 Map.copyOf(draft.entries),
-                new HashMap<>(draft.markers));
+                new HashMap<>(draft.markers),
+                draft.full,
+                draft.crossChecked);
         draft.sends++;
         writesOut++;
         writes.add(new Write(draft.sent, draft.version, draft.edits));
@@ -211,6 +241,19 @@ public final class PageSet {
     failed(name);
   }
 
+  /** The pages of a check have been read, after it was handed out. */
+  public void checked(CrossChecks.Check check) {
+    List<LeaseRecord> prepared = crossChecks.take(check);
+    Set<Long> rivalled = crossChecks.rivalled(prepared);
+    for (LeaseRecord entry : prepared) {
+      if (rivalled.contains(entry.id())) {
+        abort(entry);
+      } else {
+        markers.draft(entry);
+      }
+    }
+  }
+
   /** The grants that count. */
   public List<LeaseRecord> grants() {
     return records.counting();
@@ -234,7 +277,7 @@ public final class PageSet {
    */
   public boolean cover(Block value) {
     boolean has = false;
-    for (Range range : drafts.named(ROOT).stored.ranges().values()) {
+    for (Range range : drafts.named(PageLayout.ROOT).stored.ranges().values()) {
       has |= range.block().contains(value);
     }
     if (!has && wanted.stream().noneMatch(range -> range.block().contains(value))) {
@@ -261,21 +304,12 @@ public final class PageSet {
     return records.drafted();
   }
 
-  /** Those of them that overlap a value. */
-  public List<LeaseRecord> overlapping(Block value) {
-    return drafts.of(value).stream()
-        .flatMap(draft -> draft.entries.values().stream())
-        .filter(entry -> !entry.cooling() && entry.value().overlaps(value))
-        .distinct()
-        .toList();
-  }
-
   /** The parts of a block whose pages exist, while the server refuses to create more; else none. */
   public List<Block> partsWithPages(Block block) {
     List<Block> parts = new ArrayList<>(0);
     BigInteger at = block.first();
     for (int i = 0; !refused.isEmpty() && i < PageLayout.PAGES_PER_RANGE; i++) {
-      Block first = new Block(block.family(), at, block.family().bits());
+      Block first = Block.single(block.family(), at);
       if (!block.contains(first) || !cover(block)) {
         break;
       }
@@ -303,8 +337,7 @@ public final class PageSet {
    * record count is written again, which either fences that write off or meets it.
    */
   public boolean fence(LeaseRecord entry) {
-    PageDraft draft =
-        entry.needsMarker() ? drafts.markerPageOf(entry) : drafts.of(entry.value()).get(0);
+    PageDraft draft = entry.needsMarker() ? drafts.markerPageOf(entry) : drafts.of(entry).get(0);
     boolean fenced = draft.confirmed > draft.sendsBeforeGain;
     if (!fenced && draft.sent == null) {
       drafts.dirty.add(draft);
@@ -331,10 +364,6 @@ public final class PageSet {
     }
   }
 
-  public boolean isWide(Block value) {
-    return layout.pagesOf(value).size() > 1;
-  }
-
   /** The version of this record that counts, if one does. */
   public @Nullable LeaseRecord recorded(LeaseRecord entry) {
     return records.recorded(entry);
@@ -352,28 +381,7 @@ public final class PageSet {
   /** Whether a page that this record needs could not be written at the last try. */
   public boolean isFailing(LeaseRecord entry) {
     return (entry.needsMarker() && drafts.markerPageOf(entry).failing)
-        || drafts.of(entry.value()).stream().anyMatch(draft -> draft.failing);
-  }
-
-  /**
-   * Whether the marker page names records that have not been seen yet, so that a decision must
-   * wait.
-   */
-  public boolean lagsBehind(int markerPage) {
-    PageDraft draft = drafts.named(PageLayout.markerPage(markerPage));
-    draft.unseen.removeIf(id -> records.knows(id) || !draft.markers.containsValue(id));
-    return !draft.unseen.isEmpty();
-  }
-
-  /** The ids that marker pages name, of records that have not been seen yet. */
-  public Set<Long> unseenMarkers() {
-    Set<Long> ids = new HashSet<>(0);
-    for (int page = 0; page < PageLayout.MARKER_PAGES; page++) {
-      if (lagsBehind(page)) {
-        ids.addAll(drafts.named(PageLayout.markerPage(page)).unseen);
-      }
-    }
-    return ids;
+        || drafts.of(entry).stream().anyMatch(draft -> draft.failing);
   }
 
   /**
@@ -382,40 +390,7 @@ public final class PageSet {
    * lost.
    */
   public void dropMarkers(Predicate<Long> ids) {
-    for (int page = 0; page < PageLayout.MARKER_PAGES; page++) {
-      PageDraft draft = drafts.named(PageLayout.markerPage(page));
-      if (draft.markers.values().removeIf(id -> ids.test(id) && !records.knows(id))) {
-        drafts.dirty.add(draft);
-        damaged = true;
-      }
-    }
-  }
-
-  /** The page that says whether a host key has a grant. */
-  public static String markerPageOf(String hostKey) {
-    return PageLayout.markerPage(PageLayout.markerPageFor(hostKey));
-  }
-
-  /** Whether that page names records that have not been seen yet. */
-  public boolean lagsBehind(String hostKey) {
-    return lagsBehind(PageLayout.markerPageFor(hostKey));
-  }
-
-  /** Whether some record that is not on its way out has this host key's commit marker. */
-  public boolean isMarked(int markerPage, String markerKey) {
-    Long id = drafts.named(PageLayout.markerPage(markerPage)).markers.get(markerKey);
-    return id != null && !removals.has(id);
-  }
-
-  /** Null if the value's pages can take this many more bytes; else the blocks that they cover. */
-  public @Nullable Block fullAround(Block value, int bytes) {
-    return drafts.of(value).stream().allMatch(draft -> draft.hasRoomFor(bytes))
-        ? null
-        : layout.stripeOf(value);
-  }
-
-  public boolean hasRoomForMarker(int markerPage) {
-    return drafts.named(PageLayout.markerPage(markerPage)).hasRoomFor(100_000);
+    damaged |= markers.drop(ids);
   }
 
   /** Adds a record, or changes one that has this id. */
@@ -423,7 +398,7 @@ public final class PageSet {
     if (entry.needsMarker() && !records.knows(entry.id())) {
       records.committing.put(entry.id(), entry);
     }
-    List<PageDraft> pages = drafts.of(entry.value());
+    List<PageDraft> pages = drafts.of(entry);
     for (PageDraft draft : entry.cooling() ? pages.subList(0, 1) : pages) {
       drafts.edit(draft, entry.id(), entry);
     }
@@ -438,19 +413,19 @@ public final class PageSet {
 
   /** Puts back a cooling record that the ledger has lost, unless its value is taken by then. */
   public void restore(LeaseRecord cooling) {
-    drafts.of(cooling.value()).get(0).restoring.add(cooling);
+    drafts.of(cooling).get(0).restoring.add(cooling);
     put(cooling);
   }
 
   /** Removes a cooling record in the same write as the grant that takes its place. */
   public void replace(LeaseRecord cooling) {
-    drafts.edit(drafts.of(cooling.value()).get(0), cooling.id(), null);
+    drafts.edit(drafts.of(cooling).get(0), cooling.id(), null);
     records.review(cooling);
   }
 
   /** Ends a cooling record, which leaves its page when that is next written. */
   public void expire(LeaseRecord cooling) {
-    PageDraft draft = drafts.of(cooling.value()).get(0);
+    PageDraft draft = drafts.of(cooling).get(0);
     draft.draft(cooling.id(), null);
     draft.expired.add(cooling.id());
     draft.restoring.remove(cooling);
@@ -471,7 +446,7 @@ public final class PageSet {
   }
 
   private boolean isStoredEverywhere(LeaseRecord entry) {
-    return drafts.of(entry.value()).stream()
+    return drafts.of(entry).stream()
         .allMatch(draft -> draft.stored.entries().containsKey(entry.id()));
   }
 
@@ -485,13 +460,15 @@ public final class PageSet {
   /** Takes each grant that needs several writes its next step, now that this page is stored. */
   private void advance(Page stored) {
     for (LeaseRecord entry : stored.entries().values()) {
-      if (!records.committing.containsKey(entry.id())) {
+      if (!records.committing.containsKey(entry.id())
+          || markers.isDrafted(entry)
+          || !isStoredEverywhere(entry)) {
         continue;
       }
-      PageDraft markers = drafts.markerPageOf(entry);
-      if (!entry.id().equals(markers.markers.get(entry.markerKey())) && isStoredEverywhere(entry)) {
-        markers.markers.put(entry.markerKey(), entry.id());
-        drafts.touch(markers);
+      if (filing.isCrossChecked(entry)) {
+        crossChecks.schedule(entry);
+      } else {
+        markers.draft(entry);
       }
     }
     removals.continueAt(drafts.named(stored.name()));
@@ -534,6 +511,8 @@ public final class PageSet {
     page.entries().keySet().stream().filter(removals::has).forEach(draft.removing::add);
     draft.markers.clear();
     draft.markers.putAll(page.markers());
+    draft.full = page.full();
+    draft.crossChecked = page.crossChecked();
     draft.unseen.clear();
     page.markers().values().stream().filter(id -> !records.knows(id)).forEach(draft.unseen::add);
     draft.edits = 0;
@@ -548,12 +527,9 @@ public final class PageSet {
    */
   private void resume(PageDraft draft) {
     for (LeaseRecord entry : List.copyOf(records.committing.values())) {
-      boolean lostCopy =
-          drafts.of(entry.value()).contains(draft) && !draft.entries.containsKey(entry.id());
+      boolean lostCopy = drafts.of(entry).contains(draft) && !draft.entries.containsKey(entry.id());
       if (lostCopy || drafts.markerPageOf(entry).equals(draft)) {
-        records.committing.remove(entry.id());
-        removals.begin(entry, null, false, Cause.ABANDONED);
-        listener.aborted(entry);
+        abort(entry);
       }
     }
     advance(draft.stored);
@@ -561,10 +537,16 @@ public final class PageSet {
     draft.restoring.forEach(this::put);
   }
 
+  private void abort(LeaseRecord prepared) {
+    records.committing.remove(prepared.id());
+    removals.begin(prepared, null, false, Cause.ABANDONED);
+    listener.aborted(prepared);
+  }
+
   private void coverPools() {
     PageDraft root = drafts.named(PageLayout.ROOT);
     Map<Integer, Range> needed = layout.extendedBy(wanted);
-    covered |= needed.equals(root.stored.ranges());
+    covered |= !wanted.isEmpty() && needed.equals(root.stored.ranges());
     if (root.sent == null && !needed.equals(root.stored.ranges())) {
       drafts.dirty.add(root);
     }

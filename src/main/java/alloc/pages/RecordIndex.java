@@ -3,6 +3,7 @@ package alloc.pages;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import alloc.values.BlockIndex;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -20,7 +21,17 @@ final class RecordIndex {
   private static final class Line {
     @Nullable LeaseRecord drafted;
     @Nullable LeaseRecord recorded;
+
+    /** Grows with each id that this replica learns of. */
+    final long order;
+
+    Line(long order) {
+      this.order = order;
+    }
   }
+
+  /** The nested grants and prepared records in the drafts, which no page finds by value. */
+  final BlockIndex<LeaseRecord> nested = new BlockIndex<>();
 
   /** Our own prepared records, which are on their way to being committed. */
   final Map<Long, LeaseRecord> committing = new LinkedHashMap<>();
@@ -29,6 +40,8 @@ final class RecordIndex {
   private final PageSet.Listener listener;
   private final Map<Long, Line> lines = new HashMap<>();
   private final Set<Long> prepared = new HashSet<>();
+
+  private long learned;
 
   RecordIndex(Drafts drafts, PageSet.Listener listener) {
     this.drafts = drafts;
@@ -39,12 +52,21 @@ final class RecordIndex {
     return lines.containsKey(id);
   }
 
+  /** Whether this replica learned of one record after another, and still knows both. */
+  boolean isLater(LeaseRecord entry, LeaseRecord than) {
+    Line first = lines.get(than.id());
+    Line second = lines.get(entry.id());
+    return first != null && second != null && second.order > first.order;
+  }
+
   /** Throws {@link LedgerException} for a page that uses the id of another value's record. */
   void checkIds(Page page) {
     for (LeaseRecord entry : page.entries().values()) {
       Line line = lines.get(entry.id());
       LeaseRecord known = line == null ? entry : requireNonNullElse(line.drafted, line.recorded);
-      if (!known.value().equals(entry.value()) || known.marker() != entry.marker()) {
+      if (!known.value().equals(entry.value())
+          || known.marker() != entry.marker()
+          || !known.page().equals(entry.page())) {
         throw new LedgerException(
             page.name(), "its record of " + entry.value() + " has the id of another record");
       }
@@ -88,6 +110,7 @@ final class RecordIndex {
     draft.failing = false;
     draft.doubted.clear();
     draft.expired.retainAll(page.entries().keySet());
+    listener.stored(page.name());
     forDifferences(before.entries(), page.entries(), this::review);
     forDifferences(
         before.markers(),
@@ -103,7 +126,7 @@ final class RecordIndex {
   /** Works out again what is drafted and what counts under one id, and tells the listener. */
   void review(LeaseRecord any) {
     Long id = any.id();
-    List<PageDraft> pages = drafts.of(any.value());
+    List<PageDraft> pages = drafts.of(any);
     LeaseRecord drafted = null;
     for (int i = 0; i < pages.size() && drafted == null; i++) {
       drafted = pages.get(i).entries.get(id);
@@ -114,7 +137,7 @@ final class RecordIndex {
             && !stored.cooling()
             && (!stored.needsMarker()
                 || id.equals(drafts.markerPageOf(stored).stored.markers().get(stored.markerKey())));
-    Line line = lines.computeIfAbsent(id, unused -> new Line());
+    Line line = lines.computeIfAbsent(id, unused -> new Line(learned++));
     LeaseRecord wasDrafted = line.drafted;
     LeaseRecord wasRecorded = line.recorded;
     line.drafted = drafted;
@@ -131,6 +154,12 @@ final class RecordIndex {
       committing.remove(id);
     }
     if (!Objects.equals(wasDrafted, drafted)) {
+      if (wasDrafted != null && wasDrafted.nested()) {
+        nested.remove(wasDrafted.value(), wasDrafted);
+      }
+      if (drafted != null && drafted.nested() && !drafted.cooling()) {
+        nested.add(drafted.value(), drafted);
+      }
       listener.drafted(wasDrafted, drafted);
     }
     if (!Objects.equals(wasRecorded, line.recorded)) {

@@ -75,7 +75,7 @@ final class Removals {
   }
 
   private List<PageDraft> pagesOf(LeaseRecord entry) {
-    List<PageDraft> all = new ArrayList<>(drafts.of(entry.value()));
+    List<PageDraft> all = new ArrayList<>(drafts.of(entry));
     if (entry.needsMarker()) {
       all.add(drafts.markerPageOf(entry));
     }
@@ -102,7 +102,7 @@ final class Removals {
         return false;
       }
     }
-    List<PageDraft> pages = drafts.of(entry.value());
+    List<PageDraft> pages = drafts.of(entry);
     boolean wasHome = pages.get(0).entries.containsKey(entry.id());
     boolean wasDrafted = pages.stream().anyMatch(draft -> draft.entries.containsKey(entry.id()));
     pages.forEach(draft -> drafts.edit(draft, entry.id(), null));

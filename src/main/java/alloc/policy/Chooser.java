@@ -7,6 +7,8 @@ import alloc.LeaseKind;
 import alloc.Reason;
 import alloc.pages.LeaseRecord;
 import alloc.pages.PageSet;
+import alloc.policy.Choice.Chosen;
+import alloc.policy.Choice.Denied;
 import alloc.policy.WaitingList.Line;
 import alloc.values.Block;
 import controllers.Advice;
@@ -18,28 +20,12 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Predicate;
+import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import settings.text.Durations;
 
 /** Picks the value for one lease, or the reason why there is none and what it should wait for. */
 public final class Chooser {
-  /** The result of a choice. */
-  public sealed interface Choice {}
-
-  /** The grant to record. */
-  public record Chosen(LeaseRecord grant) implements Choice {}
-
-  /**
-   * No value for now. With no line, only an edit or a new config can help.
-   *
-   * @param dated whether the refusal says until when
-   */
-  public record Denied(Refusal refusal, @Nullable Line line, boolean dated) implements Choice {
-    public Denied(Refusal refusal, @Nullable Line line) {
-      this(refusal, line, false);
-    }
-  }
 
   /** Room for a record with the longest key. */
   private static final int RECORD_BYTES = 5000;
@@ -50,19 +36,23 @@ public final class Chooser {
   private final LeaseKind kind;
   private final Inventory inventory;
   private final PageSet pageSet;
-  private final Predicate<Block> isWithheld;
+  private final NestedChooser nested;
+  private final Function<LeaseRecord, List<LeaseRecord>> withheld;
   private final WaitingList waiting;
   private final HostUse hostUse;
   private final Map<Pool, List<Block>> lanes = new HashMap<>();
 
+  /** {@code withheld} gives the unrecorded grants that conflict with a record. */
   public Chooser(
       LeaseKind kind,
       Inventory inventory,
       PageSet pageSet,
-      Predicate<Block> isWithheld,
+      NestedChooser nested,
+      Function<LeaseRecord, List<LeaseRecord>> withheld,
       WaitingList waiting,
       HostUse hostUse) {
-    this.isWithheld = isWithheld;
+    this.nested = nested;
+    this.withheld = withheld;
     this.waiting = waiting;
     this.kind = kind;
     this.inventory = inventory;
@@ -71,6 +61,7 @@ public final class Chooser {
   }
 
   public void preferLane(int rank, int replicas) {
+    lanes.clear();
     inventory.pools().forEach(pool -> lanes.put(pool, pool.lane(rank, replicas)));
   }
 
@@ -82,7 +73,11 @@ public final class Chooser {
     }
     leaving.forEach(old -> inventory.occupy(old, -1));
     try {
-      return chooseNew(request, wanted, leaving);
+      // A mover sees its own value as free, so it cannot share a line with others.
+      String mover = leaving.isEmpty() ? "" : request.holderId();
+      return wanted.parent().isEmpty()
+          ? chooseNew(request, wanted, leaving, mover)
+          : nested.choose(request, wanted, mover);
     } finally {
       leaving.forEach(old -> inventory.occupy(old, 1));
     }
@@ -98,20 +93,22 @@ public final class Chooser {
       return null;
     }
     Pool pool = inventory.poolOf(former.value());
-    List<Quotas.Account> accounts = Quotas.accounts(pool, request.holder(), request.key());
+    List<Quotas.Account> accounts =
+        Quotas.accounts(pool, request.holder(), request.key(), former.nested());
     boolean isNew =
         !former.kept()
             && (request.holder() == null
                 || inventory.quotas().grantedSince(accounts, requireNonNull(former.freedAt())));
-    long cost = pool == null ? 0 : pool.cost(former.value().length());
+    long cost = pool == null ? 0 : Quotas.costOf(pool, former);
     Quotas.Account full = isNew ? inventory.quotas().exceeded(accounts, cost) : null;
     if (full != null) {
-      return overQuota(full, "", List.of(cost, ""));
+      return Denied.overQuota(inventory, full, false, List.of(cost, request.holderId()));
     }
     LeaseKey key = wanted.refusal() == null ? request.key() : former.key();
     Instant time = isNew ? inventory.now() : former.time();
     return new Chosen(
-        LeaseRecord.proposed(former.value(), former.pool(), key, time, request.holder()));
+        LeaseRecord.proposed(
+            former.value(), former.pool(), key, time, request.holder(), former.parent()));
   }
 
   /** A kept value goes to its heir whatever the spec says, as a refused edit would have kept it. */
@@ -120,12 +117,16 @@ public final class Chooser {
     for (LeaseRecord former : inventory.cooling().formerly(request, wanted)) {
       Block value = former.value();
       Pool pool = inventory.poolOf(value);
-      if (!pageSet.overlapping(value).isEmpty()
-          || isWithheld.test(value)
+      if (!obstaclesTo(former.heldAs(former.key(), request.holder())).isEmpty()
+          || (former.nested() && !hasSameParent(request, former))
           || !inventory.cooling().yieldsToHeir(former, request)) {
         continue;
       }
-      boolean usual = wanted.length() != 0 || pool == null || pool.usual() == value.length();
+      boolean usual =
+          wanted.length() != 0
+              || (former.nested()
+                  ? value.sizeBits() == 0
+                  : pool == null || pool.usual() == value.length());
       if (wanted.isMetBy(former, pool) && (usual || former.kept())) {
         return former;
       } else if (former.kept() && unmet == null) {
@@ -135,78 +136,124 @@ public final class Chooser {
     return unmet;
   }
 
-  private Choice chooseNew(LeaseRequest request, ValidWish wanted, List<LeaseRecord> leaving) {
-    // A mover sees its own value as free, so it cannot share a line with others.
-    String mover = leaving.isEmpty() ? "" : request.holderId();
-    Pool pool = poolFor(request, wanted);
+  private boolean hasSameParent(LeaseRequest request, LeaseRecord former) {
+    LeaseRecord parent = nested.parentOf(request, requireNonNull(former.parent()).name());
+    return parent != null && parent.value().equals(former.within());
+  }
+
+  /** The grants, recorded or not, that conflict with one. */
+  private List<LeaseRecord> obstaclesTo(LeaseRecord grant) {
+    return Stream.concat(
+            pageSet.filing().conflicting(grant).stream(), withheld.apply(grant).stream())
+        .toList();
+  }
+
+  private Choice chooseNew(
+      LeaseRequest request, ValidWish wanted, List<LeaseRecord> leaving, String mover) {
+    Pool pool = poolFor(request, wanted, false);
     if (pool == null) {
-      String hint =
-          request.verified() ? "" : "; some pools need a verified path: " + Advice.UNVERIFIED_PATH;
-      return invalid(
-          (wanted.pool().isEmpty() ? "no pool is" : "spec.pool names no pool that is")
-              + " open to this workspace"
-              + hint);
+      return withoutPool(request, wanted);
     }
     Block value = wanted.value();
-    int length = wanted.length() == 0 && value == null ? pool.usual() : wanted.length();
-    if (!pool.allows(length) && (value == null || value.family() == pool.family())) {
+    int length = wanted.length() == 0 ? pool.usual() : wanted.length();
+    if (value != null && !pool.contains(value)) {
+      return Denied.byPools(unavailable(), value + " is outside pool " + pool.name());
+    } else if (wanted.family() != null && wanted.family() != pool.family()) {
+      return invalid("pool " + pool.name() + " is " + pool.family().word());
+    } else if (!pool.allows(length)) {
       return invalid(
-          "pool "
-              + pool.name()
-              + " grants prefix lengths "
-              + pool.shortest()
-              + " to "
-              + pool.longest()
-              + ", not "
-              + length);
+          "pool %s grants prefix lengths %d to %d, not %d"
+              .formatted(pool.name(), pool.shortest(), pool.family().bits(), length));
     }
     long cost = pool.cost(length);
-    List<Quotas.Account> accounts = Quotas.accounts(pool, request.holder(), request.key());
+    List<Quotas.Account> accounts = Quotas.accounts(pool, request.holder(), request.key(), false);
     Quotas.Account full = inventory.quotas().exceeded(accounts, cost);
     if (full != null) {
-      return overQuota(full, "", List.of(cost, mover));
+      return Denied.overQuota(inventory, full, false, List.of(cost, mover));
     }
-    long toCool = leaving.stream().mapToLong(old -> pool.cost(old.value().length())).sum();
+    long toCool =
+        leaving.stream()
+            .filter(old -> !old.nested())
+            .mapToLong(old -> pool.cost(old.value().length()))
+            .sum();
     Quotas.Account spent = inventory.quotas().overreached(accounts, cost + toCool);
-    if (spent != null && (value == null || pool.contains(value))) {
+    if (spent != null) {
       Block own = value == null ? ownCooling(request, pool, length, true) : value;
       return own != null && isWithinCooling(own) && mayHave(request, pool, own)
           ? chosen(request, pool, own)
-          : overQuota(
-              spent,
-              ", and too many more are cooling, each for "
-                  + Durations.format(pool.rules().coolDown()),
-              List.of(length, mover, String.valueOf(value)));
+          : Denied.overQuota(inventory, spent, true, List.of(length, mover, String.valueOf(value)));
     }
-    return value == null
-        ? any(request, pool, length, mover)
-        : requested(request, wanted, pool, mover);
+    if (value == null) {
+      return any(request, pool, length, mover);
+    }
+    return mayHave(request, pool, value)
+        ? chosen(request, pool, value)
+        : taken(request, pool, value, mover);
   }
 
-  private Choice requested(LeaseRequest request, ValidWish wanted, Pool pool, String mover) {
-    Block value = requireNonNull(wanted.value());
-    Reason reason =
-        kind == LeaseKind.SUBNET
-            ? Reason.REQUESTED_PREFIX_UNAVAILABLE
-            : Reason.REQUESTED_PORT_UNAVAILABLE;
-    if (!pool.contains(value)) {
-      String where =
-          wanted.pool().isEmpty()
-              ? "the pools that are open to this workspace"
-              : "pool " + pool.name();
-      return new Denied(new Refusal(reason, value + " is outside " + where), null);
-    } else if (mayHave(request, pool, value)) {
-      return chosen(request, pool, value);
+  /** Says why no open pool suits a lease. */
+  private Denied withoutPool(LeaseRequest request, ValidWish wanted) {
+    Pool closed = poolFor(request, wanted, true);
+    String hint =
+        request.verified() ? "" : "; some pools need a verified path: " + Advice.UNVERIFIED_PATH;
+    if (closed != null) {
+      return Denied.closed(closed);
+    } else if (!wanted.pool().isEmpty()) {
+      return invalid("spec.pool names no pool that is open to this workspace" + hint);
+    } else if (wanted.value() != null) {
+      return Denied.byPools(
+          unavailable(),
+          wanted.value() + " is outside the pools that are open to this workspace" + hint);
     }
-    Instant end = inventory.space().isUsable(value) ? endOfCooling(pool, value) : null;
-    String why =
-        end == null
-            ? " is not free; it is granted as soon as it is"
-            : " is not free: it is cooling until " + end;
+    String family = wanted.family() == null ? "" : wanted.family().word() + " ";
+    return invalid("no " + family + "pool is open to this workspace" + hint);
+  }
+
+  /** Says why a requested value cannot be had, and whether waiting can help. */
+  private Denied taken(LeaseRequest request, Pool pool, Block value, String mover) {
     // A cooling value yields to some workspaces and not to others.
-    return new Denied(
-        new Refusal(reason, value + why),
-        new Line(pool.name(), value, List.of(request.owner(), mover)));
+    Line line = new Line(pool.name(), value, List.of(request.owner(), mover));
+    Function<String, Denied> because = why -> new Denied(unavailable(), value + why, line);
+    if (pool.excludedOf(value) > 0) {
+      return Denied.byPools(
+          unavailable(),
+          value + " overlaps an exclusion of pool " + pool.name() + ", so it is never granted");
+    }
+    List<LeaseRecord> holders =
+        obstaclesTo(chosen(request, pool, value).grant()).stream()
+            .filter(other -> !other.holderId().equals(request.holderId()))
+            .toList();
+    Block used = holders.isEmpty() ? hostUse.overlapping(pool, value) : null;
+    Instant end = inventory.space().isUsable(value) ? endOfCooling(pool, value) : null;
+    if (used != null && kind == LeaseKind.SUBNET) {
+      return because
+          .apply(" is in use by the platform itself, so it is not expected to become free")
+          .blockedBy("the network " + used + " of the operator's host");
+    } else if (end != null) {
+      return because
+          .apply(" is not free: it is cooling until " + end)
+          .blockedBy(inventory.cooling().overlapping(value, null));
+    }
+    String hint =
+        holders.stream()
+            .filter(own -> own.isBeside(request.holder()) && own.value().length() < value.length())
+            .map(
+                own ->
+                    ". To take it out of this workspace's lease "
+                        + own.name()
+                        + ", set spec.parent")
+            .findFirst()
+            .orElse("");
+    Denied denied = because.apply(" is not free; it is granted as soon as it is" + hint);
+    return used == null
+        ? denied.blockedBy(holders)
+        : denied.blockedBy("a socket on the operator's host");
+  }
+
+  private Reason unavailable() {
+    return kind == LeaseKind.SUBNET
+        ? Reason.REQUESTED_PREFIX_UNAVAILABLE
+        : Reason.REQUESTED_PORT_UNAVAILABLE;
   }
 
   private Choice any(LeaseRequest request, Pool pool, int length, String mover) {
@@ -232,7 +279,8 @@ public final class Chooser {
             + " has no free "
             + (kind == LeaseKind.SUBNET ? "/" + length : "port")
             + (end == null ? "" : "; one is cooling until " + end);
-    return new Denied(new Refusal(Reason.ALLOCATE_FAILED, message), line, end != null);
+    return new Denied(
+        new Refusal(Reason.ALLOCATE_FAILED, message, pool.name(), ""), line, end != null);
   }
 
   private @Nullable Block fresh(Pool pool, int length) {
@@ -277,7 +325,7 @@ public final class Chooser {
   }
 
   private @Nullable Instant endOfCooling(Pool pool, Block value) {
-    return inventory.cooling().overlapping(value).stream()
+    return inventory.cooling().overlapping(value, null).stream()
         .map(entry -> Cooling.endOf(entry, pool).plusMillis(999).truncatedTo(ChronoUnit.SECONDS))
         .max(Comparator.naturalOrder())
         .orElse(null);
@@ -289,21 +337,14 @@ public final class Chooser {
   }
 
   private boolean isWithinCooling(Block value) {
-    return inventory.cooling().overlapping(value).stream()
+    return inventory.cooling().overlapping(value, null).stream()
         .anyMatch(entry -> entry.value().contains(value));
   }
 
   private Chosen chosen(LeaseRequest request, Pool pool, Block value) {
     return new Chosen(
-        LeaseRecord.proposed(value, pool.name(), request.key(), inventory.now(), request.holder()));
-  }
-
-  private Denied overQuota(Quotas.Account account, String more, Object variant) {
-    String kept =
-        inventory.quotas().countsKept(account) ? "; values kept for deleted leases count too" : "";
-    return new Denied(
-        new Refusal(Reason.QUOTA_EXCEEDED, account.describe(kind) + more + kept),
-        new Line(account.pool().name(), account, variant));
+        LeaseRecord.proposed(
+            value, pool.name(), request.key(), inventory.now(), request.holder(), null));
   }
 
   private @Nullable Block lowest(List<Block> blocks, int length, boolean evenCooling) {
@@ -318,13 +359,13 @@ public final class Chooser {
 
   private boolean mayHave(LeaseRequest request, Pool pool, Block value) {
     return inventory.space().isUsable(value)
-        && inventory.cooling().yields(value, request)
+        && inventory.cooling().yields(value, null, request)
         && isClear(pool, value);
   }
 
   /** Whatever is in the value's way is remembered, so the next search passes it by. */
   private boolean isClear(Pool pool, Block value) {
-    Block obstacle = pageSet.fullAround(value, RECORD_BYTES);
+    Block obstacle = pageSet.filing().fullAround(value, RECORD_BYTES);
     if (obstacle == null) {
       obstacle = hostUse.overlapping(pool, value);
     }
@@ -334,22 +375,27 @@ public final class Chooser {
     return obstacle == null;
   }
 
-  private @Nullable Pool poolFor(LeaseRequest request, ValidWish wanted) {
-    Pool first = null;
+  /** The first pool that suits a lease, among the open ones or else among the closed. */
+  private @Nullable Pool poolFor(LeaseRequest request, ValidWish wanted, boolean closed) {
     for (Pool pool : inventory.pools()) {
-      if (pool.admits(request)) {
-        if (wanted.pool().isEmpty()
-            ? wanted.value() == null || pool.contains(wanted.value())
-            : wanted.pool().equals(pool.name())) {
-          return pool;
-        }
-        first = first == null ? pool : first;
+      boolean suits =
+          !wanted.pool().isEmpty()
+              ? wanted.pool().equals(pool.name())
+              : wanted.value() != null
+                  ? pool.contains(wanted.value())
+                  : wanted.family() == null || wanted.family() == pool.family();
+      // A pool that lists no workspace was open to some once, and nothing says which.
+      if (suits
+          && pool.isClosed() == closed
+          && (pool.admits(request.verified(), request.key().workspace())
+              || List.of().equals(pool.rules().workspaces()))) {
+        return pool;
       }
     }
-    return wanted.pool().isEmpty() ? first : null;
+    return null;
   }
 
   private static Denied invalid(String message) {
-    return new Denied(new Refusal(Reason.INVALID_SPEC, message), null);
+    return Denied.byPools(Reason.INVALID_SPEC, message);
   }
 }

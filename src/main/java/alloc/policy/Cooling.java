@@ -16,14 +16,16 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The values that were freed lately, and who may have them back early. */
 public final class Cooling {
-  /** A cooling record, and when this replica lets others have its value. */
-  private record Term(LeaseRecord entry, Instant end) {}
+  /** A cooling record, when this replica first saw it, and when it lets others have its value. */
+  private record Term(LeaseRecord entry, @Nullable Pool pool, Instant seen, Instant end) {}
 
   private static final Comparator<Term> SOONEST_FIRST =
       Comparator.comparing(Term::end)
@@ -53,23 +55,40 @@ public final class Cooling {
   /** A value cools in full from when it is seen here too, so clocks that differ shorten nothing. */
   void add(LeaseRecord entry, @Nullable Pool pool, Instant seen) {
     Instant own = entry.kept() ? seen : seen.plus(timeIn(pool));
-    Term term = new Term(entry, Collections.max(List.of(own, endOf(entry, pool))));
+    add(new Term(entry, pool, seen, Collections.max(List.of(own, endOf(entry, pool)))));
+  }
+
+  /** Dates each value's end by its pool as it is now. Removing a pool cuts no cool-down short. */
+  void usePools(Function<Block, @Nullable Pool> poolOf) {
+    for (Term term : List.copyOf(byEnd)) {
+      remove(term.entry());
+      Pool pool = poolOf.apply(term.entry().value());
+      if (pool == null) {
+        add(new Term(term.entry(), null, term.seen(), term.end()));
+      } else {
+        add(term.entry(), pool, term.seen());
+      }
+    }
+  }
+
+  private void add(Term term) {
+    LeaseRecord entry = term.entry();
     byId.put(entry.id(), term);
     byEnd.add(term);
     byValue.add(entry.value(), entry);
     byLease.computeIfAbsent(entry.lease(), lease -> new ArrayList<>(1)).add(entry);
-    for (Group group : groupsOf(entry, pool)) {
+    for (Group group : groupsOf(term)) {
       groups.computeIfAbsent(group, same -> new TreeSet<>(SOONEST_FIRST)).add(term);
     }
   }
 
-  void remove(LeaseRecord entry, @Nullable Pool pool) {
+  void remove(LeaseRecord entry) {
     Term term = requireNonNull(byId.remove(entry.id()));
     byEnd.remove(term);
     byValue.remove(entry.value(), entry);
     byLease.computeIfPresent(
         entry.lease(), (lease, own) -> own.remove(entry) && own.isEmpty() ? null : own);
-    for (Group group : groupsOf(entry, pool)) {
+    for (Group group : groupsOf(term)) {
       groups.computeIfPresent(group, (same, all) -> all.remove(term) && all.isEmpty() ? null : all);
     }
   }
@@ -96,14 +115,14 @@ public final class Cooling {
    * Whether all that cools in a block was freed by the requester's workspace, and is kept for no
    * other.
    */
-  boolean yields(Block block, LeaseRequest request) {
-    return overlapping(block).stream().allMatch(entry -> yields(entry, request));
+  public boolean yields(Block block, @Nullable Block within, LeaseRequest request) {
+    return overlapping(block, within).stream().allMatch(entry -> yields(entry, request));
   }
 
   /** The same for an heir, whose predecessor had the value in spite of what was freed before. */
   boolean yieldsToHeir(LeaseRecord former, LeaseRequest request) {
     Instant freed = requireNonNull(former.freedAt());
-    return overlapping(former.value()).stream()
+    return overlapping(former.value(), former.within()).stream()
         .allMatch(
             entry -> yields(entry, request) || !requireNonNull(entry.freedAt()).isAfter(freed));
   }
@@ -115,8 +134,11 @@ public final class Cooling {
             : entry.owner().equals(request.owner()));
   }
 
-  public List<LeaseRecord> overlapping(Block block) {
-    return byValue.overlapping(block);
+  /** What cools in a block at one level: inside a parent's block, or with null at the top. */
+  public List<LeaseRecord> overlapping(Block block, @Nullable Block within) {
+    List<LeaseRecord> all = byValue.overlapping(block);
+    all.removeIf(entry -> !Objects.equals(entry.within(), within));
+    return all;
   }
 
   /** A pool's values that are not kept, soonest first: one owner's, or with null everyone's. */
@@ -133,9 +155,10 @@ public final class Cooling {
     return byEnd.stream().map(Term::entry).toList();
   }
 
-  private static List<Group> groupsOf(LeaseRecord entry, @Nullable Pool pool) {
-    return pool == null || entry.kept()
+  private static List<Group> groupsOf(Term term) {
+    Pool pool = term.pool();
+    return pool == null || term.entry().kept() || term.entry().nested()
         ? List.of()
-        : List.of(new Group(pool, null), new Group(pool, entry.owner()));
+        : List.of(new Group(pool, null), new Group(pool, term.entry().owner()));
   }
 }

@@ -2,7 +2,6 @@ package alloc.policy;
 
 import alloc.Reason;
 import alloc.pages.LeaseRecord;
-import alloc.values.Block;
 import org.jspecify.annotations.Nullable;
 
 /** What the allocator says to an {@link LeaseRequest}. */
@@ -28,9 +27,9 @@ public sealed interface LeaseDecision {
    * The spec is not met.
    *
    * @param kept the grant from before an edit, which stays
-   * @param contested the value that this lease shows along with another
+   * @param contested the unrecorded grant that this lease shows along with another
    */
-  record Refused(Refusal refusal, @Nullable LeaseRecord kept, @Nullable Block contested)
+  record Refused(Refusal refusal, @Nullable LeaseRecord kept, @Nullable LeaseRecord contested)
       implements LeaseDecision {
     public Refused(Reason reason, String message) {
       this(new Refusal(reason, message), null, null);

@@ -62,7 +62,7 @@ public record LeaseRequest(
                 && key.purpose().equals(entry.key().purpose())));
   }
 
-  boolean verified() {
+  public boolean verified() {
     return holder == null || holder.verified();
   }
 }

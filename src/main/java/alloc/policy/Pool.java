@@ -1,103 +1,88 @@
 package alloc.policy;
 
-import alloc.LeaseKind;
 import alloc.pages.Page;
 import alloc.pages.PageLayout;
 import alloc.values.Block;
+import alloc.values.Extent;
 import alloc.values.Family;
 import java.math.BigInteger;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import settings.PathPattern;
 import settings.PoolRules;
 import settings.PortSettings.PortPool;
-import settings.Settings;
 import settings.SubnetSettings.SubnetPool;
 
 /**
- * A configured pool, with subnets and ports in the same terms.
+ * A pool in force, with subnets and ports in the same terms. Pools of one name are equal.
  *
- * @param blocks the fewest blocks that make it up, lowest first
- * @param range the ledger range that it asks for if none covers it yet
+ * @param ranges lowest first
+ * @param blocks the fewest blocks that make them up, lowest first
+ * @param exclusions the same for what is excluded of them
  * @param capacity how many blocks of the usual size it has, less exclusions
  */
 public record Pool(
     PoolRules rules,
+    List<Extent> ranges,
     List<Block> blocks,
-    List<Block> excluded,
+    List<Block> exclusions,
     int shortest,
     int usual,
-    int longest,
-    Page.Range range,
     double capacity) {
 
   /** The most that one block can count against a quota, which keeps sums from overflowing. */
   private static final int MAX_COST_BITS = 40;
 
-  public static List<Pool> of(LeaseKind kind, Settings settings) {
-    return kind == LeaseKind.SUBNET
-        ? settings.subnets().pools().stream().map(Pool::of).toList()
-        : settings.ports().pools().stream().map(Pool::of).toList();
-  }
-
-  private static Pool of(SubnetPool pool) {
-    Block all = Block.of(pool.cidr());
-    // An exclusion wider than its pool must not reach into another.
-    List<Block> excluded =
-        pool.exclude().stream()
-            .map(Block::of)
-            .map(block -> block.contains(all) ? all : block)
-            .toList();
-    Page.Range range =
-        new Page.Range(all, Math.max(all.length(), pool.prefixLength() - PageLayout.PAGE_BITS));
-    return new Pool(
-        pool,
-        List.of(all),
-        excluded,
-        pool.minPrefixLength(),
-        pool.prefixLength(),
-        all.family().bits() - 2,
-        range,
-        capacity(List.of(all), excluded, pool.prefixLength()));
-  }
-
-  private static Pool of(PortPool pool) {
+  public static Pool of(PoolRules rules) {
+    if (rules instanceof SubnetPool pool) {
+      return of(
+          pool,
+          pool.allRanges().stream().map(Extent::of),
+          pool.exclude().stream().map(Extent::of),
+          pool.minPrefixLength(),
+          pool.prefixLength());
+    }
+    PortPool pool = (PortPool) rules;
     int bits = Family.PORT.bits();
-    List<Block> excluded =
-        pool.exclude().stream()
-            .flatMap(
-                range ->
-                    ports(
-                        Math.max(range.first(), pool.first()), Math.min(range.last(), pool.last()))
-                        .stream())
-            .toList();
-    Page.Range range =
-        new Page.Range(new Block(Family.PORT, BigInteger.ZERO, 0), bits - PageLayout.PAGE_BITS);
-    List<Block> all = ports(pool.first(), pool.last());
-    return new Pool(pool, all, excluded, bits, bits, bits, range, capacity(all, excluded, bits));
+    return of(
+        pool,
+        pool.allRanges().stream().map(Extent::of),
+        pool.exclude().stream().map(Extent::of),
+        bits,
+        bits);
   }
 
-  private static List<Block> ports(int first, int last) {
-    return Block.spanning(Family.PORT, BigInteger.valueOf(first), BigInteger.valueOf(last));
+  private static Pool of(
+      PoolRules rules, Stream<Extent> all, Stream<Extent> exclude, int shortest, int usual) {
+    List<Extent> ranges = all.sorted(Comparator.comparing(Extent::first)).toList();
+    List<Block> blocks = ranges.stream().flatMap(range -> range.blocks().stream()).toList();
+    // An exclusion that is wider than its pool must not reach into another.
+    List<Block> exclusions =
+        outermost(
+            exclude
+                .flatMap(range -> range.blocks().stream())
+                .flatMap(cut -> blocks.stream().filter(cut::overlaps).map(cut::narrowerOf)));
+    double capacity = amount(blocks, usual) - amount(exclusions, usual);
+    return new Pool(rules, ranges, blocks, exclusions, shortest, usual, capacity);
   }
 
   public String name() {
     return rules.name();
   }
 
-  Family family() {
+  public Family family() {
     return blocks.get(0).family();
   }
 
-  BigInteger first() {
-    return blocks.get(0).first();
+  /** Whether it grants nothing new to anyone. */
+  public boolean isClosed() {
+    return rules.closed() || List.of().equals(rules.workspaces());
   }
 
-  BigInteger last() {
-    return blocks.get(blocks.size() - 1).last();
-  }
-
-  boolean contains(Block value) {
+  public boolean contains(Block value) {
     for (Block block : blocks) {
       if (block.contains(value)) {
         return true;
@@ -106,11 +91,30 @@ public record Pool(
     return false;
   }
 
-  /** To a workspace that may not use it, a pool is unknown. */
-  public boolean admits(LeaseRequest request) {
+  /** Whether a part of a block is in the pool and not excluded. */
+  public boolean mayGrantPartOf(Block other) {
+    List<Block> shared = blocks.stream().filter(other::overlaps).map(other::narrowerOf).toList();
+    return amount(shared, usual) > excludedOf(other);
+  }
+
+  /** The ranges of the ledger that it needs. Each is at most a few times the size of its own. */
+  public List<Page.Range> ledgerRanges() {
+    return ranges.stream()
+        .map(Extent::blocks)
+        .flatMap(
+            parts -> {
+              int widest = parts.stream().mapToInt(Block::length).min().orElseThrow();
+              return parts.stream().map(part -> part.widenedTo(widest));
+            })
+        .map(block -> PageLayout.rangeFor(block, usual, shortest))
+        .distinct()
+        .toList();
+  }
+
+  /** Whether a workspace is among those that it is for. To any other, a pool is unknown. */
+  public boolean admits(boolean verified, String path) {
     List<PathPattern> allowed = rules.workspaces();
-    return allowed == null
-        || (request.verified() && PathPattern.anyMatches(allowed, request.key().workspace()));
+    return allowed == null || (verified && PathPattern.anyMatches(allowed, path));
   }
 
   /** How much of a quota a block of this length takes. */
@@ -120,15 +124,25 @@ public record Pool(
 
   /** How many blocks of the usual size a block amounts to, exactly. */
   double amount(Block block) {
-    return amount(block, usual);
-  }
-
-  private static double amount(Block block, int usual) {
     return Math.scalb(1.0, usual - block.length());
   }
 
+  /** How much of that is excluded. */
+  double excludedOf(Block block) {
+    double sum = 0;
+    for (Block exclusion : exclusions) {
+      sum += exclusion.overlaps(block) ? amount(block.narrowerOf(exclusion)) : 0;
+    }
+    return sum;
+  }
+
+  /** How many blocks of the usual size it has, exclusions and all. */
+  double size() {
+    return amount(blocks, usual);
+  }
+
   public boolean allows(int length) {
-    return shortest <= length && length <= longest;
+    return shortest <= length && length <= family().bits();
   }
 
   /** All but the eighth of the pool that one tenant leaves to the others, unless told otherwise. */
@@ -141,29 +155,44 @@ public record Pool(
     return set != null ? set : Math.max(rules.quota(), largestShare());
   }
 
-  private static double capacity(List<Block> blocks, List<Block> excluded, int usual) {
-    double capacity = blocks.stream().mapToDouble(block -> amount(block, usual)).sum();
-    Block outer = null;
-    for (Block block : excluded.stream().sorted().toList()) {
-      if (outer == null || !outer.contains(block)) {
-        outer = block;
-        capacity -= amount(block, usual);
-      }
-    }
-    return capacity;
+  long nestedQuota() {
+    return rules instanceof SubnetPool subnets ? subnets.nestedQuota() : 0;
   }
 
   /** The part of the pool that a replica tries first, so that each writes pages of its own. */
   List<Block> lane(int rank, int replicas) {
-    int pageBits = family().bits() - range.pageLength();
     BigInteger offset =
-        last()
-            .subtract(first())
-            .add(BigInteger.ONE)
+        blocks.stream()
+            .map(Block::size)
+            .reduce(BigInteger.ZERO, BigInteger::add)
             .multiply(BigInteger.valueOf(rank))
             .divide(BigInteger.valueOf(replicas));
-    BigInteger start = first().add(offset).shiftRight(pageBits).shiftLeft(pageBits);
-    return start.compareTo(first()) <= 0 ? blocks : Block.spanning(family(), start, last());
+    int index = 0;
+    for (; offset.compareTo(blocks.get(index).size()) >= 0; index++) {
+      offset = offset.subtract(blocks.get(index).size());
+    }
+    Block block = blocks.get(index);
+    int pageLength =
+        Math.max(block.length(), PageLayout.rangeFor(block, usual, usual).pageLength());
+    Block start = Block.single(family(), block.first().add(offset)).widenedTo(pageLength);
+    return Stream.concat(
+            Block.spanning(family(), start.first(), block.last()).stream(),
+            blocks.stream().skip(index + 1L))
+        .toList();
+  }
+
+  private static double amount(List<Block> blocks, int usual) {
+    return blocks.stream().mapToDouble(block -> Math.scalb(1.0, usual - block.length())).sum();
+  }
+
+  private static List<Block> outermost(Stream<Block> blocks) {
+    List<Block> outer = new ArrayList<>();
+    for (Block block : blocks.sorted().toList()) {
+      if (outer.isEmpty() || !outer.get(outer.size() - 1).contains(block)) {
+        outer.add(block);
+      }
+    }
+    return List.copyOf(outer);
   }
 
   @Override

@@ -1,5 +1,7 @@
 package alloc.policy;
 
+import static java.util.Objects.requireNonNull;
+
 import alloc.LeaseKey;
 import alloc.LeaseKind;
 import alloc.pages.Holder;
@@ -26,17 +28,25 @@ public final class Quotas {
   enum Scope {
     WORKSPACE,
     TENANT,
-    SUBTREE
+    SUBTREE,
+    /** A workspace's nested values, each of which counts as one. */
+    NESTED
   }
 
   /** One limit. Its owner is a workspace's identity, or a path. */
-  record Account(Pool pool, Scope scope, String owner, long limit) {
+  public record Account(Pool pool, Scope scope, String owner, long limit) {
     /** The most that may be held and cooling together, lest churn leave a whole pool cooling. */
     long reach() {
-      return Math.max(limit, Math.min(2 * limit, pool.largestShare()));
+      return scope == Scope.NESTED
+          ? 2 * limit
+          : Math.max(limit, Math.min(2 * limit, pool.largestShare()));
     }
 
     String describe(LeaseKind kind) {
+      if (scope == Scope.NESTED) {
+        return "the workspace's quota of leases with a parent in pool %s is %d"
+            .formatted(pool.name(), limit);
+      }
       String whose =
           scope == Scope.WORKSPACE
               ? "the workspace's quota"
@@ -58,13 +68,19 @@ public final class Quotas {
 
   private final Map<Account, Use> uses = new HashMap<>();
 
+  /** What each workspace holds under a subtree's limit, where it has no account of its own. */
+  private final Map<Account, Long> shares = new HashMap<>();
+
   /**
    * The limits on a lease, outermost first. Named subtrees, which all apply, replace the tenant's
    * and the workspace's. The host has none.
    */
-  static List<Account> accounts(@Nullable Pool pool, @Nullable Holder holder, LeaseKey key) {
+  static List<Account> accounts(
+      @Nullable Pool pool, @Nullable Holder holder, LeaseKey key, boolean nested) {
     if (pool == null || holder == null) {
       return List.of();
+    } else if (nested) {
+      return List.of(new Account(pool, Scope.NESTED, holder.workspace(), pool.nestedQuota()));
     }
     List<Account> accounts = new ArrayList<>(2);
     Map<PathPattern, Integer> limits = pool.rules().quotas();
@@ -81,15 +97,31 @@ public final class Quotas {
       // An unverified path may name any tenant, whose quota it must not be able to use up.
       String tenant = holder.verified() ? tenantOf(key.workspace()) : UNVERIFIED;
       accounts.add(new Account(pool, Scope.TENANT, tenant, pool.tenantQuota()));
-      accounts.add(new Account(pool, Scope.WORKSPACE, holder.workspace(), pool.rules().quota()));
+      accounts.add(accountOf(pool, holder.workspace()));
     }
     return accounts;
   }
 
+  /** How much of its quotas a record takes. */
+  public static long costOf(Pool pool, LeaseRecord entry) {
+    return entry.nested() ? 1 : pool.cost(entry.value().length());
+  }
+
+  /** How much one workspace holds of a pool. */
+  long heldIn(Pool pool, String workspace) {
+    Account own = accountOf(pool, workspace);
+    return useOf(own).held + shares.getOrDefault(own, 0L);
+  }
+
   /** Counts a record in or, with -1, out. */
   void charge(Pool pool, LeaseRecord entry, int change) {
-    long cost = change * pool.cost(entry.value().length());
-    for (Account account : accounts(pool, entry.holder(), entry.key())) {
+    long cost = change * costOf(pool, entry);
+    List<Account> accounts = accounts(pool, entry.holder(), entry.key(), entry.nested());
+    if (!accounts.isEmpty() && accounts.get(0).scope() == Scope.SUBTREE && !entry.cooling()) {
+      Account own = accountOf(pool, requireNonNull(entry.holder()).workspace());
+      shares.merge(own, cost, (a, b) -> a + b == 0 ? null : a + b);
+    }
+    for (Account account : accounts) {
       Use use = uses.computeIfAbsent(account, same -> new Use());
       // A kept value holds its heir's place, which nothing may then take.
       boolean cools = entry.cooling() && !entry.kept();
@@ -148,6 +180,10 @@ public final class Quotas {
             || (held > rules.quota() && outermost.limit() - held < MARKED_HEADROOM)
         ? outermost.owner()
         : null;
+  }
+
+  private static Account accountOf(Pool pool, String workspace) {
+    return new Account(pool, Scope.WORKSPACE, workspace, pool.rules().quota());
   }
 
   private Use useOf(Account account) {

@@ -1,6 +1,9 @@
 package alloc.policy;
 
+import static java.util.Objects.requireNonNullElse;
+
 import alloc.pages.LeaseRecord;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -24,6 +27,9 @@ public final class Unanswered {
   /** Open requests that wait for pages to be read, and have no record of their own to wake them. */
   private final Set<String> deferred = new LinkedHashSet<>();
 
+  /** By page, those that wait for it alone. There may be thousands, so no other wakes them. */
+  private final Map<String, Set<String>> awaitingPage = new HashMap<>();
+
   public void open(LeaseRequest request) {
     open.put(request.holderId(), request);
   }
@@ -33,6 +39,21 @@ public final class Unanswered {
     if (open.containsKey(holderId)) {
       deferred.add(holderId);
     }
+  }
+
+  /** The same for one page. */
+  public void defer(String holderId, String page) {
+    awaitingPage.computeIfAbsent(page, same -> new LinkedHashSet<>()).add(holderId);
+  }
+
+  public void pageStored(String page) {
+    due.addAll(requireNonNullElse(awaitingPage.remove(page), Set.of()));
+  }
+
+  /** Call now and then: the write that a request waits for may have been called off. */
+  public void retryAll() {
+    awaitingPage.values().forEach(due::addAll);
+    awaitingPage.clear();
   }
 
   public @Nullable LeaseRequest openOf(String holderId) {

@@ -32,13 +32,17 @@ public final class WaitingList {
    * One line.
    *
    * @param topic what must change: a {@link Pool}'s space, a {@link Quotas.Account}, a {@link
-   *     Block}, what an {@link ValueOwner} has cooling, or {@link #SHARDS}
+   *     Block}, what a {@link ValueOwner} has cooling, a parent's {@link Nesting.Name}, {@link
+   *     #SHARDS} or {@link #POOLS}
    * @param variant whatever else makes waiters on one topic fare differently
    */
   public record Line(String pool, Object topic, Object variant) {}
 
   /** The topic of those that wait for every shard's leases to be seen. */
   public static final Object SHARDS = new Object();
+
+  /** The topic of those that only other pools can help. A change of pools tries every waiter. */
+  static final Object POOLS = new Object();
 
   /**
    * A waiting lease, and what it was last told.
@@ -116,6 +120,13 @@ public final class WaitingList {
 
   public boolean isFull(String workspace) {
     return perWorkspace.getOrDefault(workspace, 0) >= MAX_PER_WORKSPACE;
+  }
+
+  /** Oldest first. */
+  public List<Waiter> waiters() {
+    return byHolder.values().stream()
+        .sorted(Comparator.comparing(Waiter::request, LeaseRequest.OLDEST_FIRST))
+        .toList();
   }
 
   List<LeaseRequest> all() {

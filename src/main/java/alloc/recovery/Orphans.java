@@ -21,7 +21,8 @@ import java.util.function.Predicate;
 /**
  * The records whose lease is gone or may be, and the heirs that wait for them. A lease that is made
  * again under its name is an heir: its predecessor's value is freed, and it alone can have that at
- * once. It never takes the record itself over, so no late removal of that can hit it.
+ * once. It never takes the record itself over, so no late removal of that can hit it. The exception
+ * is a record that is retained for nested values, which must stay in the ledger.
  */
 public final class Orphans {
   private final LeaseKind kind;
@@ -92,8 +93,8 @@ public final class Orphans {
         continue;
       }
       boolean seen = scanned.uids().contains(entry.holderId());
-      unseen += seen ? 0 : 1;
-      if (ours.test(entry) && !pageSet.isBeingRemoved(entry)) {
+      unseen += seen || inventory.nesting().childrenOf(entry) > 0 ? 0 : 1;
+      if (ours.test(entry) && !recorder.isLeaving(entry)) {
         all.add(entry.holderId());
         if (!seen) {
           cleared.remove(entry.holderId());
@@ -135,7 +136,7 @@ public final class Orphans {
       suspects.remove(uid);
       for (LeaseRecord entry :
           inventory.heldBy(uid).stream()
-              .filter(ours.and(own -> !pageSet.isBeingRemoved(own)))
+              .filter(ours.and(own -> !recorder.isLeaving(own)))
               .toList()) {
         if (heirs.containsKey(uid)) {
           bequeath(entry);
@@ -188,7 +189,7 @@ public final class Orphans {
     List<LeaseRecord> found =
         named.stream()
             .filter(entry -> request.succeeds(entry, wanted))
-            .filter(entry -> pageSet.isBeingRemoved(entry) || isSuspect(entry, request))
+            .filter(entry -> recorder.isLeaving(entry) || isSuspect(entry, request))
             .toList();
     found.forEach(entry -> heirs.put(entry.holderId(), request.holderId()));
     return found;
@@ -201,12 +202,16 @@ public final class Orphans {
     return heir != null
         && former != null
         && heir.workspace().equals(former.workspace())
-        && !pageSet.isBeingRemoved(predecessor);
+        && !recorder.isLeaving(predecessor);
   }
 
   public void bequeath(LeaseRecord entry) {
     events.note("Handing " + entry.describe() + " to its heir: the lease was made again");
     recorder.keep(entry);
+    String heir = heirs.get(entry.holderId());
+    if (heir != null) {
+      unanswered.makeDue(heir);
+    }
   }
 
   private boolean isSuspect(LeaseRecord entry, LeaseRequest request) {
@@ -217,7 +222,7 @@ public final class Orphans {
   private void clear(String uid) {
     suspects.remove(uid);
     for (LeaseRecord entry : inventory.heldBy(uid)) {
-      if (!pageSet.isBeingRemoved(entry)) {
+      if (!recorder.isLeaving(entry)) {
         left(entry);
       }
     }

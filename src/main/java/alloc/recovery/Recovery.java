@@ -109,10 +109,7 @@ public final class Recovery {
 
   public boolean remembers(LeaseRecord entry) {
     return withheld.of(entry.holderId()).stream()
-        .anyMatch(
-            unrecorded ->
-                unrecorded.remembered
-                    && unrecorded.entry.filedAs(entry.id(), entry.marker()).equals(entry));
+        .anyMatch(unrecorded -> unrecorded.remembered && unrecorded.entry.isFiledAs(entry));
   }
 
   /** What is remembered, and not stored again yet. */
@@ -310,7 +307,7 @@ public final class Recovery {
       disputed.add(unrecorded);
     } else if (mayRecord(unrecorded)) {
       boolean waits = !unrecorded.remembered && !complete;
-      if (waits || recorder.record(unrecorded.entry, null) != Recorder.Result.DRAFTED) {
+      if (waits || recorder.record(unrecorded.entry, null).state() != Recorder.State.DRAFTED) {
         stalled.add(unrecorded);
       } else {
         String why = unrecorded.remembered ? "this replica remembers it" : "its status shows it";
@@ -321,8 +318,7 @@ public final class Recovery {
 
   private boolean isRecordedAsIs(UnrecordedGrant unrecorded) {
     return ownRecord(unrecorded)
-        .filter(
-            own -> unrecorded.entry.filedAs(own.id(), own.marker()).equals(pageSet.recorded(own)))
+        .filter(own -> unrecorded.entry.isFiledAs(pageSet.recorded(own)))
         .isPresent();
   }
 
@@ -338,7 +334,7 @@ public final class Recovery {
 
   /** A lease may hold two values in a move, but a host key only ever one. */
   private StatusCheck.Dispute disputeOf(UnrecordedGrant unrecorded) {
-    Set<LeaseRecord> records = new LinkedHashSet<>(pageSet.overlapping(unrecorded.value()));
+    Set<LeaseRecord> records = new LinkedHashSet<>(pageSet.filing().conflicting(unrecorded.entry));
     if (unrecorded.entry.holder() == null) {
       records.addAll(inventory.heldBy(unrecorded.holderId()));
     } else {
@@ -394,7 +390,11 @@ public final class Recovery {
 
   /** A live lease's record is freed by its own replica, and an orphan's by the sweep. */
   private void outrank(UnrecordedGrant unrecorded, LeaseRecord record, StatusCheck statusCheck) {
-    if (record.holder() != null && statusCheck.isLive(record)) {
+    if (recorder.isRetained(record)) {
+      events.note(
+          "Freeing " + record.describe() + ": only nested values kept it, and it is in the way");
+      recorder.displace(record);
+    } else if (record.holder() != null && statusCheck.isLive(record)) {
       unrecorded.outranked.add(record.id());
       events.wake(record.holder());
     } else if (record.holder() == null && mayRecord(unrecorded)) {
@@ -433,7 +433,7 @@ public final class Recovery {
 
   /** Whether the ledger knows that a grant has ended, which this replica had yet to see. */
   private boolean wasReleased(LeaseRecord grant) {
-    return inventory.cooling().overlapping(grant.value()).stream()
+    return inventory.cooling().overlapping(grant.value(), grant.within()).stream()
         .anyMatch(
             cooling ->
                 cooling.holderId().equals(grant.holderId())
@@ -459,13 +459,13 @@ public final class Recovery {
   private boolean restoreCooling(LeaseRecord cooling) {
     Block value = cooling.value();
     if (!Cooling.endOf(cooling, inventory.poolOf(value)).isAfter(inventory.now())
-        || !inventory.cooling().overlapping(value).isEmpty()
-        || !withheld.overlapping(value).isEmpty()) {
+        || !inventory.cooling().overlapping(value, cooling.within()).isEmpty()
+        || !withheld.conflicting(cooling).isEmpty()) {
       return true;
-    } else if (!pageSet.cover(value) || holdsBack()) {
+    } else if ((!cooling.nested() && !pageSet.cover(value)) || holdsBack()) {
       return false;
-    } else if (pageSet.overlapping(value).isEmpty()
-        && pageSet.fullAround(value, cooling.weight()) == null) {
+    } else if (pageSet.filing().conflicting(cooling).isEmpty()
+        && pageSet.filing().hasRoom(cooling, cooling.weight())) {
       events.note("Keeping " + cooling.describe() + " from others: the ledger has lost its record");
       pageSet.restore(cooling);
     }

@@ -4,6 +4,7 @@ import alloc.LeaseKey;
 import alloc.LeaseKind;
 import alloc.pages.LeaseRecord;
 import alloc.pages.PageSet;
+import alloc.pages.ParentBlock;
 import alloc.policy.HostUse;
 import alloc.policy.Inventory;
 import alloc.policy.LeaseRequest;
@@ -52,9 +53,12 @@ public final class StatusEvidence {
       }
     }
     Block value = Block.read(kind, shown.value()).filter(shown::is).orElse(null);
-    if (value == null) {
+    Block within = Block.read(kind, shown.within()).orElse(null);
+    if (value == null
+        || (within != null && (request.holder() == null || !within.contains(value)))) {
       return null;
     }
+    ParentBlock parent = within == null ? null : new ParentBlock(shown.parent(), within);
     Pool pool = inventory.poolOf(value);
     String poolName =
         Names.isDnsLabel(shown.pool()) ? shown.pool() : pool == null ? "" : pool.name();
@@ -63,7 +67,7 @@ public final class StatusEvidence {
         ValidWish.of(kind, request).refusal() == null
             ? request.key()
             : new LeaseKey(request.key().workspace(), "", request.name());
-    return LeaseRecord.proposed(value, poolName, key, timeOf(shown), request.holder());
+    return LeaseRecord.proposed(value, poolName, key, timeOf(shown), request.holder(), parent);
   }
 
   /**
@@ -78,9 +82,11 @@ public final class StatusEvidence {
     List<LeaseRecord> held = inventory.heldBy(request.holderId());
     ValidWish wanted = ValidWish.of(kind, request);
     return pool != null
+        && !entry.nested()
         && pool.allows(value.length())
-        && (!pathKnown || pool.admits(request))
-        && pool.excluded().stream().noneMatch(value::overlaps)
+        && !pool.isClosed()
+        && (!pathKnown || pool.admits(request.verified(), request.key().workspace()))
+        && pool.exclusions().stream().noneMatch(value::overlaps)
         && (!pageSet.hasRecordPages() || hostUse.overlapping(pool, value) == null)
         && inventory.quotas().exceeded(inventory.accountsOf(entry), pool.cost(value.length()))
             == null

@@ -77,10 +77,25 @@ public final class UnrecordedGrants {
     return byValue.overlapping(value);
   }
 
-  /** The unrecorded grants of other holders that overlap a record. */
+  /** The unrecorded grants that conflict with a record. */
+  public List<LeaseRecord> conflicting(LeaseRecord entry) {
+    return overlapping(entry.value()).stream()
+        .map(unrecorded -> unrecorded.entry)
+        .filter(entry::conflictsWith)
+        .toList();
+  }
+
+  public List<LeaseRecord> entries() {
+    return all().stream().map(unrecorded -> unrecorded.entry).toList();
+  }
+
+  /** Those of other holders that conflict with a record. */
   public List<UnrecordedGrant> against(LeaseRecord entry) {
     List<UnrecordedGrant> found = overlapping(entry.value());
-    found.removeIf(unrecorded -> unrecorded.holderId().equals(entry.holderId()));
+    found.removeIf(
+        unrecorded ->
+            unrecorded.holderId().equals(entry.holderId())
+                || !unrecorded.entry.conflictsWith(entry));
     return found;
   }
 }

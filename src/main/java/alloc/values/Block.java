@@ -22,13 +22,18 @@ public record Block(Family family, BigInteger first, int length) implements Comp
   }
 
   public static Block port(int port) {
-    return new Block(Family.PORT, BigInteger.valueOf(port), Family.PORT.bits());
+    return single(Family.PORT, BigInteger.valueOf(port));
   }
 
-  /** Reads a CIDR block or a port number; empty for anything else. */
+  /** One address or port. */
+  public static Block single(Family family, BigInteger number) {
+    return new Block(family, number, family.bits());
+  }
+
+  /** Reads a CIDR block or an address, or else a port number; empty for anything else. */
   public static Optional<Block> read(LeaseKind kind, String text) {
     if (kind == LeaseKind.SUBNET) {
-      return Cidr.read(text).map(Block::of);
+      return Cidr.readBlockOrAddress(text).map(Block::of);
     }
     return Optional.of(text)
         .filter(digits -> digits.matches("\\d{1,5}"))
@@ -39,9 +44,7 @@ public record Block(Family family, BigInteger first, int length) implements Comp
 
   /** Reads a port number, a CIDR block or one address; empty for anything else. */
   public static Optional<Block> parse(String text) {
-    return read(LeaseKind.PORT, text)
-        .or(() -> read(LeaseKind.SUBNET, text))
-        .or(() -> read(LeaseKind.SUBNET, text + (text.contains(":") ? "/128" : "/32")));
+    return read(LeaseKind.PORT, text).or(() -> read(LeaseKind.SUBNET, text));
   }
 
   /** The fewest blocks that make up an inclusive range, lowest first. */
@@ -62,8 +65,17 @@ public record Block(Family family, BigInteger first, int length) implements Comp
     return family.bits() - length;
   }
 
+  public BigInteger size() {
+    return BigInteger.ONE.shiftLeft(sizeBits());
+  }
+
   public BigInteger last() {
-    return first.add(BigInteger.ONE.shiftLeft(sizeBits())).subtract(BigInteger.ONE);
+    return first.add(size()).subtract(BigInteger.ONE);
+  }
+
+  /** What two blocks that overlap have in common. */
+  public Block narrowerOf(Block other) {
+    return other.length > length ? other : this;
   }
 
   /** The block of a shorter length that contains this one. */
@@ -82,9 +94,26 @@ public record Block(Family family, BigInteger first, int length) implements Comp
     return contains(other) || other.contains(this);
   }
 
-  /** A subnet's network address plus one. */
-  public String gateway() {
-    return address(family, first.add(BigInteger.ONE)).toCanonicalString();
+  /** Its first address, or its port, with no length. */
+  public String address() {
+    return family == Family.PORT ? first.toString() : address(family, first).toCanonicalString();
+  }
+
+  /** A subnet's network address plus one. A block of one or two addresses has none. */
+  public Optional<Block> gateway() {
+    return sizeBits() < 2
+        ? Optional.empty()
+        : Optional.of(single(family, first.add(BigInteger.ONE)));
+  }
+
+  /** A subnet's network, gateway and IPv4 broadcast address, as far as it has them. */
+  public List<Block> reserved() {
+    Stream<Block> broadcast =
+        family == Family.IPV4 ? Stream.of(single(family, last())) : Stream.of();
+    return gateway()
+        .map(
+            gateway -> Stream.concat(Stream.of(single(family, first), gateway), broadcast).toList())
+        .orElse(List.of());
   }
 
   /** Orders by position, a block before those inside it. */
@@ -98,11 +127,7 @@ public record Block(Family family, BigInteger first, int length) implements Comp
   /** The canonical form of a subnet, or a port's number. */
   @Override
   public String toString() {
-    return family == Family.PORT && sizeBits() == 0
-        ? first.toString()
-        : (family == Family.PORT ? first : address(family, first).toCanonicalString())
-            + "/"
-            + length;
+    return family == Family.PORT && sizeBits() == 0 ? address() : address() + "/" + length;
   }
 
   private static IPAddress address(Family family, BigInteger number) {

@@ -1,6 +1,7 @@
 package alloc.values;
 
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.NavigableMap;
@@ -10,10 +11,12 @@ import java.util.TreeMap;
 /** Files items under blocks, and finds those under all blocks that overlap a given one. */
 public final class BlockIndex<T> {
   private final NavigableMap<Block, Set<T>> items = new TreeMap<>();
-  private int shortest = Integer.MAX_VALUE;
+
+  /** The lengths of the blocks that it has ever had. */
+  private final BitSet lengths = new BitSet();
 
   public void add(Block block, T item) {
-    shortest = Math.min(shortest, block.length());
+    lengths.set(block.length());
     items.computeIfAbsent(block, unused -> new LinkedHashSet<>(2)).add(item);
   }
 
@@ -24,10 +27,12 @@ public final class BlockIndex<T> {
   public List<T> overlapping(Block block) {
     List<T> found = new ArrayList<>(0);
     if (!items.isEmpty()) {
-      for (int length = shortest; length < block.length(); length++) {
+      for (int length = lengths.nextSetBit(0);
+          length >= 0 && length < block.length();
+          length = lengths.nextSetBit(length + 1)) {
         found.addAll(items.getOrDefault(block.widenedTo(length), Set.of()));
       }
-      Block end = new Block(block.family(), block.last(), block.family().bits());
+      Block end = Block.single(block.family(), block.last());
       items.subMap(block, true, end, true).values().forEach(found::addAll);
     }
     return found;

@@ -18,6 +18,7 @@ import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import kube.Key;
 import kube.workspaces.Provider;
 import ledger.LeaseObject;
@@ -27,6 +28,7 @@ import runtime.ControllerBuilder;
 import runtime.Loop;
 import runtime.Outcome;
 import runtime.Request;
+import settings.Settings;
 
 /**
  * Puts each lease to the allocator and shows its answer. A lease that waits, for a commit or for
@@ -36,6 +38,11 @@ public final class LeaseController {
   /** For leases past their workspace's place on the waiting list. */
   private static final Outcome ASK_AGAIN = new Outcome.After(Duration.ofMinutes(5));
 
+  /** Nothing tells of a claim that is accepted, or of a stranger's ConfigMap that goes. */
+  private static final Outcome RETRY_CONFIG_MAP = new Outcome.Backoff(Duration.ofMinutes(1));
+
+  private static final Outcome RECHECK_CONFIG_MAP = new Outcome.After(Duration.ofMinutes(5));
+
   /** Enough writes in flight to keep an API server busy. */
   private static final int WORKERS = 32;
 
@@ -44,20 +51,21 @@ public final class LeaseController {
 
   private final LeaseKind kind;
   private final Provider provider;
+  private final boolean onKcp;
   private final Answers answers;
   private final Mirrors mirrors;
   private @Nullable Loop loop;
 
-  private LeaseController(LeaseKind kind, ObjectLeases allocator, Provider provider) {
-    this.provider = provider;
+  private LeaseController(LeaseKind kind, Wiring wiring) {
     this.kind = kind;
-    answers = new Answers(kind, allocator);
+    provider = wiring.kube().provider();
+    onKcp = wiring.settings().provider() == Settings.ProviderKind.KCP;
+    answers = new Answers(kind, new ObjectLeases(wiring.bus()));
     mirrors = new Mirrors(kind);
   }
 
   public static void install(LeaseKind kind, Wiring wiring) {
-    new LeaseController(kind, new ObjectLeases(wiring.bus()), wiring.kube().provider())
-        .register(LeaseObject.typeOf(kind), wiring);
+    new LeaseController(kind, wiring).register(LeaseObject.typeOf(kind), wiring);
   }
 
   private <T extends Resource> void register(Class<T> type, Wiring wiring) {
@@ -108,16 +116,21 @@ public final class LeaseController {
     if (served.answer() instanceof LeaseDecision.Granted granted) {
       LeaseRecord grant = granted.grant();
       // After a move, the next request tells the allocator that the old value is no longer shown.
-      return request
-          .applyStatus(
-              LeaseStatus.granted(lease, grant.value(), BusLeases.grantOf(kind, grant), request))
-          .replaceWith(granted.moved() ? Outcome.AGAIN : Outcome.DONE);
+
+      return write(
+          lease,
+          grant,
+          status -> status.granted(grant),
+          granted.moved() ? Outcome.AGAIN : Outcome.DONE,
+          request);
     } else if (served.answer() instanceof LeaseDecision.Refused refused) {
       tell(lease, refused.refusal(), request);
-
-      return request
-          .applyStatus(LeaseStatus.refused(lease, refused, request))
-          .replaceWith(served.watched() ? Outcome.DONE : ASK_AGAIN);
+      return write(
+          lease,
+          refused.kept() != null ? refused.kept() : refused.contested(),
+          status -> status.refused(refused),
+          served.watched() ? Outcome.DONE : ASK_AGAIN,
+          request);
     } else if (served.answer() instanceof LeaseDecision.Unconfirmed) {
       // If the lease has changed, the watch is about to say so.
       return request
@@ -130,6 +143,25 @@ public final class LeaseController {
     return Uni.createFrom().item(Outcome.DONE);
   }
 
+  /** The ConfigMap comes first, so that whoever has waited for Ready finds it. */
+  private Uni<Outcome> write(
+      LeaseObject lease,
+      @Nullable LeaseRecord shown,
+      Function<LeaseStatus, Record> status,
+      Outcome outcome,
+      Request request) {
+    return new LeaseConfigMap(lease, request, onKcp)
+        .show(shown)
+        .call(state -> request.applyStatus(status.apply(new LeaseStatus(lease, state, request))))
+        .map(
+            state ->
+                outcome.equals(Outcome.AGAIN)
+                    ? outcome
+                    : state.isStuck()
+                        ? RETRY_CONFIG_MAP
+                        : state.name() != null ? RECHECK_CONFIG_MAP : outcome);
+  }
+
   /** A refusal that status shows already gets no second Event, so that a restart writes nothing. */
   private static void tell(LeaseObject lease, Refusal refusal, Request request) {
     String reason = refusal.reason().toString();
@@ -138,11 +170,12 @@ public final class LeaseController {
             shown ->
                 reason.equals(shown.reason())
                     && shown.observedGeneration() == lease.resource().generation())
-        .isPresent()) {
-      request.note(reason, refusal.message());
-    } else {
+        .isEmpty()) {
       request.notice(reason, refusal.message());
     }
+    // Only an administrator sees a run's history.
+    String obstacle = refusal.obstacle().isEmpty() ? "" : ". In the way: " + refusal.obstacle();
+    request.note(reason, refusal.message() + obstacle);
   }
 
   private Uni<?> gone(Optional<String> uid, Request request) {

@@ -2,6 +2,7 @@ package controllers.lease;
 
 import alloc.LeaseKey;
 import alloc.LeaseKind;
+import alloc.pages.LeaseRecord;
 import alloc.values.Block;
 import api.ClusterRef;
 import api.PortLease;
@@ -20,6 +21,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import kube.ApiException;
 import kube.Key;
 import kube.Workspace;
@@ -87,14 +89,16 @@ final class Mirrors {
             && lease.purpose().equals(wanted.purpose())
             && lease.wish().equals(wanted.wish());
     Block value = Block.read(kind, grant.value()).orElseThrow();
+    LeaseRecord shown =
+        LeaseRecord.proposed(value, grant.pool(), grant.key(), grant.time(), null, null);
+    Function<LeaseObject, Record> statusOf =
+        object -> new LeaseStatus(object, LeaseConfigMap.State.NONE, request).granted(shown);
     Record status =
         lease.resource() instanceof SubnetLease subnet
             ? subnet.status()
             : ((PortLease) lease.resource()).status();
     if (lease.resource().deleting()
-        || (sameSpec
-            && lease.isLabelledMirror()
-            && LeaseStatus.granted(lease, value, grant, request).equals(status))) {
+        || (sameSpec && lease.isLabelledMirror() && statusOf.apply(lease).equals(status))) {
       return Uni.createFrom().item(Outcome.DONE);
     }
     Duration wait = reserveWrite(request);
@@ -106,10 +110,7 @@ final class Mirrors {
         lease.resource().metadata().edit().addToLabels(mirror.metadata().getLabels()).build();
     return request
         .apply(mirrorOf(grant, metadata))
-        .chain(
-            applied ->
-                request.applyStatus(
-                    LeaseStatus.granted(LeaseObject.of(applied), value, grant, request)))
+        .chain(applied -> request.applyStatus(statusOf.apply(LeaseObject.of(applied))))
         .replaceWith(Outcome.DONE);
   }
 

@@ -9,7 +9,9 @@ import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.Cancellable;
 import io.vertx.core.http.HttpMethod;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -78,6 +80,18 @@ public final class ConfigMapPages implements PageServer {
     return kube.api()
         .list(collection + format.selector(), Keying.VERBATIM)
         .map(all -> all.items().stream().map(this::versionOf).toList());
+  }
+
+  @Override
+  public Uni<Map<String, String>> versions() {
+    Map<String, String> versions = new HashMap<>();
+    return kube.api()
+        .list(
+            collection + format.selector(),
+            Keying.VERBATIM,
+            true,
+            page -> versions.put(pageOf(page), page.version()))
+        .replaceWith(versions);
   }
 
   @Override

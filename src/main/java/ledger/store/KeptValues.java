@@ -27,7 +27,6 @@ public final class KeptValues {
   public static Page freed(Page page, List<LeaseRecord> kept, Instant now) {
     Map<Long, LeaseRecord> entries = new HashMap<>(page.entries());
     kept.forEach(entry -> entries.put(entry.id(), entry.freed(entry.id(), now, null)));
-    return new Page(
-        page.name(), page.serial() + 1, page.ranges(), Map.copyOf(entries), page.markers());
+    return page.with(entries);
   }
 }

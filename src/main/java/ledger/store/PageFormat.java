@@ -6,7 +6,8 @@ import alloc.pages.Holder;
 import alloc.pages.LeaseRecord;
 import alloc.pages.LedgerException;
 import alloc.pages.Page;
-import alloc.pages.PageSet;
+import alloc.pages.PageLayout;
+import alloc.pages.ParentBlock;
 import alloc.values.Block;
 import alloc.values.Family;
 import api.Resource;
@@ -21,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonGenerator;
@@ -29,11 +31,18 @@ import tools.jackson.databind.node.ObjectNode;
 import util.Json;
 import util.Urls;
 
-/** A ledger page as a ConfigMap, in format version 1. {@code docs/leases.md} describes it. */
+/**
+ * A ledger page as a ConfigMap. A page is written in format version 1 unless it relies on something
+ * of version 2, which then stops a replica that would not honour it. {@code docs/ledger.md}
+ * describes both.
+ */
 public final class PageFormat {
   static final String LABEL = Resource.GROUP + "/ledger";
 
-  private static final String VERSION = "1";
+  private static final List<String> VERSIONS = List.of("1", "2");
+  private static final Pattern NAME =
+      Pattern.compile("root|wide|(seals|nested|\\d{1,6})-(0|[1-9]\\d{0,3})");
+  private static final Pattern NAME_IN_VERSION_1 = Pattern.compile("root|seals-[0-7]|\\d+-\\d+");
 
   private final LeaseKind kind;
 
@@ -53,10 +62,10 @@ public final class PageFormat {
 
   boolean isPage(String objectName) {
     String name = pageName(objectName);
-    return objectName.equals(objectName(name)) && name.matches("root|seals-\\d|\\d{1,6}-\\d{1,4}");
+    return objectName.equals(objectName(name)) && NAME.matcher(name).matches();
   }
 
-  String objectName(String page) {
+  public String objectName(String page) {
     return family() + "-" + page;
   }
 
@@ -83,7 +92,7 @@ public final class PageFormat {
     ObjectNode data =
         configMap
             .putObject("data")
-            .put("format", VERSION)
+            .put("format", fitsVersion1(page) ? "1" : "2")
             .put("serial", Long.toString(page.serial()));
     data.put("ranges", lines(new TreeMap<>(page.ranges()).entrySet(), PageFormat::writeRange));
     data.put(
@@ -98,6 +107,12 @@ public final class PageFormat {
         .forEach(
             (key, id) -> markers.append(key).append(' ').append(Long.toHexString(id)).append('\n'));
     data.put("seals", markers.toString());
+    if (page.full()) {
+      data.put("full", "true");
+    }
+    if (page.crossChecked()) {
+      data.put("crossChecked", "true");
+    }
     return configMap;
   }
 
@@ -111,9 +126,9 @@ public final class PageFormat {
     String name = pageName(objectName);
     JsonNode data = configMap.path("data");
     String format = data.path("format").asString("");
-    if (!format.equals(VERSION)) {
+    if (!VERSIONS.contains(format)) {
       throw new LedgerException(
-          name, "its format is \"" + format + "\", and this version of Tenure reads " + VERSION);
+          name, "its format is \"" + format + "\", and this version of Tenure reads 1 and 2");
     } else if (!isPage(objectName)) {
       throw new LedgerException(
           name, "the ConfigMap " + objectName + " has the ledger's label but is no page");
@@ -123,11 +138,13 @@ public final class PageFormat {
       for (JsonNode range : objects(data.required("ranges"))) {
         Block block = readRange(range);
         int pageLength = (int) number(range, "pageLength", block.length(), block.family().bits());
-        ranges.put((int) number(range, "number", 0, 999_999), new Page.Range(block, pageLength));
+        ranges.put(
+            (int) number(range, "number", 0, 999_999),
+            new Page.Range(block, pageLength, range.path("crossChecked").asBoolean(false)));
       }
       Map<Long, LeaseRecord> entries = new HashMap<>();
       for (JsonNode json : objects(data.required("records"))) {
-        LeaseRecord entry = readRecord(json);
+        LeaseRecord entry = readRecord(json, name);
         require(
             entries.put(entry.id(), entry) == null, "two records have the id of " + entry.value());
       }
@@ -142,7 +159,14 @@ public final class PageFormat {
                       Long.parseUnsignedLong(line.substring(line.indexOf(' ') + 1), 16)));
       long serial = Long.parseLong(data.required("serial").stringValue());
       require(0 < serial && serial < 1L << 62, "its serial " + serial + " is out of range");
-      return new Page(name, serial, Map.copyOf(ranges), Map.copyOf(entries), markers);
+      return new Page(
+          name,
+          serial,
+          Map.copyOf(ranges),
+          Map.copyOf(entries),
+          markers,
+          data.has("full"),
+          data.has("crossChecked"));
     } catch (JacksonException
         | IllegalArgumentException
         | IndexOutOfBoundsException
@@ -151,6 +175,15 @@ public final class PageFormat {
           name,
           "it cannot be read: " + String.valueOf(e.getMessage()).lines().findFirst().orElse(""));
     }
+  }
+
+  private static boolean fitsVersion1(Page page) {
+    return !page.full()
+        && !page.crossChecked()
+        && NAME_IN_VERSION_1.matcher(page.name()).matches()
+        && page.ranges().values().stream().noneMatch(Page.Range::crossChecked)
+        && page.entries().values().stream()
+            .allMatch(entry -> entry.marker() < PageLayout.FIRST_MARKER_PAGES);
   }
 
   private static <T> String lines(Collection<T> items, BiConsumer<T, JsonGenerator> writer) {
@@ -179,6 +212,9 @@ public final class PageFormat {
     json.writeNumberProperty("number", range.getKey());
     json.writeStringProperty("block", range.getValue().block().toString());
     json.writeNumberProperty("pageLength", range.getValue().pageLength());
+    if (range.getValue().crossChecked()) {
+      json.writeBooleanProperty("crossChecked", true);
+    }
   }
 
   /** Ports have one range, of all ports. */
@@ -206,7 +242,11 @@ public final class PageFormat {
         json.writeStringProperty("incarnation", holder.incarnation());
       }
     }
-    if (entry.marker() != LeaseRecord.NO_MARKER) {
+    if (entry.parent() != null) {
+      json.writeStringProperty("parent", entry.parent().name());
+      json.writeStringProperty("within", entry.parent().value().toString());
+    }
+    if (entry.needsMarker()) {
       json.writeNumberProperty("seal", entry.marker());
     }
     if (entry.freedAt() != null) {
@@ -217,7 +257,7 @@ public final class PageFormat {
     }
   }
 
-  private LeaseRecord readRecord(JsonNode json) {
+  private LeaseRecord readRecord(JsonNode json, String page) {
     // Neither cluster nor purpose has a slash, but a forged path may.
     String key = json.required("key").stringValue();
     int purpose = key.lastIndexOf('/');
@@ -234,9 +274,21 @@ public final class PageFormat {
     boolean cooling = json.has("freedAt");
     require(
         cooling ? !json.has("seal") : !json.has("keptUntil"), "a record is both held and freed");
+    Block value = block(json.required("value"));
+    boolean nested = page.startsWith(PageLayout.NESTED);
+    boolean byValue = !nested && !page.equals(PageLayout.WIDE);
+    ParentBlock parent =
+        nested
+            ? new ParentBlock(
+                json.required("parent").stringValue().intern(), block(json.required("within")))
+            : null;
+    require(byValue || cooling || json.has("seal"), "a record of " + value + " lacks its seal");
+    require(
+        parent == null || (holder != null && parent.value().contains(value)),
+        value + " is not inside its parent");
     return new LeaseRecord(
         Long.parseUnsignedLong(json.required("id").stringValue(), 16),
-        block(json.required("value")),
+        value,
         json.required("pool").stringValue().intern(),
         new LeaseKey(
             key.substring(0, cluster).intern(),
@@ -244,8 +296,10 @@ public final class PageFormat {
             key.substring(purpose + 1)),
         time(json, "time"),
         holder,
+        parent,
+        byValue ? LeaseRecord.BY_VALUE : page.intern(),
         json.has("seal")
-            ? (int) number(json, "seal", 0, PageSet.MARKER_PAGES - 1)
+            ? (int) number(json, "seal", 0, PageLayout.MARKER_PAGES - 1)
             : LeaseRecord.NO_MARKER,
         cooling ? time(json, "freedAt") : null,
         json.has("keptUntil") ? time(json, "keptUntil") : null);

@@ -5,6 +5,7 @@ import alloc.pages.PageSet;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.Cancellable;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -30,6 +31,9 @@ public interface PageServer {
 
   /** Every page as of one instant, which is after this is subscribed to. */
   Uni<List<Version>> list();
+
+  /** The same, but only each page's version, by its name. */
+  Uni<Map<String, String>> versions();
 
   Uni<Optional<Version>> get(String page);
 

@@ -2,6 +2,7 @@ package plane.install;
 
 import static java.util.Objects.requireNonNull;
 
+import alloc.LeaseKind;
 import api.Exported;
 import io.vertx.core.http.HttpMethod;
 import java.util.ArrayList;
@@ -12,6 +13,7 @@ import java.util.stream.IntStream;
 import kube.ApiException;
 import kube.Kind;
 import kube.kcp.Kcp;
+import ledger.pools.PoolCatalog;
 import plane.Admin;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
@@ -79,6 +81,10 @@ public final class KcpInstall {
       access.apply(applier, root, manifest);
     }
     exports.forEach(this::installExport);
+    for (LeaseKind kind : dryRun ? new LeaseKind[0] : LeaseKind.values()) {
+      Kind<?> pools = Kind.of(PoolCatalog.typeOf(kind));
+      admin.waitUntil(pools + " to be served", () -> admin.answers(root + pools.path("")));
+    }
     if (claim && bindRoot) {
       bindRoot();
     }
@@ -185,7 +191,9 @@ public final class KcpInstall {
 
   private static int indexOf(JsonNode entries, JsonNode wanted, String nameField) {
     return IntStream.range(0, entries.size())
-        .filter(i -> entries.get(i).path("group").equals(wanted.path("group")))
+        .filter(
+            i ->
+                entries.get(i).path("group").asString("").equals(wanted.path("group").asString("")))
         .filter(i -> entries.get(i).path(nameField).equals(wanted.path(nameField)))
         .findFirst()
         .orElse(-1);

@@ -112,7 +112,7 @@ final class KcpOnboarding {
         create(root, binding);
         awaited.add(binding);
       } else {
-        applier.tell(live, "unchanged");
+        applier.apply(root, live.asObject(), present -> answerNewClaims(present, binding));
       }
     }
     for (ObjectNode binding : dryRun ? List.<ObjectNode>of() : awaited) {
@@ -121,6 +121,17 @@ final class KcpOnboarding {
           "Bound",
           "the binding " + Applier.name(binding) + " in " + path);
     }
+  }
+
+  /** Accepts the claims on built-in kinds that a binding of an earlier release has not answered. */
+  private static ObjectNode answerNewClaims(ObjectNode live, JsonNode shipped) {
+    List<JsonNode> answered = live.at("/spec/permissionClaims").findValues("resource");
+    for (JsonNode claim : shipped.at("/spec/permissionClaims")) {
+      if (!claim.has("identityHash") && !answered.contains(claim.path("resource"))) {
+        live.withArray("/spec/permissionClaims").add(claim);
+      }
+    }
+    return live;
   }
 
   /** A shard refuses a binding until it has heard of the export and its roles. */

@@ -27,6 +27,7 @@ import org.snakeyaml.engine.v2.nodes.NodeTuple;
 import org.snakeyaml.engine.v2.nodes.ScalarNode;
 import org.snakeyaml.engine.v2.nodes.SequenceNode;
 import settings.SettingsException;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.annotation.JsonSerialize;
 import util.UserDirs;
 
@@ -51,6 +52,11 @@ public final class Binder {
     } catch (SettingsException e) {
       throw YamlText.faultAt(yaml, binder.lineOf(e.key()), requireNonNull(e.getMessage()));
     }
+  }
+
+  /** Reads a section that was JSON, with the same checks. A refusal names its key below a path. */
+  public static <R extends Record> R read(JsonNode json, Class<R> type, String path) {
+    return type.cast(new Binder().section(type, Printer.node(json), path));
   }
 
   /** Prints the settings, replaces one key and reads the result, so every check applies. */

@@ -9,6 +9,7 @@ import org.snakeyaml.engine.v2.common.FlowStyle;
 import org.snakeyaml.engine.v2.nodes.Node;
 import org.snakeyaml.engine.v2.representer.StandardRepresenter;
 import org.snakeyaml.engine.v2.schema.CoreSchema;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.MapperFeature;
 import tools.jackson.databind.cfg.EnumFeature;
 import tools.jackson.databind.json.JsonMapper;
@@ -51,15 +52,24 @@ public final class Printer {
     return new Dump(STYLE).dumpToString(JSON.convertValue(settings, Object.class));
   }
 
+  /** The JSON that {@link Binder} reads back to an equal value. */
+  public static ObjectNode json(Record settings) {
+    return JSON.valueToTree(settings);
+  }
+
+  static Node node(JsonNode json) {
+    return new StandardRepresenter(STYLE).represent(JSON.treeToValue(json, Object.class));
+  }
+
   /** The node of the settings with another value at a path of keys. */
   static Node edited(Record settings, String[] keys, Object value) {
-    ObjectNode tree = JSON.valueToTree(settings);
+    ObjectNode tree = json(settings);
     ObjectNode section = tree;
     for (int i = 0; i < keys.length - 1; i++) {
       section =
           section.get(keys[i]) instanceof ObjectNode inner ? inner : section.putObject(keys[i]);
     }
     section.set(keys[keys.length - 1], JSON.valueToTree(value));
-    return new StandardRepresenter(STYLE).represent(JSON.treeToValue(tree, Object.class));
+    return node(tree);
   }
 }

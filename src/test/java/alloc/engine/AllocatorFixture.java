@@ -132,8 +132,7 @@ abstract class AllocatorFixture {
             ? granted.grant()
             : ((LeaseDecision.Refused) answer).kept();
     if (grant != null) {
-      ShownGrant shown =
-          new ShownGrant(grant.value().toString(), grant.pool(), grant.time().toString(), false);
+      ShownGrant shown = ShownGrant.of(grant);
       requests.put(name, changed(request, request.wish(), shown));
     }
     return answer instanceof LeaseDecision.Refused refused

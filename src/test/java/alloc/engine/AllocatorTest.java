@@ -32,16 +32,17 @@ class AllocatorTest extends AllocatorFixture {
           ''      | 0  | ' 10.100.7.9/24 ' | 10.100.7.0/24
           default | 28 | ''                | 10.100.0.0/28
           ''      | 0  | banana            | InvalidPrefix
-          ''      | 0  | 10.100.7.0        | InvalidPrefix
+          ''      | 0  | 10.100.7.0        | 10.100.7.0/32
           ''      | 0  | 10.100.*.0/24     | InvalidPrefix
           ''      | 0  | 10.100.07.0/24    | InvalidPrefix
           ''      | 0  | 10.100.7.0/33     | InvalidPrefix
           nope    | 0  | banana            | InvalidPrefix
           ''      | 0  | 192.168.0.0/24    | RequestedPrefixUnavailable
           ''      | 0  | fd00::/64         | RequestedPrefixUnavailable
-          ''      | 0  | 0.0.0.0/0         | InvalidSpec
+          ''      | 0  | 0.0.0.0/0         | RequestedPrefixUnavailable
           ''      | 16 | ''                | InvalidSpec
-          ''      | 31 | ''                | InvalidSpec
+          ''      | 31 | ''                | 10.100.0.0/31
+          ''      | 33 | ''                | InvalidSpec
           ''      | -1 | ''                | InvalidSpec
           ''      | 25 | 10.100.7.0/24     | InvalidSpec
           nope    | 0  | ''                | InvalidSpec

@@ -84,7 +84,7 @@ class EvidenceTest extends AllocatorFixture {
     assertThat(replica.log).anyMatch(line -> line.startsWith("Two leases show overlapping values"));
     edit("b/y", Wish.ANY.exactly("192.168.0.0/24"));
     assertThat(replica.decide(requests.get("b/y")))
-        .extracting(answer -> ((LeaseDecision.Refused) answer).contested())
+        .extracting(answer -> ((LeaseDecision.Refused) answer).contested().value())
         .isEqualTo(block(subnet(0)));
     edit("b/y", Wish.ANY.exactly(subnet(5)));
     assertThat(valueOf("b/y")).isEqualTo(subnet(5));

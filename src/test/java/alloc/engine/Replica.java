@@ -3,7 +3,9 @@ package alloc.engine;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import alloc.LeaseKind;
+import alloc.pages.CrossChecks;
 import alloc.pages.LeaseRecord;
+import alloc.pages.PageLayout;
 import alloc.pages.PageSet;
 import alloc.policy.HostUse;
 import alloc.policy.LeaseDecision;
@@ -15,6 +17,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import ledger.pools.ConfiguredPools;
 import settings.Settings;
 
 /** An allocator on a {@link FakeLedger}, whose every step the test takes by hand. */
@@ -25,15 +28,16 @@ final class Replica implements Allocator.Events {
   Instant now;
 
   private final FakeLedger ledger;
+  private final LeaseKind kind;
   private int watched;
 
   Replica(
       FakeLedger ledger, LeaseKind kind, String config, HostUse hostUse, long seed, Instant now) {
     this.ledger = ledger;
     this.now = now;
-    allocator =
-        new Allocator(
-            kind, Pool.of(kind, Settings.parse(config)), hostUse, new Random(seed)::nextLong, this);
+    allocator = new Allocator(kind, hostUse, new Random(seed)::nextLong, this);
+    this.kind = kind;
+    usePools(config);
     allocator.pageSet().load(List.copyOf(ledger.pages.values()));
     allocator.followOwnership(workspace -> true, 0, 1);
     watched = ledger.history.size();
@@ -46,6 +50,25 @@ final class Replica implements Allocator.Events {
     }
     answers.put(request.holderId(), answer);
     return answer;
+  }
+
+  void usePools(String config) {
+    allocator.usePools(
+        new ConfiguredPools(kind)
+            .of(Settings.parse(config)).pools().stream().map(Pool::of).toList());
+  }
+
+  /** Makes the cross-check that is due, with the reads that the page store would make. */
+  boolean crossCheck() {
+    CrossChecks.Check check = allocator.pageSet().crossChecks().due();
+    if (check != null) {
+      ledger.pages.values().stream()
+          .filter(read -> check.everyPage() || read.page().name().equals(PageLayout.WIDE))
+          .forEach(read -> allocator.pageSet().read(read.page(), read.version()));
+      allocator.pageSet().checked(check);
+      allocator.pagesChanged(now);
+    }
+    return check != null;
   }
 
   List<PageSet.Write> flush() {
@@ -70,7 +93,9 @@ final class Replica implements Allocator.Events {
       assertThat(steps).as("the allocator comes to rest").isLessThan(100_000);
       List<PageSet.Write> writes = flush();
       writes.forEach(this::complete);
-      if (writes.isEmpty() && watched == ledger.history.size()) {
+      if (crossCheck()) {
+        continue;
+      } else if (writes.isEmpty() && watched == ledger.history.size()) {
         return steps > 0;
       } else if (writes.isEmpty()) {
         PageSet.Versioned next = ledger.history.get(watched++);

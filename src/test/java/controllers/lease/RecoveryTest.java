@@ -134,7 +134,8 @@ class RecoveryTest {
     SubnetLease before = grant(world, "acme", "a", "", 0);
     world
         .admin()
-        .send(HttpMethod.PATCH, pages(world) + "/subnets-0-400", world.yaml("data: {format: '2'}"));
+        .send(
+            HttpMethod.PATCH, pages(world) + "/subnets-0-400", world.yaml("data: {format: '99'}"));
     eventually(() -> assertThat(tenure.ready()).isFalse());
     create(world, "acme", "b", "");
 

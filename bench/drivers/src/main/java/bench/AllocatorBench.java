@@ -94,13 +94,9 @@ public class AllocatorBench implements Allocator.Events {
         Settings.parse(
             "subnets: {pools: [{cidr: 10.0.0.0/%d, prefixLength: 28, quota: 2000000, coolDown: 0s}]}"
                 .formatted(28 - bits));
-    allocator =
-        new Allocator(
-            LeaseKind.SUBNET,
-            Pool.of(LeaseKind.SUBNET, settings),
-            HostUse.NONE,
-            new Random(1)::nextLong,
-            this);
+    allocator = new Allocator(LeaseKind.SUBNET, HostUse.NONE, new Random(1)::nextLong, this);
+
+    allocator.usePools(List.of(Pool.of(settings.subnets().pools().get(0))));
     allocator.pageSet().load(List.of());
     allocator.followOwnership(workspace -> true, 0, 1);
     commit();

@@ -3,7 +3,9 @@ package bench;
 import alloc.LeaseKey;
 import alloc.LeaseKind;
 import alloc.policy.PoolReport;
+import alloc.policy.PoolUsage;
 import alloc.values.Block;
+import alloc.values.Extent;
 import bus.transport.Bus;
 import bus.transport.Pools;
 import cli.Standalone;
@@ -281,8 +283,8 @@ public final class MetricsBench {
       spans.add(
           new PoolReport.Span(value, PoolReport.State.HELD, key, "lease-" + lease, Instant.now()));
     }
-    return new PoolReport(
-        LeaseKind.SUBNET, "default", all.toString(), all.first(), all.last(), 8, 0, spans);
+    PoolUsage usage = new PoolUsage("default", null, 65_536, spans.size(), 0, 0, 0);
+    return new PoolReport(LeaseKind.SUBNET, usage, List.of(Extent.of(all)), 8, spans, List.of());
   }
 
   private static long threadCpu() {

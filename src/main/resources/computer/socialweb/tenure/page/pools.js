@@ -45,7 +45,7 @@ function card(pool) {
   const cells = cellsOf(pool);
   const stop = cells.find(({ range }) => range === cursors.get(id)) ?? cells[0];
   return html('article', { 'data-key': id },
-    html('h3', {}, pool.name, html('small', {}, `${pool.kind}s ${pool.range}`)),
+    html('h3', {}, pool.name, html('small', {}, `${pool.kind}s ${pool.range}${pool.state === 'open' ? '' : `, ${pool.state}`}`)),
     html('p', { class: 'use' }, use(pool)),
     pool.out !== undefined && html('p', { class: 'zoom', 'data-key': 'zoom' },
       `Showing ${pool.strips[0].range}. `, link({ [id]: pool.out }, {}, 'Zoom out')),
