@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 import settings.text.Durations;
@@ -19,6 +20,7 @@ import web.Explanation;
 /** {@code tenure explain}. */
 @Command(name = "explain", description = "Show an object's last runs, and when it runs next.")
 final class ExplainCommand implements Runnable {
+  @Mixin private ConfigOption config = new ConfigOption();
   @Mixin private Query query = new Query();
   @Spec private CommandSpec command = CommandSpec.create();
 
@@ -31,13 +33,25 @@ final class ExplainCommand implements Runnable {
   @Parameters(index = "2", paramLabel = "NAME", description = "The object's name.")
   private String name = "";
 
+  @Option(
+      names = {"-o", "--output"},
+      paramLabel = "FORMAT",
+      description = "text (the default) or json.")
+  private Format format = Format.TEXT;
+
   @Override
   public void run() {
     PrintWriter out = command.commandLine().getOut();
     String route =
         "/api/explain?kind=%s&workspace=%s&name=%s"
             .formatted(Urls.escape(kind), Urls.escape(workspace), Urls.escape(name));
-    query.print(out, route, Explanation[].class, all -> all.forEach(each -> print(out, each)));
+    List<Explanation> all = query.get(config.load(), route, Explanation[].class);
+    if (format == Format.JSON) {
+      Terminal.printJson(out, all);
+    } else {
+      all.forEach(each -> print(out, each));
+    }
+    out.flush();
   }
 
   private static void print(PrintWriter out, Explanation object) {

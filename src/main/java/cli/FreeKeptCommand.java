@@ -2,19 +2,15 @@ package cli;
 
 import alloc.LeaseKind;
 import alloc.pages.LeaseRecord;
-import alloc.pages.LedgerException;
 import alloc.pages.Page;
-import io.fabric8.kubernetes.api.model.ConfigMap;
+import cli.leases.Installation;
 import io.vertx.core.http.HttpMethod;
 import java.io.PrintWriter;
-import java.nio.file.Path;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import kube.ApiException;
-import kube.Kind;
-import kube.kcp.Kcp;
 import ledger.store.KeptValues;
 import ledger.store.PageFormat;
 import org.jspecify.annotations.Nullable;
@@ -25,7 +21,6 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 import plane.Admin;
 import settings.PathPattern;
-import settings.Settings;
 import tools.jackson.databind.JsonNode;
 import util.Urls;
 
@@ -36,14 +31,8 @@ import util.Urls;
     name = "free-kept",
     description = "Free the values that are kept for leases that a restore has not brought back.")
 final class FreeKeptCommand implements Runnable {
-  @Mixin private ConfigOption config = new ConfigOption();
+  @Mixin private InstallationOptions installation = new InstallationOptions();
   @Spec private CommandSpec command = CommandSpec.create();
-
-  @Option(
-      names = "--kubeconfig",
-      paramLabel = "FILE",
-      description = "An administrator's or the operator's. Default: KUBECONFIG or ~/.kube/config.")
-  private @Nullable Path kubeconfig;
 
   @Option(
       names = "--workspace",
@@ -56,32 +45,21 @@ final class FreeKeptCommand implements Runnable {
 
   @Override
   public void run() {
-    Settings settings = config.load();
+
     PathPattern subtree = workspace == null ? null : PathPattern.parse(workspace);
     if (subtree != null && subtree.below()) {
       throw new IllegalArgumentException("--workspace already means its subtree; drop :*");
     }
     String path = subtree == null ? "" : subtree.path();
     List<LeaseRecord> freed = new ArrayList<>();
-    try (Admin admin = new Admin(kubeconfig)) {
-      String server = admin.api().server();
-      String root =
-          settings.provider() == Settings.ProviderKind.KCP
-              ? Kcp.at(server, settings.kcp().providerWorkspace().path())
-              : server;
-      String pages = root + Kind.of(ConfigMap.class).path(settings.homeNamespace());
-      boolean any = false;
+    try (Installation site = installation.open()) {
+      String pages = site.withLedger().configMaps();
       for (LeaseKind kind : LeaseKind.values()) {
         PageFormat format = new PageFormat(kind);
         for (JsonNode page :
-            admin.send(HttpMethod.GET, pages + format.selector(), null).path("items")) {
-          any = true;
-          freed.addAll(free(admin, pages, format, page, path));
+            site.admin().send(HttpMethod.GET, pages + format.selector(), null).path("items")) {
+          freed.addAll(free(site.admin(), pages, format, page, path));
         }
-      }
-      if (!any) {
-        throw new IllegalStateException(
-            "there is no ledger in " + settings.homeNamespace() + "; give the operator's --config");
       }
     }
     print(freed);
@@ -91,17 +69,7 @@ final class FreeKeptCommand implements Runnable {
       Admin admin, String pages, PageFormat format, JsonNode first, String path) {
     String url = pages + "/" + Urls.segment(first.at("/metadata/name").asString());
     for (JsonNode stored = first; ; stored = admin.send(HttpMethod.GET, url, null)) {
-      Page page;
-      try {
-        page = format.read(stored);
-      } catch (LedgerException e) {
-        throw new IllegalStateException(
-            "the ledger page "
-                + first.at("/metadata/name").asString()
-                + " must be mended: "
-                + e.getMessage(),
-            e);
-      }
+      Page page = format.read(stored);
       Instant now = Instant.now().truncatedTo(ChronoUnit.MILLIS);
       List<LeaseRecord> kept = KeptValues.in(page, path, now);
       JsonNode metadata = stored.path("metadata");

@@ -1,7 +1,10 @@
 package cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import alloc.pages.LedgerException;
+import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.List;
 import kube.client.Failures;
@@ -29,6 +32,8 @@ public final class Main {
           CheckCommand.class,
           FrontCommand.class,
           PoolsCommand.class,
+          WhoCommand.class,
+          ImportCommand.class,
           FreeKeptCommand.class,
           ExplainCommand.class,
           OpenBaoCommand.class,
@@ -49,7 +54,9 @@ public final class Main {
             .filter(command -> command != HelpCommand.class)
             .filter(command -> command.getAnnotation(Command.class).name().equals(first))
             .toList();
-    System.exit(commandLine(named.isEmpty() ? COMMANDS : named).execute(arguments));
+    // Without a locale the JVM would write a question mark for each letter outside ASCII.
+    PrintWriter out = new PrintWriter(System.out, true, UTF_8);
+    System.exit(commandLine(named.isEmpty() ? COMMANDS : named).setOut(out).execute(arguments));
   }
 
   /** The command, for a caller that wants its exit code and output. */
@@ -64,10 +71,16 @@ public final class Main {
         .setExpandAtFiles(false)
         .setExecutionExceptionHandler(
             (failure, command, parsed) -> {
-              command.getErr().println("tenure: " + Failures.advice(failure));
+              command.getErr().println("tenure: " + adviceOn(failure));
               LoggerFactory.getLogger(Main.class).debug("In full", failure);
               return failure instanceof IllegalArgumentException ? 2 : 1;
             });
+  }
+
+  private static String adviceOn(Exception failure) {
+    return failure instanceof LedgerException broken
+        ? "the ledger page " + broken.page() + " must be mended: " + broken.getMessage()
+        : Failures.advice(failure);
   }
 
   /** The folder that the launcher is in, which holds {@code k8s/} and {@code config/}. */

@@ -1,6 +1,8 @@
 package cli;
 
 import alloc.policy.PoolReport;
+import cli.leases.Installation;
+import cli.leases.LeaseCsv;
 import java.io.PrintWriter;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
@@ -10,19 +12,59 @@ import java.util.Locale;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
+import tools.jackson.core.JacksonException;
 import web.PoolUse;
 
 /** {@code tenure pools}. */
-@Command(name = "pools", description = "List a running operator's pools, their use and holders.")
+@Command(name = "pools", description = "List the pools, their use and their holders.")
 final class PoolsCommand implements Runnable {
+  /** How the pools are printed. */
+  enum Output {
+    TEXT,
+    JSON,
+    CSV
+  }
+
+  @Mixin private InstallationOptions installation = new InstallationOptions();
   @Mixin private Query query = new Query();
   @Spec private CommandSpec command = CommandSpec.create();
+
+  @Option(
+      names = {"-o", "--output"},
+      paramLabel = "FORMAT",
+      description = "text (the default), json, or csv, which has the grants as import takes them.")
+  private Output output = Output.TEXT;
 
   @Override
   public void run() {
     PrintWriter out = command.commandLine().getOut();
-    query.print(out, "/api/pools", PoolUse[].class, pools -> print(out, pools));
+    List<PoolUse> pools = read();
+    switch (output) {
+      case TEXT -> print(out, pools);
+      case JSON -> Terminal.printJson(out, pools);
+      case CSV -> LeaseCsv.write(out, pools);
+    }
+    out.flush();
+  }
+
+  /** With neither option, an operator on this machine comes before the usual kubeconfig. */
+  private List<PoolUse> read() {
+    if (installation.hasKubeconfig() && query.hasUrl()) {
+      throw new IllegalArgumentException("give --url or --kubeconfig, not both");
+    } else if (!installation.hasKubeconfig()) {
+      try {
+        return query.get(installation.settings(), "/api/pools", PoolUse[].class);
+      } catch (IllegalStateException | JacksonException noOperatorHere) {
+        if (query.hasUrl()) {
+          throw noOperatorHere;
+        }
+      }
+    }
+    try (Installation site = installation.open()) {
+      return site.withLedger().poolUses();
+    }
   }
 
   private static void print(PrintWriter out, List<PoolUse> pools) {
@@ -58,7 +100,7 @@ final class PoolsCommand implements Runnable {
     PoolUse.Amounts use = pool.use();
     return List.of(
         pool.kind(),
-        pool.name(),
+        pool.name() + (pool.state().equals("open") ? "" : " (" + pool.state() + ")"),
         pool.range(),
         amount(use.size()),
         amount(use.held()),

@@ -5,23 +5,19 @@ import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.PrintWriter;
 import java.net.HttpURLConnection;
 import java.net.URI;
 import java.util.List;
 import java.util.Set;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import settings.Address;
+import settings.Settings;
 import util.Json;
 
-/** The options of the commands that ask a running operator, and the asking. */
+/** The option of the commands that ask a running operator, and the asking. */
 final class Query {
   private static final int PATIENCE_MILLIS = 30_000;
-
-  @Mixin private ConfigOption config = new ConfigOption();
 
   @Option(
       names = "--url",
@@ -29,28 +25,20 @@ final class Query {
       description = "The operator's live page. Default: the config's http.listen, on loopback.")
   private @Nullable String url;
 
-  @Option(
-      names = {"-o", "--output"},
-      paramLabel = "FORMAT",
-      description = "text (the default) or json.")
-  private Format format = Format.TEXT;
-
-  /** Gets a route's JSON and prints it, as it is or through {@code asText}. */
-  <T> void print(PrintWriter out, String route, Class<T[]> type, Consumer<List<T>> asText) {
-    List<T> answer = List.of(Json.MAPPER.readValue(get(route), type));
-    if (format == Format.JSON) {
-      out.println(Terminal.json().withDefaultPrettyPrinter().writeValueAsString(answer));
-    } else {
-      asText.accept(answer);
-    }
-    out.flush();
+  boolean hasUrl() {
+    return url != null;
   }
 
-  private String get(String route) {
+  /** Gets a route's JSON. */
+  <T> List<T> get(Settings settings, String route, Class<T[]> type) {
+    return List.of(Json.MAPPER.readValue(get(settings, route), type));
+  }
+
+  private String get(Settings settings, String route) {
     if (url != null && !url.matches("https?://[-\\w.:\\[\\]]+(/.*)?")) {
       throw new IllegalArgumentException("--url needs a URL such as http://127.0.0.1:8080");
     }
-    URI base = url == null ? configured() : URI.create(url.replaceFirst("/$", ""));
+    URI base = url == null ? configured(settings) : URI.create(url.replaceFirst("/$", ""));
     int code;
     String body;
     try {
@@ -76,8 +64,8 @@ final class Query {
         : new IllegalStateException(why + " (" + code + " from " + base + ")");
   }
 
-  private URI configured() {
-    Address listen = requireNonNull(config.load().http().listen());
+  private static URI configured(Settings settings) {
+    Address listen = requireNonNull(settings.http().listen());
     boolean everywhere = Set.of("0.0.0.0", "::").contains(listen.host());
     return URI.create("http://" + (everywhere ? new Address("127.0.0.1", listen.port()) : listen));
   }

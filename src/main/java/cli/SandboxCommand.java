@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
+import settings.Settings;
 import settings.Settings.ProviderKind;
 import util.UserDirs;
 
@@ -32,9 +33,16 @@ final class SandboxCommand implements Runnable {
       description = "kubernetes (the default), or kcp, which must be on PATH.")
   private ProviderKind provider = ProviderKind.KUBERNETES;
 
+  @Option(
+      names = "--config",
+      paramLabel = "FILE",
+      description = "A config whose pools to try: its subnets, ports and history are used.")
+  private @Nullable Path config;
+
   @Override
   public void run() {
     logs.apply();
+    Settings pools = config == null ? Settings.defaults() : Settings.load(config);
     Path usual =
         UserDirs.state()
             .resolveSibling("tenure-sandbox")
@@ -48,7 +56,7 @@ final class SandboxCommand implements Runnable {
     // This covers a failure or a signal while it starts.
     Thread abort = new Thread(sandbox::close, "tenure-abort");
     Runtime.getRuntime().addShutdownHook(abort);
-    sandbox.start(Standalone.vertx());
+    sandbox.start(Standalone.vertx(), pools);
     Standalone.runUntilSignal(sandbox::close);
   }
 }

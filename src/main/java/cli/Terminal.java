@@ -27,6 +27,10 @@ final class Terminal {
     return Json.MAPPER.writer().with(JsonWriteFeature.ESCAPE_NON_ASCII);
   }
 
+  static void printJson(PrintWriter out, Object value) {
+    out.println(json().withDefaultPrettyPrinter().writeValueAsString(value));
+  }
+
   /** Prints rows in aligned columns; an empty cell shows as a dash. */
   static void table(PrintWriter out, List<String> heading, Stream<List<String>> body) {
     List<List<String>> rows =

@@ -57,8 +57,12 @@ public final class Sandbox implements AutoCloseable {
     this.out = out;
   }
 
-  /** Returns once the examples have settled and have been shown. */
-  public void start(Vertx vertx) {
+  /**
+   * Returns once the examples have settled and have been shown.
+   *
+   * @param pools only its pools and history are used, since the rest is about another host
+   */
+  public void start(Vertx vertx, Settings pools) {
     try {
       lock();
       Plane plane = startPlane();
@@ -66,7 +70,7 @@ public final class Sandbox implements AutoCloseable {
       Path kubectl = Programs.find("kubectl", out);
       Admin admin = keep(new Admin(plane.adminKubeconfig()));
       Path socket = socketPath();
-      Settings settings = settings(bao, socket);
+      Settings settings = settings(pools, bao, socket);
       Files.writeString(
           directory.resolve("tenure.yaml"),
           "# Written again at each start of the sandbox.\n" + settings.toYaml());
@@ -133,10 +137,13 @@ public final class Sandbox implements AutoCloseable {
     return new Plane(plane.kubeconfig("admin"), plane.kubeconfig("operator"), List.of());
   }
 
-  private Settings settings(Path bao, Path socket) {
+  private Settings settings(Settings pools, Path bao, Path socket) {
     Address usual = HttpSettings.COMMAND_DEFAULT;
     return Settings.defaults()
         .with("provider", provider)
+        .with("subnets", pools.subnets())
+        .with("ports", pools.ports())
+        .with("history", pools.history())
         .with("stateDir", directory.resolve("state"))
         .with(
             "http.listen",

@@ -9,6 +9,7 @@ import cli.sandbox.Examples.Example;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -48,7 +49,7 @@ final class Tour {
   private final ProviderKind provider;
   private final Examples examples;
   private final Consumer<String> out;
-  private final Instant deadline = Instant.now().plus(PATIENCE);
+  private Instant deadline = Instant.now().plus(PATIENCE);
 
   Tour(Admin admin, ProviderKind provider, Examples examples, Consumer<String> out) {
     this.admin = admin;
@@ -116,9 +117,16 @@ final class Tour {
             .contains(status.at(stop.done()).asString("").toLowerCase(Locale.ROOT));
   }
 
-  /** The reason of a Failed condition that holds, which no wait would change. */
+  /** Why the pools refuse a lease, or a Failed condition's reason. No wait would change either. */
   private Optional<String> failure(Example example) {
-    return Optional.of(status(example).path("Failed"))
+    JsonNode status = status(example);
+    if (example.kind().endsWith("Lease")
+        && status.at("/Ready/status").asString("").equals("False")) {
+      // What needs a lease of its own is likely refused too.
+      deadline = Collections.min(List.of(deadline, Instant.now().plusSeconds(15)));
+      return Optional.of(status.at("/Ready/message").asString(""));
+    }
+    return Optional.of(status.path("Failed"))
         .filter(failed -> failed.path("status").asString("").equals(Condition.TRUE))
         .map(failed -> failed.path("reason").asString(""));
   }

@@ -1,0 +1,256 @@
+package cli.leases;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import alloc.LeaseKey;
+import alloc.LeaseKind;
+import alloc.Wish;
+import alloc.engine.Takeover;
+import alloc.pages.Holder;
+import alloc.pages.LeaseRecord;
+import alloc.pages.ParentBlock;
+import alloc.policy.LeaseRequest;
+import alloc.policy.NestedChooser;
+import alloc.policy.Pool;
+import alloc.policy.Refusal;
+import alloc.policy.ShownGrant;
+import alloc.policy.ValidWish;
+import alloc.values.Block;
+import alloc.values.BlockIndex;
+import cli.leases.LeaseObjects.Found;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BiConsumer;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import ledger.LeaseObject;
+import settings.text.Names;
+
+/** Checks the rows of one kind against each other, the leases and the ledger. It writes nothing. */
+final class Planner {
+  private static final Pattern OBJECT_NAME =
+      Pattern.compile(
+          "(?=.{1,253}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*");
+
+  /** Why a row cannot be imported. */
+  private static final class BadRow extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    BadRow(String why) {
+      super(why, null, false, false);
+    }
+  }
+
+  /**
+   * A good row.
+   *
+   * @param grant what is to be recorded. If {@code isNew}, its holder's uid is a stand-in.
+   * @param isNew whether its lease must be made first
+   */
+  record Step(Row row, LeaseRecord grant, boolean isNew) {}
+
+  private final LeaseKind kind;
+  private final Takeover takeover;
+  private final LeaseObjects objects;
+  private final Map<String, Found> byHolderRef;
+  private final Map<String, Step> byHolder = new HashMap<>();
+  private final BlockIndex<Step> byValue = new BlockIndex<>();
+
+  /** By workspace, how many rows have no name, cluster or purpose. */
+  private final Map<String, Long> anonymous;
+
+  Planner(Installation site, LeaseKind kind, Takeover takeover, Collection<Row> rows) {
+    this.kind = kind;
+    this.takeover = takeover;
+    objects =
+        new LeaseObjects(
+            site,
+            kind,
+            rows.stream()
+                .filter(row -> !row.name().isEmpty())
+                .map(Planner::pathOf)
+                .filter(Names::isPath)
+                .collect(Collectors.toSet()));
+    byHolderRef =
+        rows.stream().allMatch(row -> row.holderRef().isEmpty())
+            ? Map.of()
+            : LeaseObjects.byHolderRef(site, kind);
+    anonymous =
+        rows.stream()
+            .filter(Planner::isAnonymous)
+            .collect(Collectors.groupingBy(Planner::pathOf, Collectors.counting()));
+  }
+
+  LeaseObjects objects() {
+    return objects;
+  }
+
+  /** Takes a row, after that of its parent. Of two that clash, the later is the bad one. */
+  Optional<Step> plan(Row row, Block value, BiConsumer<Row, String> bad) {
+    try {
+      Step step = stepOf(row, value);
+      LeaseRecord grant = step.grant();
+      Step twin = byHolder.get(grant.holderId());
+      if (twin != null) {
+        throw new BadRow(
+            "%s has the same lease, with %s".formatted(twin.row().place(), twin.grant().value()));
+      }
+      if (!takeover.isRecorded(grant)) {
+        checkPool(row, grant);
+        refuseIf(takeover.obstacleTo(grant));
+      }
+      refuseIf(
+          byValue.overlapping(value).stream()
+              .filter(other -> other.grant().conflictsWith(grant))
+              .findFirst()
+              .map(
+                  other ->
+                      "%s overlaps %s of %s"
+                          .formatted(value, other.grant().value(), other.row().place())));
+      byHolder.put(grant.holderId(), step);
+      byValue.add(value, step);
+      return Optional.of(step);
+    } catch (BadRow e) {
+      bad.accept(row, requireNonNull(e.getMessage()));
+      return Optional.empty();
+    }
+  }
+
+  private Step stepOf(Row row, Block value) {
+    String path = pathOf(row);
+    if (!Names.isPath(path) || !(path + ":").startsWith("root:")) {
+      throw new BadRow(
+          "the workspace \"%s\" is no path such as root:acme".formatted(row.workspace()));
+    }
+    Found found =
+        row.holderRef().isEmpty()
+            ? objects.find(path, row.name())
+            : byHolderRef.get(row.holderRef());
+    LeaseRequest request = found != null ? requestOf(found) : requestOf(row, path, value);
+    ValidWish wanted = ValidWish.of(kind, request);
+    refuseIf(Optional.ofNullable(wanted.refusal()).map(Refusal::message));
+    Pool pool = takeover.poolOf(value);
+    LeaseRecord grant =
+        LeaseRecord.proposed(
+            value,
+            pool == null ? "" : pool.name(),
+            request.key(),
+            requireNonNullElse(row.since(), Instant.now()),
+            request.holder(),
+            wanted.parent().isEmpty() ? null : parentOf(request, wanted, value));
+    if (found != null && !takeover.isRecorded(grant)) {
+      ShownGrant shown = found.lease().shown();
+      String lease = "the lease %s in %s".formatted(request.name(), request.key().workspace());
+      if (!shown.equals(ShownGrant.NOTHING) && !shown.is(value)) {
+        throw new BadRow(lease + " has " + shown.value() + " already");
+      } else if (!wanted.isMetBy(grant, pool) || request.deleting()) {
+        throw new BadRow(lease + " exists, and its spec does not allow " + value);
+      }
+    }
+    return new Step(row, grant, found == null && request.holder() != null);
+  }
+
+  private static LeaseRequest requestOf(Found found) {
+    LeaseObject lease = found.lease();
+    return new LeaseRequest(
+        lease.key(found.workspace()),
+        found.holder(),
+        lease.wish(),
+        "",
+        "",
+        lease.shown(),
+        lease.resource().deleting());
+  }
+
+  private LeaseRequest requestOf(Row row, String path, Block value) {
+    Wish wish = new Wish("", 0, value.toString(), "", row.parent());
+    if (row.name().isEmpty()) {
+      return LeaseRequest.byHost(hostKeyOf(row, path, value), wish);
+    } else if (!OBJECT_NAME.matcher(row.name()).matches()
+        || LeaseObject.isReserved(kind, row.name())) {
+      throw new BadRow(
+          "\"%s\" cannot be a lease's name; use letters, digits, dashes and dots"
+              .formatted(row.name()));
+    } else if (!objects.isServedIn(path)) {
+      throw new BadRow(
+          "there is no workspace %s in which you can make %s leases".formatted(path, kind.noun()));
+    }
+    Holder holder = new Holder(objects.idOf(path), row.name(), standIn(path, row.name()), true);
+    boolean unsaid = row.cluster().isEmpty() && row.purpose().isEmpty();
+    LeaseKey key = new LeaseKey(path, row.cluster(), unsaid ? row.name() : row.purpose());
+    return new LeaseRequest(key, holder, wish, "", "", ShownGrant.NOTHING, false);
+  }
+
+  /** A key has one value, so rows that would share the bare key get their value as the purpose. */
+  private LeaseKey hostKeyOf(Row row, String path, Block value) {
+    LeaseKey plain = new LeaseKey(path, row.cluster(), row.purpose());
+    LeaseKey named = new LeaseKey(path, "", value.toString().replace('/', '_'));
+    if (!isAnonymous(row) || takeover.valuesOf(plain.toString()).contains(value)) {
+      return plain;
+    }
+    boolean alone =
+        anonymous.getOrDefault(path, 0L) == 1
+            && takeover.valuesOf(plain.toString()).isEmpty()
+            && takeover.valuesOf(named.toString()).isEmpty();
+    return alone ? plain : named;
+  }
+
+  private ParentBlock parentOf(LeaseRequest request, ValidWish wanted, Block value) {
+    String path = request.key().workspace();
+    Found found = objects.find(path, wanted.parent());
+    String id = found == null ? standIn(path, wanted.parent()) : found.holder().uid();
+    Step planned = byHolder.get(id);
+    List<Block> held = planned == null ? takeover.valuesOf(id) : List.of(planned.grant().value());
+    if (kind == LeaseKind.PORT) {
+      throw new BadRow("a port has no parent");
+    } else if (held.size() != 1) {
+      throw new BadRow(
+          "its parent %s is no good row, and no lease that holds a wider block"
+              .formatted(wanted.parent()));
+    }
+    refuseIf(Optional.of(NestedChooser.faultOf(value, held.get(0))).filter(why -> !why.isEmpty()));
+    return new ParentBlock(wanted.parent(), held.get(0));
+  }
+
+  /** Only the checks that catch a slip of the pen apply. */
+  private void checkPool(Row row, LeaseRecord grant) {
+    Block value = grant.value();
+    Pool pool = takeover.poolOf(value);
+    if (pool == null) {
+      throw new BadRow(
+          value
+              + " is in no pool; add one for it, with closed: true if it is to grant nothing new");
+    } else if (!row.pool().isEmpty() && !row.pool().equals(pool.name())) {
+      throw new BadRow("%s is in pool %s, not %s".formatted(value, pool.name(), row.pool()));
+    } else if (!pool.allows(value.length())) {
+      throw new BadRow(
+          "%s is wider than pool %s allows; its minPrefixLength is %d"
+              .formatted(value, pool.name(), pool.shortest()));
+    }
+  }
+
+  private static void refuseIf(Optional<String> why) {
+    if (why.isPresent()) {
+      throw new BadRow(why.get());
+    }
+  }
+
+  /** A namespace's name stands for its path. */
+  private static String pathOf(Row row) {
+    String typed = row.workspace();
+    return Names.isDnsLabel(typed) && !typed.equals("root") ? Names.pathOf(typed) : typed;
+  }
+
+  private static boolean isAnonymous(Row row) {
+    return row.name().isEmpty() && row.cluster().isEmpty() && row.purpose().isEmpty();
+  }
+
+  private static String standIn(String path, String name) {
+    return path + " " + name;
+  }
+}
