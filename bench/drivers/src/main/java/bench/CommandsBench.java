@@ -121,7 +121,7 @@ final class CommandsBench {
     return times;
   }
 
-  private static Samples repeat(Callable<Double> millis) throws Exception {
+  static Samples repeat(Callable<Double> millis) throws Exception {
     Samples samples = new Samples();
     for (int run = 0; run < Report.runs(); run++) {
       samples.add(millis.call());
@@ -130,7 +130,7 @@ final class CommandsBench {
   }
 
   /** Milliseconds until a command has succeeded. It must have printed the text. */
-  private static double untilExit(String text, String... arguments) throws Exception {
+  static double untilExit(String text, String... arguments) throws Exception {
     long began = System.nanoTime();
     Process process = start(arguments);
     String output = new String(process.getInputStream().readAllBytes(), UTF_8);
