@@ -43,16 +43,23 @@
         <version>3.14.1</version>
         <configuration>
           <proc>none</proc>
-          <!-- Both Schema operators call the example's Database. -->
-          <compileSourceRoots>
-            <root>${project.basedir}/src/main/java</root>
-            <root>${project.basedir}/../examples/operators/src/main/java</root>
-          </compileSourceRoots>
-          <includes>
-            <include>peer/**</include>
-            <include>operators/Database.java</include>
-          </includes>
         </configuration>
+        <executions>
+          <execution>
+            <id>default-compile</id>
+            <configuration>
+              <!-- Both Schema operators call the example's Database. -->
+              <compileSourceRoots>
+                <root>${project.basedir}/src/main/java</root>
+                <root>${project.basedir}/../examples/operators/src/main/java</root>
+              </compileSourceRoots>
+              <includes>
+                <include>peer/**</include>
+                <include>operators/Database.java</include>
+              </includes>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
