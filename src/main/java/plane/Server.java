@@ -122,7 +122,8 @@ public final class Server implements AutoCloseable {
     return process.exitValue();
   }
 
-  void requireSuccess() {
+  /** Throws unless the process, which has ended, exited with 0. */
+  public void requireSuccess() {
     if (exitCode() != 0) {
       throw new IllegalStateException(name + " failed with code " + exitCode() + "; see " + log);
     }
