@@ -1,0 +1,53 @@
+// Package dashboard holds the shipped dashboard against the types that Grafana generates from its
+// own schema.
+package dashboard
+
+import (
+	"encoding/json"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/grafana/grafana-foundation-sdk/go/cog/plugins"
+	grafana "github.com/grafana/grafana-foundation-sdk/go/dashboard"
+)
+
+func check(text string) error {
+	plugins.RegisterDefaultPlugins()
+	// The strict decoder reports success as an empty list of errors, and keeps no panel.
+	if err := new(grafana.Dashboard).UnmarshalJSONStrict([]byte(text)); err != nil && err.Error() != "" {
+		return err
+	}
+	var dashboard grafana.Dashboard
+	if err := json.Unmarshal([]byte(text), &dashboard); err != nil {
+		return err
+	}
+	return dashboard.Validate()
+}
+
+func shipped(t *testing.T) string {
+	text, err := os.ReadFile("../../../../config/grafana-dashboard.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+func TestTheDashboardFitsTheSchema(t *testing.T) {
+	if err := check(shipped(t)); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestADamagedDashboardDoesNot(t *testing.T) {
+	for right, wrong := range map[string]string{
+		`"refresh": "30s"`: `"refresh": 30`,
+		`"w": 8`:           `"w": 80`,
+		`"unit": "reqps"`:  `"units": "reqps"`,
+		`"legendFormat"`:   `"legend"`,
+	} {
+		if check(strings.Replace(shipped(t), right, wrong, 1)) == nil {
+			t.Errorf("%s passed in place of %s", wrong, right)
+		}
+	}
+}
