@@ -4,6 +4,8 @@ package dashboard
 
 import (
 	"encoding/json"
+	"errors"
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -22,7 +24,34 @@ func check(text string) error {
 	if err := json.Unmarshal([]byte(text), &dashboard); err != nil {
 		return err
 	}
-	return dashboard.Validate()
+	// It also lets unknown fields pass inside a panel, which the types then drop.
+	var written, kept any
+	again, _ := json.Marshal(dashboard)
+	if err := errors.Join(json.Unmarshal([]byte(text), &written), json.Unmarshal(again, &kept)); err != nil {
+		return err
+	}
+	return errors.Join(dropped("", written, kept), dashboard.Validate())
+}
+
+func dropped(path string, written, kept any) (err error) {
+	switch written := written.(type) {
+	case map[string]any:
+		fields, _ := kept.(map[string]any)
+		for name, value := range written {
+			err = errors.Join(err, dropped(path+"/"+name, value, fields[name]))
+		}
+	case []any:
+		items, _ := kept.([]any)
+		items = append(items, make([]any, len(written))...)
+		for i, item := range written {
+			err = errors.Join(err, dropped(fmt.Sprint(path, "/", i), item, items[i]))
+		}
+	default:
+		if written != kept {
+			err = fmt.Errorf("%s is not in the schema", path)
+		}
+	}
+	return err
 }
 
 func shipped(t *testing.T) string {

@@ -1,4 +1,5 @@
 package cli.sandbox;
+import settings.Settings.ProviderKind;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -33,7 +34,7 @@ class TourTest {
         """
             .formatted(world.workspace("acme")));
     Installer installer =
-        new Installer(world.admin(), world.settings(""), Path.of("."), line -> {});
+        new Installer(world.admin(), Settings.defaults(), Path.of("."), line -> {});
     Examples examples = new Examples(world.admin(), installer, ProviderKind.KUBERNETES, folder);
     examples.apply();
     List<String> lines = new ArrayList<>();
