@@ -79,6 +79,11 @@ public final class LeaseQuestions implements ReplicaGroup {
   }
 
   @Override
+  public boolean isHostMissing() {
+    return membership.isHostMissing();
+  }
+
+  @Override
   public void answerWith(Function<String, Future<Buffer>> given) {
     answerer = given;
     ticker = kube.vertx().setPeriodic(1000, id -> tick());
@@ -86,6 +91,7 @@ public final class LeaseQuestions implements ReplicaGroup {
 
   public void close() {
     kube.vertx().cancelTimer(ticker);
+    List.copyOf(open.values()).forEach(asked -> asked.problem().tryComplete("Tenure is stopping"));
     if (watch != null) {
       watch.cancel();
     }

@@ -19,6 +19,9 @@ public interface ReplicaGroup {
 
   List<Member> others();
 
+  /** Whether no replica runs the host-bound controllers, although one did. Safe from any thread. */
+  boolean isHostMissing();
+
   /** Puts a question to all the others. It does not fail. */
   Future<Answers> ask(String question);
 

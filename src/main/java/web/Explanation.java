@@ -84,9 +84,9 @@ public record Explanation(
    * {@code namespace/} before it.
    */
   static Found find(Question question, Member self, Remembered remembered) {
-    String workspace = question.required("workspace");
-    String name = question.required("name");
-    String kind = question.required("kind");
+    String workspace = question.get("workspace");
+    String name = question.get("name");
+    String kind = question.get("kind");
     List<Load> loads =
         remembered.meters().controllers().stream().map(ControllerMeters::load).toList();
     return new Found(

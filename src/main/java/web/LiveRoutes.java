@@ -1,5 +1,7 @@
 package web;
 
+import tools.jackson.core.JacksonException;
+
 import static java.util.Objects.requireNonNull;
 
 import alloc.LeaseKind;
@@ -122,7 +124,7 @@ public final class LiveRoutes {
     SortedMap<String, String> notReady = readiness.failing();
     Remembered remembered = new Remembered(meters, notReady.isEmpty());
     return switch (question.route()) {
-      case OVERVIEW -> Overview.of(question, self, notReady, meters, remembered);
+      case OVERVIEW -> Overview.of(question, self, replicas.isHostMissing(), notReady, meters, remembered);
       case EXPLAIN -> Explanation.find(question, self, remembered);
       case SEARCH -> Search.of(question, remembered, read);
       case MAPS -> PoolMaps.of(question, read);
@@ -148,7 +150,7 @@ public final class LiveRoutes {
             all.add(
                 answer == null
                     ? new Heard<>(other, null, gathered.answers().problem())
-                    : new Heard<>(other, unpack(answer, type), ""));
+                    : unpack(other, answer, type));
           }
           return HttpAnswer.json(join.apply(question, all));
         });
@@ -186,9 +188,13 @@ public final class LiveRoutes {
     return Buffer.buffer(bytes.toByteArray());
   }
 
-  private static <T> T unpack(Buffer answer, Class<T> type) {
-    return Json.MAPPER.readValue(
-        new InflaterInputStream(new ByteArrayInputStream(answer.getBytes())), type);
+  private static <T> Heard<T> unpack(Member from, Buffer answer, Class<T> type) {
+    try {
+      InputStream json = new InflaterInputStream(new ByteArrayInputStream(answer.getBytes()));
+      return new Heard<>(from, Json.MAPPER.readValue(json, type), "");
+    } catch (JacksonException damaged) {
+      return new Heard<>(from, null, "its answer cannot be read");
+    }
   }
 
   private static HttpAnswer file(String path) {

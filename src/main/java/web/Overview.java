@@ -25,12 +25,13 @@ import replicas.Member;
  *
  * @param at the time on the replica that was asked, against which the page reckons ages
  * @param replicas that one first
+ * @param hostMissing whether no replica runs the host-bound controllers, although one did
  * @param moreAddresses how many quieter addresses of the application are left out
  * @param waitingLeases by pool, such as {@code subnet/default}
  */
 record Overview(
     Instant at,
-    List<Replica> replicas,
+    List<Replica> replicas, boolean hostMissing,
     Troubles troubles,
     Map<String, Integer> waitingLeases,
     List<Flow> addresses,
@@ -102,7 +103,7 @@ record Overview(
   static Overview of(
       Question question,
       Member self,
-      Map<String, String> notReady,
+      boolean hostMissing, Map<String, String> notReady,
       Meters meters,
       Remembered remembered) {
     List<Flow> flows = meters.traffic();
@@ -110,7 +111,7 @@ record Overview(
     return new Overview(
         Instant.now(),
         List.of(
-            new Replica(self, "", notReady, meters.loopLagSeconds(), meters.observesApplication())),
+            new Replica(self, "", notReady, meters.loopLagSeconds(), meters.observesApplication())), hostMissing,
         Troubles.of(question, remembered),
         meters.waitingLeases(),
         listed,
@@ -130,7 +131,7 @@ record Overview(
     List<Flow> listed = listed(flows);
     return new Overview(
         Instant.now(),
-        replicas,
+        replicas, all.get(0).hostMissing,
         troubles,
         waiting,
         listed,

@@ -23,11 +23,18 @@ record Question(Route route, SortedMap<String, String> parameters, List<LeaseKin
   /** The routes below {@code /api}. */
   enum Route {
     OVERVIEW,
-    EXPLAIN,
-    SEARCH,
+    EXPLAIN("kind", "workspace", "name"),
+    SEARCH("q"),
     MAPS,
-    PAST,
+    PAST("q"),
     POOLS;
+
+    @SuppressWarnings("ImmutableEnumChecker") // List.of is immutable.
+    private final List<String> required;
+
+    Route(String... required) {
+      this.required = List.of(required);
+    }
 
     /** Whether the answer depends on each replica's runs, and not only on the ledgers. */
     boolean needsEveryReplica() {
@@ -44,6 +51,11 @@ record Question(Route route, SortedMap<String, String> parameters, List<LeaseKin
       throw new IllegalArgumentException(
           "a request takes up to %d parameters of %d characters"
               .formatted(MAX_PARAMETERS, LONGEST_PARAMETER));
+    }
+    for (String parameter : route.required) {
+      if (parameters.getOrDefault(parameter, "").isEmpty()) {
+        throw new IllegalArgumentException("the parameter " + parameter + " is missing");
+      }
     }
     Stream<LeaseKind> kinds = Stream.of(LeaseKind.values());
     Stream<LeaseKind> ledgers =
@@ -66,12 +78,7 @@ record Question(Route route, SortedMap<String, String> parameters, List<LeaseKin
     return parameters.getOrDefault(parameter, "");
   }
 
-  String required(String parameter) {
-    if (get(parameter).isEmpty()) {
-      throw new IllegalArgumentException("the parameter " + parameter + " is missing");
-    }
-    return get(parameter);
-  }
+  
 
   /** Whether some texts have each word of the parameter {@code q} among them, in any case. */
   Predicate<List<String>> words() {

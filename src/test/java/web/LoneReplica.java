@@ -36,6 +36,11 @@ public final class LoneReplica implements ReplicaGroup {
   }
 
   @Override
+  public boolean isHostMissing() {
+    return false;
+  }
+
+  @Override
   public Future<Answers> ask(String question) {
     throw new AssertionError("there is nobody to ask");
   }

@@ -253,8 +253,8 @@ class PageHealthTest {
   @ExtendWith(TenureExtension.class)
   void aReplicaThatGivesNoAnswerIsNamedAndItsLastWordsStay(KubernetesWorld world, Browser browser) {
     ApiProxy proxy = world.closing(new ApiProxy(world.plane()));
-    Site site = Site.of(world.start(LEASES));
-    world.start(world.tenure("controllers: [portlease]").kubeconfig(proxy.kubeconfig("operator")));
+    Site site = Site.of(world.start(LEASES + "replicas: {leaseDuration: 3s, renewInterval: 500ms}"));
+    Tenure host = world.start(world.tenure("controllers: [portlease]").kubeconfig(proxy.kubeconfig("operator")));
     world.create("acme", PortLease.class, "lost", "spec: {pool: nowhere}");
     browser.open(site.url());
     browser.await(row("lost"), "InvalidSpec");
@@ -267,6 +267,11 @@ class PageHealthTest {
     browser.await("#pools", "Not loaded: the port pools", "0 of 256 held");
     assertThat(site.answer("/api/explain?kind=portlease&workspace=a&name=b"))
         .startsWith("503 not known");
+
+    world.stop(host);
+    browser.await("#warnings", "No replica runs the host-bound controllers");
+    assertThat(browser.text("#troubles")).contains("Not known");
+    assertThat(browser.text("#status")).isEqualTo("Partly served");
   }
 
   @Test

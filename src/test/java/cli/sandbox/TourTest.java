@@ -1,4 +1,5 @@
 package cli.sandbox;
+import settings.Settings;
 import settings.Settings.ProviderKind;
 
 import static org.assertj.core.api.Assertions.assertThat;

@@ -1,5 +1,7 @@
 package controllers.childapplication;
 
+import java.util.stream.Stream;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
@@ -142,7 +144,7 @@ class DecisionTest {
           deleted noNetwork invalid,       Deleting,             Progressing
           invalid noNetwork,               InvalidSpec,          Failed
           noNetwork noChild,               NetworkMissing,       Orphaned
-          unreadable,                      NetworkMissing,       Orphaned
+          unreadable,                      NetworkMissing,
           noApp noChild,                   AppMissing,           Orphaned
           stopped noChild,                 Stopped,              Progressing
           noChild coreFailed,              WaitingForWorkspace,  Progressing
@@ -156,7 +158,7 @@ class DecisionTest {
           forbidden listsBroken,           ComponentFailed,      Failed
           partStarting coreReady,          WaitingForComponents, Progressing
           noParts listsGood,               WaitingForComponents, Progressing
-          forbidden,                       WaitingForComponents, Progressing
+          forbidden,                       WaitingForComponents,
           forbidden listsGood partFailed,  Ready,                Ready
           listsBroken,                     Ready,                Ready
           coreReady,                       Ready,                Ready
@@ -170,11 +172,11 @@ class DecisionTest {
     assertThat(conditions)
         .filteredOn(Condition::holds)
         .extracting(Condition::type)
-        .containsExactly(holds);
+        .isEqualTo(Stream.ofNullable(holds).toList());
   }
 
   @Property(seed = "6", tries = 2000)
-  void exactlyOneConditionIsTrueAndASecondPassChangesNothing(
+  void oneConditionIsTrueUnlessSomethingIsUnreadableAndASecondPassChangesNothing(
       @ForAll @Size(max = 6) List<@IntRange(max = 20) Integer> picks) {
     Case spoiled = new Case(picks.stream().map(Case.WORDS::get).collect(Collectors.joining(" ")));
     ChildApplication.Status status = spoiled.decide(new Case("").status(), NOW).status();
@@ -185,7 +187,10 @@ class DecisionTest {
         .containsExactly("Failed", "Orphaned", "Progressing", "Ready");
     assertThat(status.conditions())
         .extracting(Condition::status)
-        .containsExactlyInAnyOrder("True", "False", "False", "False");
+        .containsExactlyInAnyOrderElementsOf(
+    first.message().matches("the operator (cannot read|may not list) .*")
+        ? List.of("Unknown", "Unknown", "Unknown", "Unknown")
+        : List.of("True", "False", "False", "False"));
     assertThat(status.conditions())
         .extracting(Condition::reason, Condition::message, Condition::observedGeneration)
         .containsOnly(tuple(first.reason(), first.message(), 7L));

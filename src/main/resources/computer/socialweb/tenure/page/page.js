@@ -4,15 +4,12 @@ import { bars, byId, count, html, note, roughly, setClock, show, table, time, wa
 import './explain.js';
 import { feed } from './feed.js';
 import { showWaiting } from './pools.js';
+import { replicaList, replicaWarnings, shortName, summary } from './replicas.js';
 import './search.js';
 import { troubleList } from './troubles.js';
 import { link, searchView, view } from './view.js';
 
 const PARTS = ['troubles', 'busiest', 'bus', 'wires', 'controllers', 'replicas'];
-
-const problemsOf = ({ notReady }) => [...new Set(Object.values(notReady))];
-const isWell = (replica) => !replica.silent && !problemsOf(replica).length;
-const shortName = ({ name }) => name.replace('tenure-replica-', '');
 
 let drawn;
 
@@ -37,9 +34,7 @@ function verdict() {
   if (byId('paused').checked) return ['Paused', 'unknown'];
   if (overview.isStale()) return ['No answer', 'failing'];
   if (!drawn) return ['Loading', 'unknown'];
-  const well = drawn.replicas.filter(isWell).length;
-  if (well === drawn.replicas.length) return ['Ready', 'settled'];
-  return well ? [`${well} of ${drawn.replicas.length} replicas ready`, 'waiting'] : ['Not ready', 'failing'];
+  return summary(drawn);
 }
 
 function drawStatus() {
@@ -53,16 +48,9 @@ function drawStatus() {
   const { replica } = view();
   show(byId('warnings'),
     overview.state.problem && warning(html('b', {}, 'No fresh data: '), overview.state.problem),
-    (drawn?.replicas ?? []).filter((each) => !isWell(each)).map(replicaWarning),
-    replica ? html('p', { class: 'notice' }, `Showing only the replica ${shortName({ name: replica })}. `,
+    drawn ? replicaWarnings(drawn) : '',
+    replica ? html('p', { class: 'notice' }, `Showing only the replica ${shortName(replica)}. `,
       link({ replica: '' }, {}, 'Show all')) : '');
-}
-
-function replicaWarning(replica) {
-  const who = drawn.replicas.length > 1 ? `The replica on ${replica.member.place}` : 'Tenure';
-  return replica.silent
-    ? warning(html('b', {}, `${who} gives no answer, so its objects may be missing: `), replica.silent)
-    : warning(html('b', {}, `${who} is not ready: `), problemsOf(replica).slice(0, 3).join('; '));
 }
 
 function busiestList(busiest) {
@@ -91,28 +79,6 @@ function controllerList(controllers) {
 function withPeak(values, format) {
   const peak = Math.max(...values);
   return html('div', { class: 'trend muted' }, bars(values), html('span', {}, peak ? `peak ${format(peak)}` : 'idle'));
-}
-
-function replicaList(replicas) {
-  const share = ([controller, part]) => html('span', { class: 'share', 'data-key': controller },
-    html('i', { style: `width: ${100 * part}%` }), `${controller} ${Math.round(100 * part)}%`);
-  return table('replicas', ['Replica', 'State', 'Serves', '#Event-loop lag'], replicas.map((replica, i) => {
-    const { member, silent, loopLagSeconds } = replica;
-    const [state, style] = silent ? ['no answer', 'unknown'] : isWell(replica) ? ['ready', 'settled'] : ['not ready', 'failing'];
-    return [
-      member.name,
-      [
-        link({ replica: member.name, after: '' }, { class: 'name', title: 'Show only this replica' }, member.place),
-        html('div', { class: 'muted' }, shortName(member), i === 0 && replicas.length > 1 && ', which serves this page'),
-      ],
-      html('span', { class: `tag ${style}` }, state),
-      [
-        Object.entries(member.shares).map(share),
-        member.host && html('span', { class: 'share' }, html('i', { style: 'width: 100%' }), 'host-bound controllers'),
-      ],
-      silent ? '' : time(loopLagSeconds),
-    ];
-  }));
 }
 
 const overview = feed('overview', PARTS,

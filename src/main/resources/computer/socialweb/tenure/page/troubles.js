@@ -1,15 +1,17 @@
 // The objects that fail or wait, with the filters that narrow them down.
 import { count, html, nextRun, note, roughly, secondsSince, table, tag } from './dom.js';
+import { summary } from './replicas.js';
 import { link, objectLink, view } from './view.js';
 
 const FILTERS = ['state', 'kind', 'reason', 'workspace'];
 const CHIPS = 5;
 
-export function troubleList({ troubles, replicas, controllers }) {
+export function troubleList(overview) {
+  const { troubles } = overview;
   const { failing, waiting, matching, left, rows } = troubles;
   const { q, after } = view();
   const filtered = q || FILTERS.some((filter) => view()[filter]);
-  if (!(failing + waiting) && !filtered) return calm(replicas, controllers);
+  if (!(failing + waiting) && !filtered) return calm(overview);
   const first = matching - left + 1;
   return [
     html('div', { class: 'chips' }, FILTERS.map((filter) => chips(filter, troubles))),
@@ -24,12 +26,10 @@ export function troubleList({ troubles, replicas, controllers }) {
   ];
 }
 
-/** An empty list is good news only if every replica has looked. */
-function calm(replicas, controllers) {
-  const queued = controllers.reduce((sum, each) => sum + each.queued, 0);
-  if (replicas.some(({ silent, notReady }) => silent || Object.keys(notReady).length)) {
-    return note('Not known, while a replica is not ready or gives no answer.');
-  }
+/** An empty list is good news only if every workspace has been looked at. */
+function calm(overview) {
+  const queued = overview.controllers.reduce((sum, each) => sum + each.queued, 0);
+  if (summary(overview)[1] !== 'settled') return note('Not known, until the warning above has gone.');
   return note(queued ? `None so far; ${count(queued)} queued for a run.` : 'Nothing is failing or waiting.');
 }
 
