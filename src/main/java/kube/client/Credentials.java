@@ -31,7 +31,10 @@ final class Credentials {
   private long renewedAt = System.nanoTime() - MIN_GAP.toNanos();
   private boolean refusalPending;
   private String reported = "";
-  private volatile long timer;
+
+  /** Not 0, which is the id of the first timer that the application sets. */
+  private volatile long timer = -1;
+
   private volatile boolean closed;
 
   Credentials(Context context, Connection first, WorkerExecutor worker) {
