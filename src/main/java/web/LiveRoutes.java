@@ -1,7 +1,5 @@
 package web;
 
-import tools.jackson.core.JacksonException;
-
 import static java.util.Objects.requireNonNull;
 
 import alloc.LeaseKind;
@@ -29,6 +27,7 @@ import java.util.zip.InflaterInputStream;
 import metrics.Meters;
 import replicas.Member;
 import replicas.ReplicaGroup;
+import tools.jackson.core.JacksonException;
 import util.Contexts;
 import util.Json;
 import web.Ledgers.Ledger;
@@ -124,7 +123,8 @@ public final class LiveRoutes {
     SortedMap<String, String> notReady = readiness.failing();
     Remembered remembered = new Remembered(meters, notReady.isEmpty());
     return switch (question.route()) {
-      case OVERVIEW -> Overview.of(question, self, replicas.isHostMissing(), notReady, meters, remembered);
+      case OVERVIEW ->
+          Overview.of(question, self, replicas.isHostMissing(), notReady, meters, remembered);
       case EXPLAIN -> Explanation.find(question, self, remembered);
       case SEARCH -> Search.of(question, remembered, read);
       case MAPS -> PoolMaps.of(question, read);

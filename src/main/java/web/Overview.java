@@ -31,7 +31,8 @@ import replicas.Member;
  */
 record Overview(
     Instant at,
-    List<Replica> replicas, boolean hostMissing,
+    List<Replica> replicas,
+    boolean hostMissing,
     Troubles troubles,
     Map<String, Integer> waitingLeases,
     List<Flow> addresses,
@@ -103,7 +104,8 @@ record Overview(
   static Overview of(
       Question question,
       Member self,
-      boolean hostMissing, Map<String, String> notReady,
+      boolean hostMissing,
+      Map<String, String> notReady,
       Meters meters,
       Remembered remembered) {
     List<Flow> flows = meters.traffic();
@@ -111,7 +113,8 @@ record Overview(
     return new Overview(
         Instant.now(),
         List.of(
-            new Replica(self, "", notReady, meters.loopLagSeconds(), meters.observesApplication())), hostMissing,
+            new Replica(self, "", notReady, meters.loopLagSeconds(), meters.observesApplication())),
+        hostMissing,
         Troubles.of(question, remembered),
         meters.waitingLeases(),
         listed,
@@ -131,7 +134,8 @@ record Overview(
     List<Flow> listed = listed(flows);
     return new Overview(
         Instant.now(),
-        replicas, all.get(0).hostMissing,
+        replicas,
+        all.get(0).hostMissing,
         troubles,
         waiting,
         listed,

@@ -78,8 +78,6 @@ record Question(Route route, SortedMap<String, String> parameters, List<LeaseKin
     return parameters.getOrDefault(parameter, "");
   }
 
-  
-
   /** Whether some texts have each word of the parameter {@code q} among them, in any case. */
   Predicate<List<String>> words() {
     List<String> words =

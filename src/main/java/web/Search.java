@@ -47,7 +47,7 @@ record Search(
   record Found(String pool, Holder holder) {}
 
   static Search of(Question question, Remembered remembered, List<Ledger> ledgers) {
-    
+
     Predicate<List<String>> words = question.words();
     List<ObjectRow> objects =
         remembered

@@ -1,25 +1,16 @@
 package faults;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.awaitility.Awaitility.await;
 
 import io.vertx.core.Context;
-import io.vertx.core.Future;
-import io.vertx.core.Promise;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
 import io.vertx.core.buffer.Buffer;
-import io.vertx.core.http.HttpClientAgent;
-import io.vertx.core.http.HttpClientResponse;
-import io.vertx.core.http.HttpMethod;
-import io.vertx.core.http.RequestOptions;
-import io.vertx.core.net.SocketAddress;
 import io.vertx.core.parsetools.RecordParser;
-import java.time.Duration;
 import java.util.Base64;
 import plane.ControlPlane;
+import support.Etcd;
 import testkit.KubernetesWorld;
-import testkit.World;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 import util.Json;
@@ -36,8 +27,7 @@ final class History implements AutoCloseable {
   private final Checker checker = new Checker();
   private final Vertx vertx = Vertx.vertx(new VertxOptions().setEventLoopPoolSize(1));
   private final Context context = vertx.getOrCreateContext();
-  private final HttpClientAgent client = vertx.createHttpClient();
-  private final SocketAddress etcd;
+  private final Etcd etcd;
   private final String prefix;
   private volatile long revision;
 
@@ -55,7 +45,7 @@ final class History implements AutoCloseable {
   }
 
   private History(ControlPlane plane, String prefix) {
-    etcd = SocketAddress.domainSocketAddress(plane.etcdSocket().toString());
+    etcd = new Etcd(context, plane);
     this.prefix = prefix;
     startOver();
   }
@@ -73,7 +63,7 @@ final class History implements AutoCloseable {
   void startOver() {
     int own = ++life;
     forgetHost();
-    JsonNode now = call("kv/range", range(prefix));
+    JsonNode now = etcd.call("kv/range", Etcd.range(prefix));
     checker.clear();
     now.path("kvs").forEach(this::put);
     revision = now.at("/header/revision").asLong();
@@ -83,18 +73,18 @@ final class History implements AutoCloseable {
   /** Notes that the host has been given a value or, with none, is about to release it. */
   void hostHolds(String key, String value) {
     ObjectNode request = Json.object().put("key", (GROUP + HOST + key).getBytes(UTF_8));
-    call(
+    etcd.call(
         value.isEmpty() ? "kv/deleterange" : "kv/put",
         value.isEmpty() ? request : request.put("value", value.getBytes(UTF_8)));
   }
 
   void forgetHost() {
-    call("kv/deleterange", range(GROUP + HOST));
+    etcd.call("kv/deleterange", Etcd.range(GROUP + HOST));
   }
 
   /** Whether the checker has seen the present version of each lease, and no lease that is gone. */
   boolean isCurrent() {
-    JsonNode now = call("kv/range", range(prefix).put("keys_only", true));
+    JsonNode now = etcd.call("kv/range", Etcd.range(prefix).put("keys_only", true));
     return now.path("count").asInt(0) == checker.size()
         && now.path("kvs")
             .valueStream()
@@ -103,14 +93,14 @@ final class History implements AutoCloseable {
 
   /** Discards the history that the checker has read. */
   void compact() {
-    call("kv/compaction", Json.object().put("revision", revision));
+    etcd.call("kv/compaction", Json.object().put("revision", revision));
   }
 
   private void follow(int own) {
     ObjectNode request = Json.object();
-    request.set("create_request", range(prefix).put("start_revision", revision + 1));
+    request.set("create_request", Etcd.range(prefix).put("start_revision", revision + 1));
     if (own == life) {
-      post("watch", request)
+      etcd.post("watch", request)
           .compose(
               response -> {
                 response.handler(RecordParser.newDelimited("\n", line -> received(line, own)));
@@ -142,42 +132,6 @@ final class History implements AutoCloseable {
     } else {
       checker.put(key, Json.MAPPER.readTree(value), at);
     }
-  }
-
-  private static ObjectNode range(String from) {
-    return Json.object()
-        .put("key", from.getBytes(UTF_8))
-        .put("range_end", (from + "~").getBytes(UTF_8));
-  }
-
-  /** Each of these calls is safe to repeat, which it is while etcd restarts. */
-  private JsonNode call(String method, JsonNode request) {
-    return await()
-        .atMost(World.PATIENCE)
-        .pollDelay(Duration.ZERO)
-        .pollInSameThread()
-        .ignoreExceptions()
-        .until(
-            () -> {
-              Promise<Buffer> answer = Promise.promise();
-              context.runOnContext(
-                  started ->
-                      post(method, request).compose(HttpClientResponse::body).onComplete(answer));
-              return Json.MAPPER.readTree(answer.future().await().getBytes());
-            },
-            answer -> answer.has("header") || method.endsWith("compaction"));
-  }
-
-  private Future<HttpClientResponse> post(String method, JsonNode body) {
-    return client
-        .request(
-            new RequestOptions()
-                .setMethod(HttpMethod.POST)
-                .setServer(etcd)
-                .setHost("localhost")
-                .setPort(2379)
-                .setURI("/v3/" + method))
-        .compose(request -> request.send(body.toString()));
   }
 
   private static String decode(JsonNode text) {

@@ -150,7 +150,9 @@ final class Gateway {
               ? object
               : Backing.object();
       Optional<ObjectNode> discovery =
-          routes.discover(request.path()).or(() -> routes.virtualKind(user, request.path(), sent));
+          routes
+              .discover(request.path())
+              .or(() -> routes.virtualKind(user, request.method().name(), request.path(), sent));
       if (discovery.isPresent()) {
         reply(request, 200, discovery.get().toString());
         return;

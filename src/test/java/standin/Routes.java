@@ -58,7 +58,7 @@ final class Routes {
   }
 
   /** Answers the calls that store nothing in the backing server, if this is one. */
-  Optional<ObjectNode> virtualKind(String user, String path, JsonNode body) {
+  Optional<ObjectNode> virtualKind(String user, String method, String path, JsonNode body) {
     Matcher url = parse(path);
     ObjectNode answer = Backing.object();
     switch (part(url, "plural") + "/" + part(url, "sub")) {
@@ -93,7 +93,8 @@ final class Routes {
           return Optional.of(body.asObject());
         }
         Refused.unless(crds.containsKey(part(url, "name")), 404, "no such CRD");
-        return Optional.of(crds.get(part(url, "name")));
+        String name = part(url, "name");
+        return Optional.of(method.equals("DELETE") ? crds.remove(name) : crds.get(name));
       }
       default -> {
         return Optional.empty();

@@ -16,7 +16,9 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import plane.ControlPlane;
+import support.Etcd;
 
 /**
  * The one stand-in of a test run, and the faults that tests can cause in it. Where kcp might
@@ -41,6 +43,8 @@ public final class StandIn implements Shards {
   private final Storage storage;
   private final Routes routes;
   private final Gateway gateway;
+  private final Etcd etcd;
+  private int worlds;
 
   private StandIn(Path directory) {
     plane = new ControlPlane(directory, System.out::println);
@@ -48,6 +52,7 @@ public final class StandIn implements Shards {
     plane.start();
     Vertx vertx = Vertx.vertx(new VertxOptions().setEventLoopPoolSize(1).setUseDaemonThread(true));
     Backing backing = new Backing(vertx.getOrCreateContext(), plane);
+    etcd = new Etcd(vertx.getOrCreateContext(), plane);
     BackingCrds crds = new BackingCrds(backing);
     tenancy = new Tenancy(backing, flags::add);
     watches = new Watches(backing, tenancy);
@@ -200,6 +205,24 @@ public final class StandIn implements Shards {
         .forEach(CompletableFuture::join);
     writers.shutdown();
     tenancy.later(() -> offers.publish(export));
+  }
+
+  /** Counts a world that has begun. */
+  public synchronized void enter() {
+    worlds++;
+  }
+
+  /**
+   * Counts a world that has ended, and returns the flags that it raised. The last to end removes
+   * what all have left, since each list across workspaces would otherwise read it again.
+   */
+  public synchronized List<String> leave() {
+    List<String> raised = reset();
+    if (--worlds == 0) {
+      Stream.of("apis.kcp.io/apibindings/", "tenancy.kcp.io/workspaces/", "socialweb.computer/")
+          .forEach(kind -> etcd.call("kv/deleterange", Etcd.range("/registry/" + kind)));
+    }
+    return raised;
   }
 
   /** Undoes every fault, and returns the flags that were raised since the last call. */

@@ -52,6 +52,9 @@ public final class KcpWorld extends KcpTestWorld {
   private KcpWorld(Sharded platform, boolean claim) {
     super(platform.base());
     this.platform = platform;
+    if (isStandIn()) {
+      StandIn.get().enter();
+    }
     if (platform.shards() instanceof RealShards) {
       // As on the stand-in, a shard that a test stops holds neither the ledger nor the top.
       Stream.of(provider(), "root:" + name()).forEach(path -> create(path, on(0)));
@@ -309,7 +312,7 @@ public final class KcpWorld extends KcpTestWorld {
       super.close();
     } finally {
       if (isStandIn()) {
-        flags = StandIn.get().reset();
+        flags = StandIn.get().leave();
       } else if (platform.shards() instanceof RealShards shards) {
         shards.restore();
       }

@@ -253,8 +253,11 @@ class PageHealthTest {
   @ExtendWith(TenureExtension.class)
   void aReplicaThatGivesNoAnswerIsNamedAndItsLastWordsStay(KubernetesWorld world, Browser browser) {
     ApiProxy proxy = world.closing(new ApiProxy(world.plane()));
-    Site site = Site.of(world.start(LEASES + "replicas: {leaseDuration: 3s, renewInterval: 500ms}"));
-    Tenure host = world.start(world.tenure("controllers: [portlease]").kubeconfig(proxy.kubeconfig("operator")));
+    Site site =
+        Site.of(world.start(LEASES + "replicas: {leaseDuration: 3s, renewInterval: 500ms}"));
+    Tenure host =
+        world.start(
+            world.tenure("controllers: [portlease]").kubeconfig(proxy.kubeconfig("operator")));
     world.create("acme", PortLease.class, "lost", "spec: {pool: nowhere}");
     browser.open(site.url());
     browser.await(row("lost"), "InvalidSpec");

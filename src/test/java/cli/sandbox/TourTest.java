@@ -1,10 +1,7 @@
 package cli.sandbox;
-import settings.Settings;
-import settings.Settings.ProviderKind;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import cli.install.Installer;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -12,7 +9,10 @@ import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import plane.install.Installer;
 import settings.Address;
+import settings.Settings;
+import settings.Settings.ProviderKind;
 import testkit.TenureExtension;
 import testkit.World;
 

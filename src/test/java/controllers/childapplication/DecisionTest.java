@@ -1,7 +1,5 @@
 package controllers.childapplication;
 
-import java.util.stream.Stream;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
@@ -18,6 +16,7 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.constraints.IntRange;
@@ -188,9 +187,9 @@ class DecisionTest {
     assertThat(status.conditions())
         .extracting(Condition::status)
         .containsExactlyInAnyOrderElementsOf(
-    first.message().matches("the operator (cannot read|may not list) .*")
-        ? List.of("Unknown", "Unknown", "Unknown", "Unknown")
-        : List.of("True", "False", "False", "False"));
+            first.message().matches("the operator (cannot read|may not list) .*")
+                ? List.of("Unknown", "Unknown", "Unknown", "Unknown")
+                : List.of("True", "False", "False", "False"));
     assertThat(status.conditions())
         .extracting(Condition::reason, Condition::message, Condition::observedGeneration)
         .containsOnly(tuple(first.reason(), first.message(), 7L));

@@ -39,7 +39,8 @@ class NoticesTest {
           assertThat(items.at("/0/involvedObject/uid").asString())
               .isEqualTo(refused.metadata().getUid());
           assertThat(items.at("/0/type").asString()).isEqualTo("Warning");
-          assertThat(items.at("/0/message").asString()).isEqualTo("spec.pool names no pool that is open to this workspace");
+          assertThat(items.at("/0/message").asString())
+              .isEqualTo("spec.pool names no pool that is open to this workspace");
         });
   }
 
