@@ -6,7 +6,7 @@
 
   <groupId>computer.socialweb</groupId>
   <artifactId>tenure</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
 
   <name>Tenure</name>
   <description>A non-blocking operator and controller runtime on Vert.x for many tenant workspaces</description>
@@ -21,6 +21,8 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <fabric8.version>8.0.0</fabric8.version>
+    <!-- Tests spend half their time waiting for servers, so two classes run at once. -->
+    <test.forks>2</test.forks>
   </properties>
 
   <dependencyManagement>
@@ -281,7 +283,12 @@
         <configuration>
           <argLine>-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Xmx2g</argLine>
           <redirectTestOutputToFile>true</redirectTestOutputToFile>
+          <forkCount>${test.forks}</forkCount>
           <trimStackTrace>true</trimStackTrace>
+          <!-- The Go servers would spend a third of their time collecting garbage. -->
+          <environmentVariables>
+            <GOGC>300</GOGC>
+          </environmentVariables>
           <systemPropertyVariables>
             <tenure.version>${project.version}</tenure.version>
           </systemPropertyVariables>
@@ -360,6 +367,55 @@
             </configuration>
           </execution>
         </executions>
+      </plugin>
+      <!-- The image is the unpacked archive on a base that the user names. See docs/deployment.md. -->
+      <plugin>
+        <groupId>com.google.cloud.tools</groupId>
+        <artifactId>jib-maven-plugin</artifactId>
+        <version>3.5.4</version>
+        <dependencies>
+          <dependency>
+            <groupId>com.google.cloud.tools</groupId>
+            <artifactId>jib-layer-filter-extension-maven</artifactId>
+            <version>0.3.0</version>
+          </dependency>
+        </dependencies>
+        <configuration>
+          <from>
+            <image>${image.base}</image>
+          </from>
+          <container>
+            <entrypoint>/opt/tenure/tenure</entrypoint>
+            <args>run</args>
+            <user>65532:65532</user>
+          </container>
+          <extraDirectories>
+            <paths>
+              <path>
+                <from>${project.build.directory}/tenure-${project.version}/tenure-${project.version}</from>
+                <into>/opt/tenure</into>
+              </path>
+            </paths>
+            <permissions>
+              <permission>
+                <file>/opt/tenure/tenure</file>
+                <mode>755</mode>
+              </permission>
+            </permissions>
+          </extraDirectories>
+          <pluginExtensions>
+            <pluginExtension>
+              <implementation>com.google.cloud.tools.jib.maven.extension.layerfilter.JibLayerFilterExtension</implementation>
+              <configuration implementation="com.google.cloud.tools.jib.maven.extension.layerfilter.Configuration">
+                <filters>
+                  <filter>
+                    <glob>/app/**</glob>
+                  </filter>
+                </filters>
+              </configuration>
+            </pluginExtension>
+          </pluginExtensions>
+        </configuration>
       </plugin>
       <plugin>
         <groupId>com.diffplug.spotless</groupId>

@@ -7,7 +7,7 @@
 
   <groupId>computer.socialweb</groupId>
   <artifactId>tenure-bench</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
 
   <properties>
     <maven.compiler.release>17</maven.compiler.release>

@@ -12,7 +12,7 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <exec.mainClass>operators.Main</exec.mainClass>
-    <tenure.version>0.1.0</tenure.version>
+    <tenure.version>0.2.0</tenure.version>
   </properties>
 
   <dependencies>

@@ -1,6 +1,6 @@
 # Everything at once, for a cluster on which Tenure alone defines these kinds. Applying it replaces
-# every CRD, and deleting it deletes all leases and the ledger. Elsewhere, run `tenure install` and
-# apply deployment/ by itself.
+# every CRD. Elsewhere, run `tenure install` and apply deployment/ by itself. To remove it, run
+# `tenure uninstall`: `kubectl delete -k` would delete the ledger, and wait for ever on a finalizer.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

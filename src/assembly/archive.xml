@@ -2,6 +2,7 @@
   <id>archive</id>
   <formats>
     <format>tar.gz</format>
+    <format>dir</format>
   </formats>
   <files>
     <file>

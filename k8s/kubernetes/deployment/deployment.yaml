@@ -11,7 +11,7 @@ spec:
     metadata:
       labels: {app.kubernetes.io/name: tenure}
     spec:
-      serviceAccountName: tenure
+      serviceAccountName: tenure-deployment
       securityContext:
         runAsNonRoot: true
         runAsUser: 65532

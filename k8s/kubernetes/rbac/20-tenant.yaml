@@ -1,8 +1,12 @@
-# Give a tenant one of these in its namespace, with a RoleBinding. Neither can write a status.
+# Give a tenant one of these in its namespace, with a RoleBinding. Whoever has the usual role admin,
+# edit or view there has them already. Neither can write a status.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: tenure-tenant
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-admin: "true"
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
   - apiGroups: [socialweb.computer]
     resources:
@@ -24,6 +28,8 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: tenure-viewer
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - apiGroups: [socialweb.computer]
     resources:

@@ -11,6 +11,8 @@ spec:
     - subjects:
         - kind: ServiceAccount
           serviceAccount: {name: tenure, namespace: tenure-system}
+        - kind: ServiceAccount
+          serviceAccount: {name: tenure-deployment, namespace: tenure-system}
       resourceRules:
         - apiGroups: [coordination.k8s.io]
           resources: [leases]

@@ -28,6 +28,7 @@ public final class Main {
       List.of(
           SandboxCommand.class,
           InstallCommand.class,
+          UninstallCommand.class,
           RunCommand.class,
           CheckCommand.class,
           FrontCommand.class,

@@ -81,8 +81,13 @@ public final class Admin implements AutoCloseable {
 
   /** Reads a URL; empty for any 404. */
   public Optional<JsonNode> find(String url) {
+    return find(HttpMethod.GET, url);
+  }
+
+  /** Sends a call without a body; empty for any 404. */
+  public Optional<JsonNode> find(HttpMethod method, String url) {
     try {
-      return Optional.of(send(HttpMethod.GET, url, null));
+      return Optional.of(send(method, url, null));
     } catch (ApiException e) {
       if (e.code() == 404) {
         return Optional.empty();
@@ -114,8 +119,12 @@ public final class Admin implements AutoCloseable {
         throw new IllegalStateException(
             "waited " + Durations.format(PATIENCE) + " in vain for " + what);
       }
-      vertx.timer(50).await();
+      pause(Duration.ofMillis(50));
     }
+  }
+
+  public void pause(Duration time) {
+    vertx.timer(time.toMillis()).await();
   }
 
   /** The URL of a manifest's collection below a server's root. Discovery gives the plural. */

@@ -25,7 +25,11 @@ public final class Programs {
           "kube-apiserver", "kubernetes-server=1.34",
           "kube-controller-manager", "kubernetes-server=1.34",
           "kubectl", "kubernetes-client=1.34",
-          "vault", "vault=2");
+          "vault", "vault=2",
+          "helm", "kubernetes-helm=4",
+          "prometheus", "prometheus",
+          "promtool", "prometheus",
+          "initdb", "postgresql");
 
   private Programs() {}
 

@@ -29,13 +29,13 @@ import util.Json;
 import util.Urls;
 
 /** The calls on the coordination Leases in the home namespace. Used on {@link Kube}'s context. */
-final class ReplicaLeases {
+public final class ReplicaLeases {
   /** The Lease that names the state directory of the host-bound controllers. It never expires. */
-  static final String HOST = "tenure-host";
+  public static final String HOST = "tenure-host";
 
-  static final String PLACE = "socialweb.computer/place";
+  public static final String PLACE = "socialweb.computer/place";
 
-  private static final String LABEL = "socialweb.computer/membership";
+  public static final String LABEL = "socialweb.computer/membership";
   private static final Kind<Lease> KIND = Kind.of(Lease.class);
   private static final DateTimeFormatter MICROS =
       new DateTimeFormatterBuilder().appendInstant(6).toFormatter();

@@ -22,14 +22,14 @@ import java.util.concurrent.ConcurrentHashMap;
  * @param identity names the directory, and travels with a copy of it
  * @param inode tells the locked file from a copy's on the same machine
  */
-record StateLock(Path file, FileChannel channel, String identity, String inode) {
+public record StateLock(Path file, FileChannel channel, String identity, String inode) {
   private static final String FORMAT = "tenure-state 1 ";
 
   /** Closing any channel to a file drops the process's lock on it, so no second one is opened. */
   private static final Set<Path> OPEN = ConcurrentHashMap.newKeySet();
 
   /** Creates the directory and its identity if need be. Empty if another operator holds it. */
-  static Optional<StateLock> acquire(Path directory) throws IOException {
+  public static Optional<StateLock> acquire(Path directory) throws IOException {
     if (!Files.isDirectory(directory)) {
       Files.createDirectories(
           directory,
@@ -65,9 +65,14 @@ record StateLock(Path file, FileChannel channel, String identity, String inode) 
     return trial;
   }
 
-  void release() throws IOException {
+  public void release() throws IOException {
     channel.close();
     OPEN.remove(file);
+  }
+
+  /** Whether a directory exists and has this identity. It creates nothing. */
+  public static boolean hasIdentity(Path directory, String identity) throws IOException {
+    return Files.exists(directory.resolve("identity")) && identityOf(directory).equals(identity);
   }
 
   private static String identityOf(Path directory) throws IOException {

@@ -7,7 +7,6 @@ import api.SubnetLease;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.vertx.core.http.HttpMethod;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,8 +18,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import plane.Admin;
 import plane.Programs;
-import plane.Server;
 import settings.Settings;
+import support.Commands;
 import testkit.KubernetesWorld;
 import testkit.TenureExtension;
 import testkit.World;
@@ -38,7 +37,12 @@ class DeploymentTest {
     List<ObjectNode> built = Admin.manifests(kubectl(world, "kustomize", FOLDER.toString()));
     assertThat(built.stream().map(DeploymentTest::id))
         .containsAll(
-            Stream.of("crds", "rbac", "deployment/deployment.yaml", "deployment/service.yaml")
+            Stream.of(
+                    "crds",
+                    "rbac",
+                    "deployment/deployment.yaml",
+                    "deployment/rbac.yaml",
+                    "deployment/service.yaml")
                 .flatMap(part -> Admin.manifests(FOLDER.resolve(part)).stream())
                 .map(DeploymentTest::id)
                 .toList());
@@ -101,6 +105,32 @@ class DeploymentTest {
   }
 
   @Test
+  void thePodsRolesGrantNothingThatTheFullRoleLacks() {
+    assertThat(rights("rbac/10-operator.yaml")).containsAll(rights("deployment/rbac.yaml"));
+  }
+
+  @Test
+  void theChartHasTheVersionOfTheBuild() {
+    JsonNode chart = Admin.manifests(FOLDER.resolve("Chart.yaml")).get(0);
+
+    assertThat(Stream.of("version", "appVersion").map(key -> chart.path(key).asString()))
+        .containsOnly(System.getProperty("tenure.version"));
+  }
+
+  private static List<String> rights(String file) {
+    List<String> rights = new ArrayList<>();
+    for (JsonNode role : Admin.manifests(FOLDER.resolve(file))) {
+      for (JsonNode rule : role.path("rules")) {
+        for (JsonNode resource : rule.path("resources")) {
+          rule.path("verbs")
+              .forEach(verb -> rights.add(verb + " " + resource + rule.path("apiGroups")));
+        }
+      }
+    }
+    return rights;
+  }
+
+  @Test
   void aTenantWritesItsOwnLeasesButNoStatus(KubernetesWorld world) {
     bind(world, "tenure-tenant");
     Admin tenant = world.closing(new Admin(world.plane().kubeconfig("tenant")));
@@ -153,11 +183,6 @@ class DeploymentTest {
                 "--kubeconfig=" + world.adminKubeconfig(),
                 "--cache-dir=" + world.directory().resolve("kubectl")));
     command.addAll(List.of(arguments));
-    try (Server kubectl = Server.start(command, world.directory().resolve(arguments[0] + ".log"))) {
-      assertThat(kubectl.endsWithin(World.PATIENCE)).isTrue();
-      String output = Files.readString(kubectl.log());
-      assertThat(kubectl.exitCode()).as(output).isZero();
-      return output;
-    }
+    return Commands.run(world.directory(), command.toArray());
   }
 }

@@ -99,7 +99,7 @@ public final class Installation implements AutoCloseable {
     return new HistoryStore(admin.api(), configMaps(), published(kind).history());
   }
 
-  boolean onKcp() {
+  public boolean onKcp() {
     return onKcp;
   }
 

@@ -150,6 +150,10 @@ public final class Installer {
   }
 
   private List<ObjectNode> shipped(String folder) {
+    return shipped(manifests, folder);
+  }
+
+  static List<ObjectNode> shipped(Path manifests, String folder) {
     if (!Files.isDirectory(manifests.resolve(folder))) {
       throw new IllegalStateException("the manifests are missing: no " + manifests.resolve(folder));
     }

@@ -138,8 +138,7 @@ public final class KcpInstall {
     addClaim(export, Kcp.WORKSPACE, Kcp.WORKSPACE.group());
     addClaim(export, Kcp.SHARD, Kcp.SHARD.toString());
     installExport(export);
-    ObjectNode binding =
-        KcpOnboarding.named(Kcp.BINDING, "tenure-" + Digests.shortSha256(provider));
+    ObjectNode binding = KcpOnboarding.named(Kcp.BINDING, rootBinding(provider));
     binding.withObject("/spec/reference/export").put("name", Kcp.ROOT_EXPORT);
     try {
       onboarding.bind(Kcp.ROOT, provider, List.of(binding));
@@ -150,6 +149,10 @@ public final class KcpInstall {
               + " --no-root-binding and run Tenure as a user",
           e);
     }
+  }
+
+  static String rootBinding(String provider) {
+    return "tenure-" + Digests.shortSha256(provider);
   }
 
   /** Adds to a live export, and repoints Tenure's own kinds. All else in it stays. */

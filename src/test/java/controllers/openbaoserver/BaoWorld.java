@@ -8,11 +8,8 @@ import api.Condition;
 import api.GuestIdentityGrant;
 import api.OpenBaoServer;
 import api.OpenBaoStatus;
-import cli.Main;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import java.io.IOException;
-import java.io.PrintWriter;
-import java.io.StringWriter;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -24,6 +21,7 @@ import java.util.stream.Stream;
 import kube.Kind;
 import openbao.BaoUser;
 import openbao.LocalServer;
+import support.Commands;
 import testkit.World;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -128,17 +126,10 @@ public final class BaoWorld {
     Path file =
         Files.writeString(
             world.directory().resolve("tenure.yaml"), world.settings(config).toYaml());
-    StringWriter out = new StringWriter();
-    String[] line =
+    return Commands.tenure(
         Stream.of(Stream.of("openbao"), Stream.of(arguments), Stream.of("--config", file))
-            .flatMap(part -> part.map(Object::toString))
-            .toArray(String[]::new);
-    int code =
-        Main.commandLine()
-            .setOut(new PrintWriter(out))
-            .setErr(new PrintWriter(out, true))
-            .execute(line);
-    return code + " " + out;
+            .flatMap(part -> part)
+            .toArray());
   }
 
   /** Runs a program that must succeed, and gives its output. */

@@ -9,7 +9,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import plane.Programs;
@@ -58,17 +57,8 @@ final class Postgres implements AutoCloseable {
     server.awaitReady(() -> Files.exists(directory.resolve(".s.PGSQL.5432")));
   }
 
-  /** Debian keeps them off PATH. */
   private static Path findPrograms() throws IOException {
-    Optional<Path> onPath = Programs.onPath("initdb");
-    if (onPath.isPresent()) {
-      return onPath.get().toRealPath().getParent();
-    }
-    return PrivateFiles.list(Path.of("/usr/lib/postgresql")).stream()
-        .map(version -> version.resolve("bin"))
-        .filter(bin -> Files.exists(bin.resolve("initdb")))
-        .findAny()
-        .orElseThrow(() -> new IllegalStateException("install PostgreSQL, with initdb on PATH"));
+    return Programs.find("initdb", System.out::println).toRealPath().getParent();
   }
 
   private void run(String input, String program, String... arguments)

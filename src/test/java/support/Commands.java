@@ -1,0 +1,39 @@
+package support;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.contentOf;
+
+import cli.Main;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
+import plane.Server;
+
+/** Runs programs to their end. */
+public final class Commands {
+  private Commands() {}
+
+  /** Runs one that must succeed, and returns its output. The log goes into the folder. */
+  public static String run(Path folder, Object... words) throws IOException {
+    List<String> command = Stream.of(words).map(Object::toString).toList();
+    try (Server program = Server.start(command, Files.createTempFile(folder, "command", ".log"))) {
+      assertThat(program.endsWithin(Duration.ofMinutes(10))).as("%s has ended", command).isTrue();
+      String output = contentOf(program.log().toFile());
+      assertThat(program.exitCode()).as(output).isZero();
+      return output;
+    }
+  }
+
+  /** Runs {@code tenure} in this JVM, and returns its exit code and then its output. */
+  public static String tenure(Object... words) {
+    StringWriter text = new StringWriter();
+    PrintWriter out = new PrintWriter(text, true);
+    String[] line = Stream.of(words).map(Object::toString).toArray(String[]::new);
+    return Main.commandLine().setOut(out).setErr(out).execute(line) + " " + text;
+  }
+}
