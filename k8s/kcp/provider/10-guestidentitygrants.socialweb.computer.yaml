@@ -2,7 +2,7 @@
 apiVersion: "apis.kcp.io/v1alpha1"
 kind: "APIResourceSchema"
 metadata:
-  name: "hce5659020e51f06d.guestidentitygrants.socialweb.computer"
+  name: "h7224cad9336e1656.guestidentitygrants.socialweb.computer"
 spec:
   group: "socialweb.computer"
   names:
@@ -96,6 +96,11 @@ spec:
                 maxLength: 4096
               maxItems: 32
               type: "array"
+            secretName:
+              description: "A Secret that Tenure makes and renews, with the guest's certificate, the CA and the address."
+              maxLength: 253
+              pattern: "^[\\s\\pZ]*(|[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)*)[\\s\\pZ]*$"
+              type: "string"
           required:
           - "actx"
           - "api"
@@ -125,7 +130,7 @@ spec:
               description: "Its private key, in the same form."
               type: "string"
             conditions:
-              description: "Applied, RoleConflict and Drifted."
+              description: "Applied, RoleConflict, Drifted and, with a secretName, Delivered."
               items:
                 properties:
                   lastTransitionTime:

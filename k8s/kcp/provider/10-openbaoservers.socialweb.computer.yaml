@@ -2,7 +2,7 @@
 apiVersion: "apis.kcp.io/v1alpha1"
 kind: "APIResourceSchema"
 metadata:
-  name: "hc11ff7f72f72a83a.openbaoservers.socialweb.computer"
+  name: "hd3b8ff8d689a63af.openbaoservers.socialweb.computer"
 spec:
   group: "socialweb.computer"
   names:
@@ -82,6 +82,11 @@ spec:
                       maxLength: 1024
                     type: "array"
                     maxItems: 256
+                  secretName:
+                    description: "A Secret that Tenure makes and renews, with its certificate, the CA and the address."
+                    maxLength: 253
+                    pattern: "^[\\s\\pZ]*(|[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)*)[\\s\\pZ]*$"
+                    type: "string"
                   tokenMaxTTL:
                     description: "How long they can be renewed. Default 1h."
                     pattern: "(?i)^$|^[\\s\\pZ]*(\\d+|(\\s*\\d+(\\.\\d+)?\\s*(ns|us|µs|ms|s|m|h|d))+)[\\s\\pZ]*$"

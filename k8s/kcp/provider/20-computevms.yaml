@@ -7,7 +7,7 @@ spec:
   resources:
   - group: "socialweb.computer"
     name: "guestidentitygrants"
-    schema: "hce5659020e51f06d.guestidentitygrants.socialweb.computer"
+    schema: "h7224cad9336e1656.guestidentitygrants.socialweb.computer"
     storage:
       crd: {}
   maximalPermissionPolicy:

@@ -12,8 +12,19 @@ spec:
       crd: {}
   - group: "socialweb.computer"
     name: "openbaoservers"
-    schema: "hc11ff7f72f72a83a.openbaoservers.socialweb.computer"
+    schema: "hd3b8ff8d689a63af.openbaoservers.socialweb.computer"
     storage:
       crd: {}
   maximalPermissionPolicy:
     local: {}
+  permissionClaims:
+  - group: ""
+    resource: "secrets"
+    verbs:
+    - "list"
+    - "create"
+    - "patch"
+    - "delete"
+    defaultSelector:
+      matchLabels:
+        app.kubernetes.io/managed-by: "tenure"

@@ -8,3 +8,15 @@ spec:
     export:
       path: "root:socialweb-provider"
       name: "hostprocesses"
+  permissionClaims:
+  - group: ""
+    resource: "secrets"
+    verbs:
+    - "list"
+    - "create"
+    - "patch"
+    - "delete"
+    selector:
+      matchLabels:
+        app.kubernetes.io/managed-by: "tenure"
+    state: "Accepted"

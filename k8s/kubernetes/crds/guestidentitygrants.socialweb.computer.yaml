@@ -97,6 +97,11 @@ spec:
                   maxLength: 4096
                 maxItems: 32
                 type: "array"
+              secretName:
+                description: "A Secret that Tenure makes and renews, with the guest's certificate, the CA and the address."
+                maxLength: 253
+                pattern: "^[\\s\\pZ]*(|[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)*)[\\s\\pZ]*$"
+                type: "string"
             required:
             - "actx"
             - "api"
@@ -126,7 +131,7 @@ spec:
                 description: "Its private key, in the same form."
                 type: "string"
               conditions:
-                description: "Applied, RoleConflict and Drifted."
+                description: "Applied, RoleConflict, Drifted and, with a secretName, Delivered."
                 items:
                   properties:
                     lastTransitionTime:

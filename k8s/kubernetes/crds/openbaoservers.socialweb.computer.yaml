@@ -83,6 +83,11 @@ spec:
                         maxLength: 1024
                       type: "array"
                       maxItems: 256
+                    secretName:
+                      description: "A Secret that Tenure makes and renews, with its certificate, the CA and the address."
+                      maxLength: 253
+                      pattern: "^[\\s\\pZ]*(|[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)*)[\\s\\pZ]*$"
+                      type: "string"
                     tokenMaxTTL:
                       description: "How long they can be renewed. Default 1h."
                       pattern: "(?i)^$|^[\\s\\pZ]*(\\d+|(\\s*\\d+(\\.\\d+)?\\s*(ns|us|µs|ms|s|m|h|d))+)[\\s\\pZ]*$"

@@ -24,6 +24,10 @@ rules:
   - apiGroups: [socialweb.computer]
     resources: [poolviews]
     verbs: [get, list, watch]
+  # For the credentials that a client or grant asks for. Without this rule, only that fails.
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [list, create, patch, delete]
   # Mirrors of host-side leases, and the process of an OpenBaoServer.
   - apiGroups: [socialweb.computer]
     resources: [subnetleases, portleases, hostprocesses]

@@ -29,6 +29,10 @@ final class Forms {
   static final String NAME = START + "/*[a-z0-9]([a-z0-9._-]{0,61}[a-z0-9])?/*" + END;
 
   static final String OPTIONAL_NAME = EMPTY_OR + NAME;
+
+  /** The name of a Secret, or none. */
+  static final String SECRET = START + "|" + LABEL + "(\\." + LABEL + ")*" + END;
+
   static final String HOST_PATH = EMPTY_OR + START + "/.*" + END;
 
   /** Seconds, or numbers with units. */

@@ -67,7 +67,12 @@ public record GuestIdentityGrant(
           @ValidationRule(
               value = "self.all(c, !has(c.value) || !c.value.matches('[{]{2}|[}]{2}'))",
               message = "a claim's value holds a doubled brace")
-          @Nullable List<Claim> claims) {}
+          @Nullable List<Claim> claims,
+      @JsonPropertyDescription(
+              "A Secret that Tenure makes and renews, with the guest's certificate, the CA and the address.")
+          @Size(max = 253)
+          @Pattern(Forms.SECRET)
+          @Nullable String secretName) {}
 
   /** A guest VM in this workspace. */
   public record GuestRef(
@@ -101,6 +106,6 @@ public record GuestIdentityGrant(
       @JsonPropertyDescription("The guest's certificate on the host, as file:<path>.")
           @Nullable String clientCert,
       @JsonPropertyDescription("Its private key, in the same form.") @Nullable String clientKey,
-      @JsonPropertyDescription("Applied, RoleConflict and Drifted.")
+      @JsonPropertyDescription("Applied, RoleConflict, Drifted and, with a secretName, Delivered.")
           @Nullable List<Condition> conditions) {}
 }

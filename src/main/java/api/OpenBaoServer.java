@@ -109,7 +109,12 @@ public record OpenBaoServer(
           @Nullable String tokenMaxTTL,
       @JsonPropertyDescription(
               "Any text. Changing it replaces the client's key and ends its tokens.")
-          @Nullable String keyID) {}
+          @Nullable String keyID,
+      @JsonPropertyDescription(
+              "A Secret that Tenure makes and renews, with its certificate, the CA and the address.")
+          @Size(max = 253)
+          @Pattern(Forms.SECRET)
+          @Nullable String secretName) {}
 
   /** A storage back end other than Raft. */
   public record Storage(

@@ -37,7 +37,13 @@ public record GrantEvent(String workspace, String name, @Nullable GrantOutcome o
    * @param reason that of the {@code Applied} condition
    * @param detail why it is not applied or, if it is, the folder of the guest's certificate
    * @param repaired whether the last pass undid a change by hand
+   * @param undelivered why the Secret that it asks for is not in place; otherwise empty
    */
   public record GrantOutcome(
-      String uid, long generation, String reason, String detail, boolean repaired) {}
+      String uid,
+      long generation,
+      String reason,
+      String detail,
+      boolean repaired,
+      String undelivered) {}
 }

@@ -6,6 +6,7 @@ import io.fabric8.kubernetes.api.model.HasMetadata;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import kube.Kind;
 import kube.kcp.Kcp;
 import manifests.Definitions;
@@ -58,6 +59,7 @@ class KcpSchemasTest {
     if (name.equals(Exported.APPLICATIONS)) {
       addConfigMapClaim(export);
     }
+    claimSecrets(export, "defaultSelector");
     Schemas.assertFresh(PROVIDER.resolve("20-" + name + ".yaml"), export);
   }
 
@@ -138,7 +140,23 @@ class KcpSchemasTest {
           .putObject("selector")
           .put("matchAll", true);
     }
+    claimSecrets(binding, "selector").ifPresent(claim -> claim.put("state", "Accepted"));
     Schemas.assertFresh(Path.of("k8s/kcp/tenant", name + ".yaml"), binding);
+  }
+
+  /** OpenBao servers deliver credentials, and need to see no Secret but those that Tenure made. */
+  private static Optional<ObjectNode> claimSecrets(ObjectNode manifest, String selector) {
+    if (!manifest.at("/metadata/name").asString().equals(Exported.HOST_PROCESSES)) {
+      return Optional.empty();
+    }
+    ObjectNode claim =
+        manifest.withArray("/spec/permissionClaims").addObject().put("group", "").put("resource", "secrets");
+    claim.putArray("verbs").add("list").add("create").add("patch").add("delete");
+    claim
+        .putObject(selector)
+        .putObject("matchLabels")
+        .put("app.kubernetes.io/managed-by", "tenure");
+    return Optional.of(claim);
   }
 
   private static ObjectNode schema(Class<? extends HasMetadata> kind) {

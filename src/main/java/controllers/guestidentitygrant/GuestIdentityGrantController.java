@@ -1,5 +1,7 @@
 package controllers.guestidentitygrant;
 
+import static java.util.Objects.requireNonNullElse;
+
 import api.Condition;
 import api.Exported;
 import api.GuestIdentityGrant;
@@ -18,6 +20,7 @@ import java.util.Objects;
 import java.util.Optional;
 import kube.Key;
 import openbao.files.ServerFiles;
+import openbao.spec.Delivered;
 import openbao.spec.GuestRole;
 import org.jspecify.annotations.Nullable;
 import runtime.Outcome;
@@ -85,7 +88,7 @@ public final class GuestIdentityGrantController {
   }
 
   private static GrantOutcome own(GuestIdentityGrant grant, String reason, String detail) {
-    return new GrantOutcome(grant.uid(), grant.generation(), reason, detail, false);
+    return new GrantOutcome(grant.uid(), grant.generation(), reason, detail, false, detail);
   }
 
   private static GuestIdentityGrant.Status status(
@@ -112,6 +115,12 @@ public final class GuestIdentityGrantController {
                 generation),
             Condition.of(
                 "Drifted", outcome.repaired(), applied ? observed : "NotObserved", "", generation));
+    boolean asksForSecret =
+        grant.spec() != null && !requireNonNullElse(grant.spec().secretName(), "").isBlank();
+    conditions =
+        asksForSecret
+            ? Delivered.of(outcome.undelivered(), generation).setIn(conditions, now)
+            : conditions.stream().filter(kept -> !kept.type().equals(Delivered.TYPE)).toList();
     String appliedAt =
         old.filter(status -> Objects.equals(status.observedGeneration(), generation))
             .map(GuestIdentityGrant.Status::appliedAt)

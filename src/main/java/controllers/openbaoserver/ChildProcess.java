@@ -27,12 +27,12 @@ import util.Unis;
 
 /** A server's HostProcess. What runs is the supervisor's permit; the object only shows it. */
 record ChildProcess(HostShare host, Key server) {
-  private static final String LABEL = Resource.GROUP + "/openbaoserver";
+  static final String LABEL = Resource.GROUP + "/openbaoserver";
 
   /** The label that tells Tenure's children from those of another operator of the same kinds. */
-  private static final String MANAGED_BY = "app.kubernetes.io/managed-by";
+  static final String MANAGED_BY = "app.kubernetes.io/managed-by";
 
-  private static final String TENURE = "tenure";
+  static final String TENURE = "tenure";
 
   /** The server whose child would have this name, if any. */
   static List<Key> serverOf(ProcessName child) {

@@ -1,5 +1,8 @@
 package controllers.openbaoserver;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
 import api.Exported;
 import api.GuestIdentityGrant;
 import bus.GrantEvent;
@@ -42,7 +45,8 @@ final class GuestGrants {
   private static final Kind<?> KIND = Kind.of(GuestIdentityGrant.class);
 
   /** One valid generation of a grant. */
-  record Checked(Key key, String uid, long generation, String created, GuestRole role) {}
+  record Checked(
+      Key key, String uid, long generation, String created, GuestRole role, String secretName) {}
 
   /**
    * Who gets which guest role.
@@ -195,15 +199,11 @@ final class GuestGrants {
     for (Checked grant : in(workspace).stream().sorted(precedence).toList()) {
       Checked holder = winners.get(grant.role.name());
       if (revoked.contains(grant.role.entity())) {
-        tell(grant, GrantEvent.PENDING, "the guest's earlier certificate is being revoked", false);
+        tell(grant, GrantEvent.PENDING, "the guest's earlier certificate is being revoked");
       } else if (holder != null) {
-        tell(
-            grant,
-            GrantEvent.ROLE_CONFLICT,
-            "grant " + holder.key.name() + " holds this role",
-            false);
+        tell(grant, GrantEvent.ROLE_CONFLICT, "grant " + holder.key.name() + " holds this role");
       } else if (winners.size() == MAX_ROLES) {
-        tell(grant, GrantEvent.PENDING, "a server holds at most " + MAX_ROLES + " grants", false);
+        tell(grant, GrantEvent.PENDING, "a server holds at most " + MAX_ROLES + " grants");
       } else {
         winners.put(grant.role.name(), grant);
       }
@@ -221,12 +221,17 @@ final class GuestGrants {
   }
 
   void tellPending(String workspace, String why) {
-    in(workspace).forEach(grant -> tell(grant, GrantEvent.PENDING, why, false));
+    in(workspace).forEach(grant -> tell(grant, GrantEvent.PENDING, why));
+  }
+
+  private void tell(Checked grant, String reason, String why) {
+    tell(grant, reason, why, false, grant.secretName.isEmpty() ? "" : why);
   }
 
   /** Publishes an outcome if it is news, and still concerns the grant as it is. */
-  void tell(Checked grant, String reason, String detail, boolean repaired) {
-    GrantOutcome outcome = new GrantOutcome(grant.uid, grant.generation, reason, detail, repaired);
+  void tell(Checked grant, String reason, String detail, boolean repaired, String undelivered) {
+    GrantOutcome outcome =
+        new GrantOutcome(grant.uid, grant.generation, reason, detail, repaired, undelivered);
     if (grant.equals(find(grant.key)) && !outcome.equals(told.put(grant.key, outcome))) {
       publish(grant.key, outcome);
     }
@@ -285,8 +290,9 @@ final class GuestGrants {
     try {
       GuestIdentityGrant grant = stored.as(GuestIdentityGrant.class);
       String created = grant.metadata().getCreationTimestamp();
-      return new Checked(
-          stored.key(), grant.uid(), grant.generation(), created, GuestRole.of(grant));
+      GuestRole role = GuestRole.of(grant);
+      String secret = requireNonNullElse(requireNonNull(grant.spec()).secretName(), "").strip();
+      return new Checked(stored.key(), grant.uid(), grant.generation(), created, role, secret);
     } catch (StatusException | UndecodableException reportedByTheGrantController) {
       return null;
     }

@@ -292,7 +292,7 @@ final class ServerDriver {
       case SYNC ->
           upkeep
               .rotateAudit(child.process(), request.now())
-              .chain(() -> sync.runIfDue(client(), spec(), request.now()))
+              .chain(() -> sync.runIfDue(client(), spec(), access(), request.now()))
               .chain(() -> upkeep.run(client(), found, directory.requested(), request.now()));
     };
   }
@@ -422,18 +422,21 @@ final class ServerDriver {
         message,
         requireNonNull(inForce),
         halted == null ? seen : null,
-        client == null
-            ? null
-            : new ServerReport.Access(requireNonNull(address), client.endpoint().caBundle()),
+        client == null ? null : access(),
         files.journal(),
         sync.lastReport(),
         sync.tidyProblem(),
         new ServerReport.Upkeep(
             upkeep.saved(spec().usesRaft(), requireNonNull(inForce).generation(), request.now()),
+            sync.delivered(requireNonNull(inForce).generation()).orElse(null),
             prepared == null ? null : prepared.behind(),
             directory.bytes() > diskBudget() * 4 / 5,
             upkeep.warnings()),
         Collections.min(List.of(delay, host.settings.probeInterval())));
+  }
+
+  private ServerReport.Access access() {
+    return new ServerReport.Access(requireNonNull(address), client().endpoint().caBundle());
   }
 
   private static String instanceOf(ProcessState process) {

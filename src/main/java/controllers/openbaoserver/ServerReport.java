@@ -24,6 +24,7 @@ import openbao.files.ServerConfig;
 import openbao.files.ServerFiles;
 import openbao.files.ServerRecord;
 import openbao.spec.Declarations;
+import openbao.spec.Delivered;
 import openbao.spec.ServerSpec;
 import openbao.sync.SyncReport;
 import org.jspecify.annotations.Nullable;
@@ -53,11 +54,13 @@ record ServerReport(
   /**
    * What is known of a server beside its health.
    *
+   * @param delivered null if no Secret is asked for
    * @param behind why it runs on an earlier binary or settings, or null
    * @param nearlyFull whether it has used four fifths of its disk budget
    */
   record Upkeep(
       Condition saved,
+      @Nullable Condition delivered,
       @Nullable StatusException behind,
       boolean nearlyFull,
       List<String> warnings) {}
@@ -70,7 +73,7 @@ record ServerReport(
 
   /** The conditions that only a server in service has. */
   private static final Set<String> OF_SERVICE =
-      Set.of("Saved", "UpToDate", "LimitsEnforced", "Delivered");
+      Set.of("Saved", "UpToDate", "LimitsEnforced", Delivered.TYPE);
 
   /** The most entries of one list in status. */
   private static final int MAX_SHOWN = 100;
@@ -131,10 +134,24 @@ record ServerReport(
                 sync.reason(),
                 sync.message(),
                 syncedGeneration);
-    String remark = why.isEmpty() && synced != null && !synced.holds() ? synced.message() : why;
+    String remark =
+        !why.isEmpty()
+            ? why
+            : Stream.of(synced, upkeep.delivered)
+                .filter(condition -> condition != null && !condition.holds())
+                .map(Condition::message)
+                .findFirst()
+                .orElse("");
     Optional<ServerRecord> record = files.findRecord();
     List<Condition> conditions = new ArrayList<>(health(object, shown, why, seal, synced));
     conditions.addAll(List.of(upkeep.saved, upToDate(object), limits(process, object)));
+    List<Condition> old = new ArrayList<>();
+    Optional.ofNullable(object.status()).map(OpenBaoStatus::conditions).ifPresent(old::addAll);
+    if (upkeep.delivered != null) {
+      conditions.add(upkeep.delivered);
+    } else if (sync != null) {
+      old.removeIf(condition -> condition.type().equals(Delivered.TYPE));
+    }
     Stream<String> warnings =
         Stream.of(
                 spec.warnings().stream(),
@@ -165,10 +182,7 @@ record ServerReport(
         new OpenBaoStatus.TidyState(
             journal.sync().lastTidy(), Durations.format(spec.tidyInterval()), tidyProblem),
         first(warnings.sorted()),
-        Condition.setAll(
-            object.status() == null ? null : object.status().conditions(),
-            now,
-            conditions.toArray(Condition[]::new)));
+        Condition.setAll(old, now, conditions.toArray(Condition[]::new)));
   }
 
   private Condition upToDate(OpenBaoServer object) {

@@ -30,7 +30,10 @@ import org.jspecify.annotations.Nullable;
 import util.ExponentialBackoff;
 import util.Unis;
 
-/** Syncs and tidies one server when that is due, and tells its guests' grants the outcome. */
+/**
+ * Syncs and tidies one server when that is due, delivers its Secrets, and tells its guests' grants
+ * the outcome.
+ */
 final class ServerSync {
   static final ExponentialBackoff RETRY =
       new ExponentialBackoff(Duration.ofSeconds(2), Duration.ofMinutes(1));
@@ -45,6 +48,7 @@ final class ServerSync {
   private final Key key;
   private final ServerFiles files;
   private final GuestGrants grants;
+  private final SecretDelivery delivery;
   private final Supplier<Optional<Key>> identityServer;
 
   /** What is known to be in place; see {@link Sync}. */
@@ -58,7 +62,12 @@ final class ServerSync {
   private @Nullable String tidyProblem;
 
   ServerSync(
-      Key key, ServerFiles files, GuestGrants grants, Supplier<Optional<Key>> identityServer) {
+      Key key,
+      ServerFiles files,
+      GuestGrants grants,
+      SecretDelivery delivery,
+      Supplier<Optional<Key>> identityServer) {
+    this.delivery = delivery;
     this.key = key;
     this.files = files;
     this.grants = grants;
@@ -72,6 +81,7 @@ final class ServerSync {
   /** Has the next sync read every object back. */
   void dueInFull() {
     verified.clear();
+    delivery.dueInFull();
     due();
   }
 
@@ -87,7 +97,11 @@ final class ServerSync {
     return tidyProblem;
   }
 
-  Uni<Void> runIfDue(BaoClient client, ServerSpec spec, Instant now) {
+  Optional<Condition> delivered(long generation) {
+    return delivery.condition(generation);
+  }
+
+  Uni<Void> runIfDue(BaoClient client, ServerSpec spec, ServerReport.Access access, Instant now) {
     String lastTidy = files.journal().sync().lastTidy();
     boolean tidies =
         !now.isBefore(tidyNotBefore)
@@ -133,6 +147,12 @@ final class ServerSync {
                             Unis.when(
                                 report.hasFailures(),
                                 () -> files.io(() -> log.lastError(from)).invoke(report::logged))))
+        .call(
+            guests ->
+                delivery.run(
+                    spec.declared(),
+                    guests.map(GuestGrants.Allotment::winners).orElse(null),
+                    access))
         .invoke(guests -> guests.ifPresent(allotment -> tell(allotment, report)))
         .onFailure()
         .invoke(this::due)
@@ -176,10 +196,15 @@ final class ServerSync {
         continue;
       }
       if (result.failed()) {
-        grants.tell(grant, GrantEvent.SYNC_FAILED, result.error(), false);
+        grants.tell(
+            grant, GrantEvent.SYNC_FAILED, result.error(), false, delivery.problemOf(grant));
       } else {
         grants.tell(
-            grant, GrantEvent.APPLIED, files.reference(grant.role().folder()), result.repaired());
+            grant,
+            GrantEvent.APPLIED,
+            files.reference(grant.role().folder()),
+            result.repaired(),
+            delivery.problemOf(grant));
       }
     }
     // A new grant may have been waiting for its guest to be pruned.
@@ -190,7 +215,14 @@ final class ServerSync {
 
   private Uni<Void> record(SyncReport report, Instant now) {
     lastReport = report;
-    failures = report.hasFailures() ? failures + 1 : 0;
+    if (report.hasFailures() || report.isCutShort()) {
+      // The certificates that this sync did not reach may have changed by the end of the next.
+      delivery.dueInFull();
+    }
+    if (delivery.isCutShort()) {
+      due();
+    }
+    failures = report.hasFailures() || delivery.hasFailures() ? failures + 1 : 0;
     if (failures > 0) {
       dueAt = Collections.min(List.of(dueAt, now.plus(RETRY.delay(failures))));
     }

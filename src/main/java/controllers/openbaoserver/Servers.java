@@ -215,7 +215,9 @@ final class Servers {
   }
 
   private void add(Key key, ServerFiles files) {
-    ServerSync sync = new ServerSync(key, files, grants, () -> identityServer(key.workspace()));
+    SecretDelivery delivery = new SecretDelivery(host.wiring.kube(), key, files);
+    ServerSync sync =
+        new ServerSync(key, files, grants, delivery, () -> identityServer(key.workspace()));
     drivers
         .computeIfAbsent(key.workspace(), id -> new HashMap<>())
         .put(key.name(), new ServerDriver(host, key, files, sync));

@@ -52,9 +52,14 @@ public final class Declarations {
    * One of {@code spec.clients}.
    *
    * @param keyId changes when its key is to be replaced; empty at first
+   * @param secretName the Secret that is to have its credentials; empty for none
    */
   public record HostClient(
-      String name, List<String> policies, @Nullable String kvMount, String keyId) {
+      String name,
+      List<String> policies,
+      @Nullable String kvMount,
+      String keyId,
+      String secretName) {
     /** The folder of its certificate, within the server's directory. */
     public String folder() {
       return "clients/" + name;
@@ -273,7 +278,13 @@ public final class Declarations {
     Field ttl = entry.get("tokenTTL").or(TOKEN_TTL);
     Field maxTtl = entry.get("tokenMaxTTL").or(TOKEN_MAX_TTL);
     ttl.atMost(maxTtl);
-    HostClient client = new HostClient(name, List.copyOf(policies), at, entry.get("keyID").text());
+    Field secret = entry.get("secretName");
+    secret.check(
+        secret.text().isEmpty()
+            || clients.stream().noneMatch(other -> other.secretName.equals(secret.text())),
+        "must be this client's alone");
+    HostClient client =
+        new HostClient(name, List.copyOf(policies), at, entry.get("keyID").text(), secret.text());
     clients.add(client);
     add(
         entry,

@@ -18,6 +18,9 @@ import util.Json;
  * @param template the claims of its tokens, as JSON
  */
 public record GuestRole(String entity, String name, String audience, String template) {
+  /** The cert mount at which guests log in. */
+  public static final String MOUNT = "guest";
+
   private static final int MAX_ENTRIES = 32;
   private static final Pattern GUEST =
       Pattern.compile(

@@ -25,7 +25,7 @@ import util.Unis;
 
 /** The part of a {@link Sync} that gives guests their roles, entities and logins. */
 final class GuestSync {
-  static final Mount MOUNT = new Mount(Mount.AUTH + "guest", Mount.CERT, 0);
+  static final Mount MOUNT = new Mount(Mount.AUTH + GuestRole.MOUNT, Mount.CERT, 0);
   static final String ROLES = "identity/oidc/role/";
   static final String ENTITIES = "identity/entity/name/";
 
@@ -129,7 +129,7 @@ final class GuestSync {
             ENTITIES + entity, Map.of("policies", List.of(entity), "disabled", false), MOUNT.at());
     Item login =
         Item.certRole(
-                "guest",
+                GuestRole.MOUNT,
                 entity,
                 entity,
                 List.of(),

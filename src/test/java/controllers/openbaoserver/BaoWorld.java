@@ -37,7 +37,15 @@ public final class BaoWorld {
   /** Below the ports that the system hands out, and away from those of other worlds. */
   final int firstPort = 10_000 + 40 * ThreadLocalRandom.current().nextInt(240);
 
+  private final int ports;
+
   public BaoWorld(World world) {
+    this(world, 40);
+  }
+
+  /** Each server takes two ports. */
+  public BaoWorld(World world, int ports) {
+    this.ports = ports;
     this.world = world;
     Runnable killAll = () -> processes().forEach(ProcessHandle::destroyForcibly);
     Thread onInterrupt = new Thread(killAll);
@@ -62,7 +70,7 @@ public final class BaoWorld {
         ports: {pools: [{first: %d, last: %d}]}
         openbao: %s
         """
-        .formatted(firstPort, firstPort + 39, section.setAll(world.yaml(openbao)));
+        .formatted(firstPort, firstPort + ports - 1, section.setAll(world.yaml(openbao)));
   }
 
   /** The folder for the servers of a namespace, which is made if it does not exist. */

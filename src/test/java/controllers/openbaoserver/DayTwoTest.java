@@ -7,10 +7,12 @@ import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import static testkit.World.eventually;
 
+import api.Condition;
 import api.GuestIdentityGrant;
 import api.OpenBaoServer;
 import api.OpenBaoStatus;
 import io.fabric8.kubernetes.api.model.ConfigMap;
+import io.fabric8.kubernetes.api.model.Secret;
 import io.vertx.core.http.HttpMethod;
 import java.io.IOException;
 import java.io.InputStream;
@@ -26,6 +28,7 @@ import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import java.util.zip.GZIPInputStream;
 import kube.Kind;
 import openbao.BaoUser;
@@ -44,7 +47,7 @@ import util.PrivateFiles;
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class DayTwoTest {
   private static final String SPEC =
-      "spec: {clients: [{name: app, kvMount: app}], declared: {identityOIDC: {key: guests, algorithm: ES256}}}";
+      "spec: {clients: [{name: app, kvMount: app, secretName: app}], declared: {identityOIDC: {key: guests, algorithm: ES256}}}";
 
   private final KubernetesWorld world = new KubernetesWorld();
   private final BaoWorld bao = new BaoWorld(world);
@@ -56,7 +59,11 @@ class DayTwoTest {
   @BeforeAll
   void start() throws IOException {
     snapshots = SnapshotKeys.in(world);
-    config = bao.config("{limits: {auditMiB: 1}, " + snapshots.config() + "}");
+    config =
+        bao.config(
+            "{listen: 127.0.0.5, names: [127.0.0.5, bao.test], limits: {auditMiB: 1}, "
+                + snapshots.config()
+                + "}");
     world.start(config);
     world.create("acme", OpenBaoServer.class, "main", SPEC);
     bao.grant("acme", "vm", "vm", "");
@@ -80,6 +87,52 @@ class DayTwoTest {
   @AfterAll
   void stop() throws Exception {
     world.close();
+  }
+
+  @Test
+  void aWorkloadInAnotherNetworkNamespaceReadsASecretWithOnlyWhatWasDelivered() throws IOException {
+    bao.admin(server).putSecret("app/data/db", "hunter2");
+    assertThat(server.address()).startsWith("https://127.0.0.5:");
+    Workload pod = new Workload(world, delivered("app"));
+    assertThat(pod.readWithoutItsWayOut("app/data/db")).startsWith("curl: (7)");
+    assertThat(pod.read("app/data/db")).contains("hunter2");
+    assertThat(pod.readAt("https://bao.test", "app/data/db")).contains("hunter2");
+    assertThat(pod.readAt("https://other.test", "app/data/db")).startsWith("curl: (60)");
+
+    Secret first = delivered("app");
+    world.patch(
+        "acme", OpenBaoServer.class, "main", SPEC.replace("kvMount", "keyID: next, kvMount"));
+    assertThat(delivered("app").getData().get("tls.key"))
+        .isNotEqualTo(first.getData().get("tls.key"));
+    assertThat(new Workload(world, delivered("app")).read("app/data/db")).contains("hunter2");
+    assertThat(pod.read("app/data/db")).startsWith("curl: (22)");
+  }
+
+  @Test
+  void aSecretIsKeptWholeAndNoOtherIsTouched() {
+    Secret before = delivered("app");
+    Secret theirs = world.create("acme", Secret.class, "theirs", "stringData: {a: b}");
+    world.patch("acme", Secret.class, "app", "{stringData: {role: other, more: kept}}");
+    bao.grant("acme", "thief", "thief", "{secretName: theirs}");
+    bao.grant("acme", "rival", "rival", "{secretName: app}");
+    for (Map.Entry<String, String> refused :
+        Map.of("thief", "is not this server's", "rival", "is that of client/app").entrySet()) {
+      assertThat(
+              Condition.find(
+                  bao.granted("acme", refused.getKey(), "Applied").conditions(), "Delivered"))
+          .hasValueSatisfying(
+              condition -> assertThat(condition.message()).endsWith(refused.getValue()));
+    }
+    assertThat(bao.showing("acme", "Delivered", "NotDelivered").message()).startsWith("grant/");
+    eventually(
+        () ->
+            assertThat(world.get("acme", Secret.class, "app").getData())
+                .containsAllEntriesOf(before.getData())
+                .containsKey("more"));
+    Stream.of("thief", "rival")
+        .forEach(name -> world.delete("acme", GuestIdentityGrant.class, name));
+    delivered("app");
+    assertThat(world.get("acme", Secret.class, "theirs")).isEqualTo(theirs);
   }
 
   @Test
@@ -118,6 +171,7 @@ class DayTwoTest {
 
     OpenBaoStatus after = bao.restarted("acme", server);
     assertThat(after.caBundle()).isNotEqualTo(server.caBundle());
+    assertThat(Workload.text(delivered("app"), "ca.crt")).isEqualTo(after.caBundle());
     assertThat(keys.stream().map(BaoWorld::read)).doesNotContainAnyElementsOf(before);
     BaoUser stale =
         BaoUser.of(world.vertx(), after.address(), after.caBundle(), certificate, before.get(0));
@@ -263,5 +317,10 @@ class DayTwoTest {
                 .collect(Collectors.joining()))
         .contains(acme)
         .doesNotContain(world.path("gone"), world.path("own"));
+  }
+
+  private Secret delivered(String name) {
+    bao.showing("acme", "Delivered", "Delivered");
+    return world.get("acme", Secret.class, name);
   }
 }

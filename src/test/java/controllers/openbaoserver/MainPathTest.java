@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static testkit.World.eventually;
 
 import alloc.LeaseKind;
+import api.Condition;
 import api.GuestIdentityGrant;
 import api.HostProcess;
 import api.OpenBaoServer;
@@ -14,6 +15,8 @@ import com.nimbusds.jose.crypto.RSASSAVerifier;
 import com.nimbusds.jose.jwk.JWKSet;
 import com.nimbusds.jwt.JWTClaimsSet;
 import com.nimbusds.jwt.SignedJWT;
+import io.fabric8.kubernetes.api.model.Secret;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -28,7 +31,10 @@ class MainPathTest {
     BaoWorld bao = new BaoWorld(world);
     Tenure tenure = world.start(bao.config(""));
     bao.grant(
-        "acme", "g", "build-7", "{scopes: [write, read], claims: [{name: tier, value: 'go\"ld'}]}");
+        "acme",
+        "g",
+        "build-7",
+        "{secretName: guest, scopes: [write, read], claims: [{name: tier, value: 'go\"ld'}]}");
     assertThat(bao.granted("acme", "g", "Pending").role())
         .isEqualTo("guest-build-7-fd6a2ea342981c02");
 
@@ -60,6 +66,8 @@ class MainPathTest {
                 claims.getIssueTime().toInstant(), claims.getExpirationTime().toInstant()))
         .hasSeconds(300);
 
+    assertDelivery(world, bao);
+
     assertThat(tenure.leases().list(LeaseKind.PORT).await().indefinitely()).hasSize(2);
     world.delete("acme", OpenBaoServer.class, "main");
     eventually(
@@ -75,6 +83,29 @@ class MainPathTest {
 
     world.deleteWorkspace("acme");
     eventually(() -> assertThat(bao.processes()).isEmpty());
+  }
+
+  /** On kcp this takes every verb of the claim on Secrets. */
+  private static void assertDelivery(World world, BaoWorld bao) throws IOException {
+    GuestIdentityGrant.Status grant = bao.granted("acme", "g", "Applied");
+    assertThat(Condition.find(grant.conditions(), "Delivered").orElseThrow().message()).isEmpty();
+    Secret secret = world.get("acme", Secret.class, "guest");
+    assertThat(secret.getMetadata().getOwnerReferences().get(0).getUid())
+        .isEqualTo(world.get("acme", OpenBaoServer.class, "main").uid());
+    assertThat(
+            new Workload(world, secret)
+                .read("identity/oidc/token/" + Workload.text(secret, "tokenRole")))
+        .contains("\"token\":\"ey");
+    world.patch("acme", Secret.class, "guest", "{data: {address: ''}}");
+    eventually(
+        () ->
+            assertThat(world.get("acme", Secret.class, "guest").getData())
+                .isEqualTo(secret.getData()));
+    world.patch("acme", GuestIdentityGrant.class, "g", "spec: {secretName: null}");
+    assertThat(BaoWorld.reason(bao.granted("acme", "g", "Applied").conditions(), "Delivered"))
+        .isEmpty();
+    assertThat(world.find("acme", Secret.class, "guest")).isEmpty();
+    bao.showing("acme", "Delivered", "");
   }
 
   private static String followRecipe(World world) throws Exception {

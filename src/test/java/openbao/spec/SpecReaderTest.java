@@ -57,6 +57,7 @@ class SpecReaderTest {
           clients: [{name: ../a, kvMount: a}] | InvalidSpec: spec.clients[0].name
           clients: [{name: socialweb-core, kvMount: a}] | InvalidSpec: spec.clients[0].name is reserved
           clients: [{name: a, kvMount: secret}] | InvalidSpec: spec.clients[0].kvMount
+          clients: [{name: a, kvMount: a, secretName: s}, {name: b, kvMount: b, secretName: s}] | InvalidSpec: spec.clients[1].secretName
           clients: [{name: a, kvMount: sys}] | InvalidSpec: spec.clients[0].kvMount is reserved
           clients: [{name: a, kvMount: x}, {name: b, kvMount: x}] | InvalidSpec: spec.clients[1].kvMount
           clients: [{name: a, policies: [socialweb-core]}] | InvalidSpec: spec.clients[0].policies[0]
