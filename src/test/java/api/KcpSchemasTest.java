@@ -150,7 +150,11 @@ class KcpSchemasTest {
       return Optional.empty();
     }
     ObjectNode claim =
-        manifest.withArray("/spec/permissionClaims").addObject().put("group", "").put("resource", "secrets");
+        manifest
+            .withArray("/spec/permissionClaims")
+            .addObject()
+            .put("group", "")
+            .put("resource", "secrets");
     claim.putArray("verbs").add("list").add("create").add("patch").add("delete");
     claim
         .putObject(selector)

@@ -33,6 +33,7 @@ import java.util.zip.GZIPInputStream;
 import kube.Kind;
 import openbao.BaoUser;
 import openbao.LocalServer;
+import openbao.files.ServerRecord;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -42,6 +43,7 @@ import org.junit.jupiter.api.TestInstance;
 import testkit.KubernetesWorld;
 import testkit.World;
 import util.PrivateFiles;
+import verticles.Tenure;
 
 /** The procedures of the runbook, on one server. Each test leaves it Ready, with its secret. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -54,17 +56,22 @@ class DayTwoTest {
   private final String acme = world.path("acme");
   private SnapshotKeys snapshots;
   private String config;
+  private Tenure tenure;
   private OpenBaoStatus server;
 
   @BeforeAll
   void start() throws IOException {
     snapshots = SnapshotKeys.in(world);
+    // The server's own key set, at whichever port it gets.
+    String ownKeys =
+        IntStream.range(bao.firstPort, bao.firstPort + 8)
+            .mapToObj(port -> "https://127.0.0.5:" + port + "/v1/" + ServerRecord.KEY_SET)
+            .collect(Collectors.joining("', '"));
     config =
         bao.config(
-            "{listen: 127.0.0.5, names: [127.0.0.5, bao.test], limits: {auditMiB: 1}, "
-                + snapshots.config()
-                + "}");
-    world.start(config);
+            "{listen: 127.0.0.5, names: [127.0.0.5, bao.test], limits: {auditMiB: 1}, discoveryURLs: ['%s'], %s}"
+                .formatted(ownKeys, snapshots.config()));
+    tenure = world.start(config);
     world.create("acme", OpenBaoServer.class, "main", SPEC);
     bao.grant("acme", "vm", "vm", "");
     bao.admin(bao.ready("acme")).putSecret("secret/data/x", "kept");
@@ -133,6 +140,25 @@ class DayTwoTest {
         .forEach(name -> world.delete("acme", GuestIdentityGrant.class, name));
     delivered("app");
     assertThat(world.get("acme", Secret.class, "theirs")).isEqualTo(theirs);
+  }
+
+  @Test
+  void statusAndExplainCarryTheErrorThatOnlyTheServersLogHas() {
+    String ownKeys = server.jwksURL();
+    String mounts = "spec: {declared: {authMounts: [%s]}}";
+    world.patch(
+        "acme",
+        OpenBaoServer.class,
+        "main",
+        mounts.formatted(
+            "{path: jwt, type: jwt, jwt: {jwksURL: '%s', boundIssuer: x}}".formatted(ownKeys)));
+    bao.until("acme", "main", status -> assertThat(status.message()).contains("unknown authority"));
+    String page = "http://127.0.0.1:" + tenure.httpPort().orElseThrow();
+    eventually(
+        () ->
+            assertThat(Commands.tenure("explain", "openbaoserver", acme, "main", "--url", page))
+                .contains("ApplyFailed", "unknown authority"));
+    world.patch("acme", OpenBaoServer.class, "main", mounts.formatted(""));
   }
 
   @Test
@@ -232,7 +258,7 @@ class DayTwoTest {
   }
 
   @Test
-  void aSnapshotIsEncryptedToItsRecipientAndReplacesTheDataOnlyWhenAsked() throws IOException {
+  void aSnapshotIsEncryptedToItsRecipientAndReplacesNoDataUnasked() throws IOException {
     assertThat(bao.command(config, "snapshot", acme, "main")).startsWith("0 ");
     assertThat(bao.showing("acme", "Saved", "Saved").savedAt()).isNotNull();
     assertThat(snapshots.all()).hasSizeBetween(1, 2);
@@ -265,12 +291,6 @@ class DayTwoTest {
     assertThat(bao.command(config, "restore", newest, "--key", snapshots.key()))
         .startsWith("2 ")
         .contains("--replace");
-
-    bao.admin(server).putSecret("secret/data/x", "a mistake");
-    assertThat(bao.command(config, "restore", newest, "--key", snapshots.key(), "--replace"))
-        .startsWith("0 ");
-    bao.restarted("acme", server);
-    assertThat(bao.command(config, "list")).contains("main.replaced-", "in service", "kept");
   }
 
   @Test

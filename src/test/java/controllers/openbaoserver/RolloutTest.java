@@ -118,11 +118,13 @@ class RolloutTest {
     OpenBaoStatus born = bao.ready("new");
     bao.admin(born).putSecret("secret/data/x", "sealed");
     assertThat(bao.command(config, "snapshot", world.path("new"), "main")).startsWith("0 ");
+    bao.admin(born).putSecret("secret/data/x", "a mistake");
     Path folder = snapshots.all().get(snapshots.all().size() - 1).getParent();
     assertThat(bao.command(config, "restore", folder, "--key", snapshots.key(), "--replace"))
         .startsWith("0 ");
     OpenBaoStatus restored = bao.restarted("new", born);
     assertThat(bao.admin(restored).secret("secret/data/x")).isEqualTo("sealed");
+    assertThat(bao.command(config, "list")).contains("main.replaced-", "in service", "kept");
 
     root.post("auth/token/revoke", Map.of("token", token));
     bao.kill(restored);
