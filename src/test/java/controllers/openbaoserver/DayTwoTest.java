@@ -40,6 +40,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
+import support.Commands;
 import testkit.KubernetesWorld;
 import testkit.World;
 import util.PrivateFiles;
