@@ -1,5 +1,8 @@
 package bench;
 
+import java.util.function.Function;
+import kube.Key;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.smallrye.mutiny.Multi;
@@ -32,9 +35,13 @@ final class BareLoop {
             vertx.createSharedWorkerExecutor("w", 1),
             Duration.ofMinutes(1),
             (method, host, code) -> {});
-    String group = api.server() + "/apis/socialweb.computer/v1alpha1";
+    // On kcp, the second argument is the export's URL.
+    String group = "/apis/socialweb.computer/v1alpha1";
+    boolean kcp = arguments.length > 1;
+    Function<Key, String> leasesOf =
+        key -> kcp ? arguments[1] + "/clusters/" + key.workspace() + group : api.server() + group + "/namespaces/" + key.namespace();
     AtomicInteger next = new AtomicInteger();
-    api.list(group + "/subnetleases", Keying.VERBATIM)
+    api.list((kcp ? arguments[1] + "/clusters/*" : api.server()) + group + "/subnetleases", Keying.VERBATIM)
         .onItem()
         .transformToMulti(all -> Multi.createFrom().iterable(all.items()))
         .onItem()
@@ -42,9 +49,7 @@ final class BareLoop {
             lease ->
                 api.send(
                     HttpMethod.PATCH,
-                    group
-                        + "/namespaces/"
-                        + lease.key().namespace()
+                    leasesOf.apply(lease.key())
                         + "/subnetleases/"
                         + lease.key().name()
                         + "/status",

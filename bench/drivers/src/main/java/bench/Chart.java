@@ -16,22 +16,22 @@ final class Chart {
       throws IOException {
     StringBuilder svg = new StringBuilder();
     svg.append(
-        "<svg xmlns='http://www.w3.org/2000/svg' width='780' height='%d' font-family='sans-serif' font-size='13'>\n"
+        "<svg xmlns='http://www.w3.org/2000/svg' width='860' height='%d' font-family='sans-serif' font-size='13'>\n"
             .formatted(50 + 28 * figures.size()));
     svg.append("<rect width='100%' height='100%' fill='white'/>\n");
     int row = 0;
     for (Contender contender : figures.keySet()) {
       svg.append(
-          "<text x='140' y='%d' text-anchor='end'>%s</text>\n"
+          "<text x='220' y='%d' text-anchor='end'>%s</text>\n"
               .formatted(54 + 28 * row++, contender));
     }
     panel(
         svg,
-        150,
+        230,
         "Seconds to grant %,d leases".formatted(leases),
         figures,
         own -> own.wall().median());
-    panel(svg, 470, "CPU seconds of the operator", figures, own -> own.cpu().median());
+    panel(svg, 550, "CPU seconds of the operator", figures, own -> own.cpu().median());
     Files.writeString(file, svg.append("</svg>\n"));
   }
 

@@ -1,5 +1,7 @@
 package bench;
 
+import java.util.function.BiConsumer;
+
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.EnumMap;
@@ -17,6 +19,13 @@ final class ColdStartBench {
       this(
           new Samples(), new Samples(), new Samples(), new Samples(), new Samples(), new Samples());
     }
+
+/** Notes what a process has used so far. */
+void addUse(Contender contender, Server process) throws IOException {
+cpu.add(Report.cpuSeconds(process.handle()));
+rss.add(Stage.status(process, "VmHWM") / 1000);
+heap.add(contender.isGo() ? Double.NaN : Stage.liveHeap(process));
+}
   }
 
   private ColdStartBench() {}
@@ -28,17 +37,17 @@ final class ColdStartBench {
     Chart.draw(Path.of("target/cold-start.svg"), leases, figures);
     if (!Contender.someLeftOut()) {
       Figures tenure = figures.get(Contender.TENURE);
-      Figures plain = figures.get(Contender.SDK_PLAIN);
-      Targets.atLeast(
-          "Cold start speed, over the SDK's with finalizer",
-          2,
-          figures.get(Contender.SDK_FINALIZER).wall.over(tenure.wall));
-      Targets.atLeast("Cold start speed, over the plain SDK's", 1.25, plain.wall.over(tenure.wall));
-      Targets.atLeast(
-          "Cold start speed, over the bare loop's",
-          0.9,
-          figures.get(Contender.BARE_LOOP).wall.over(tenure.wall));
-      Targets.atMost("Cold start CPU, over the plain SDK's", 0.5, tenure.cpu.over(plain.cpu));
+      BiConsumer<Contender, Double> speed =
+          (peer, target) -> Targets.atLeast("Cold start speed, over " + peer, target, figures.get(peer).wall.over(tenure.wall));
+      BiConsumer<Contender, Double> cpu =
+          (peer, target) -> Targets.atMost("Cold start CPU, over " + peer, target, tenure.cpu.over(figures.get(peer).cpu));
+      speed.accept(Contender.GO_FINALIZER, 2.0);
+      speed.accept(Contender.SDK_FINALIZER, 2.0);
+      speed.accept(Contender.GO_PLAIN, 1.0);
+      speed.accept(Contender.BARE_LOOP, 0.95);
+      cpu.accept(Contender.GO_FINALIZER, 0.5);
+      cpu.accept(Contender.SDK_PLAIN, 1 / 3.0);
+      Targets.atMost("Peak RSS, over " + Contender.GO_PLAIN, 2.5, tenure.rss.over(figures.get(Contender.GO_PLAIN).rss));
     }
   }
 
@@ -58,8 +67,12 @@ final class ColdStartBench {
       }
     }
     PrivateFiles.delete(template);
-    Report.table(
-        "Cold start, " + leases + " leases in " + workspaces + " workspaces",
+    print("Cold start, " + leases + " leases in " + workspaces + " workspaces", figures);
+return figures;
+}
+
+static void print(String title, Map<Contender, Figures> figures) {
+Report.table(title,
         "",
         "Wall s",
         "CPU s",
@@ -77,7 +90,6 @@ final class ColdStartBench {
                 own.rss.median(),
                 own.heap.median(),
                 own.writes.median()));
-    return figures;
   }
 
   private static void runOnce(Contender contender, Stage stage, int leases, Figures figures)
@@ -89,10 +101,10 @@ final class ColdStartBench {
     long began = System.nanoTime();
     Server process = contender.start(stage);
     figures.wall.add((grants.await(leases) - began) / 1e9);
-    figures.cpu.add(Report.cpuSeconds(process.handle()));
+    
     figures.server.add(Report.cpuSeconds(stage.plane.apiServer().handle()) - serverCpu);
-    figures.rss.add(Stage.status(process, "VmHWM") / 1000);
+    figures.addUse(contender, process);
     figures.writes.add((stage.writes() - writes) / leases);
-    figures.heap.add(Stage.liveHeap(process));
+    
   }
 }

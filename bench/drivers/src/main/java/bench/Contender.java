@@ -16,7 +16,9 @@ import plane.Server;
  */
 enum Contender {
   TENURE("Tenure"),
-  SDK_PLAIN("SDK, plain"),
+  GO_PLAIN("controller-runtime, plain"),
+GO_FINALIZER("controller-runtime with finalizer"),
+SDK_PLAIN("SDK, plain"),
   SDK_FINALIZER("SDK with finalizer"),
   BARE_LOOP("Bare loop");
 
@@ -56,7 +58,7 @@ enum Contender {
 
   /** Does a small job once, so that the timed runs find a class archive. */
   void train() throws IOException {
-    if (TRAINED.contains(this)) {
+    if (isGo() || TRAINED.contains(this)) {
       return;
     }
     try (Stage stage = Stage.empty()) {
@@ -78,7 +80,16 @@ enum Contender {
     return stage.keep(Server.start(command(stage), stage.log()));
   }
 
-  /** The peer with other arguments. */
+  boolean isGo() {
+return this == GO_PLAIN || this == GO_FINALIZER;
+}
+
+/** The Go peer for a provider, with its arguments. */
+static List<String> go(String provider, Path kubeconfig, String... arguments) {
+return Stream.concat(Stream.of("bench/target/go/" + provider, kubeconfig.toString()), Stream.of(arguments)).toList();
+}
+
+/** The SDK's peer with other arguments. */
   static List<String> peer(Stage stage, String... arguments) throws IOException {
     List<String> command =
         SDK_PLAIN.java(
@@ -113,7 +124,9 @@ enum Contender {
               stage.config().toString(),
               "--kubeconfig",
               stage.kubeconfig().toString());
-      case SDK_PLAIN -> peer(stage, "plain");
+      case GO_PLAIN -> go("kubernetes", stage.kubeconfig(), "plain");
+case GO_FINALIZER -> go("kubernetes", stage.kubeconfig(), "finalizer");
+case SDK_PLAIN -> peer(stage, "plain");
       case SDK_FINALIZER -> peer(stage, "finalizer");
       case BARE_LOOP -> driver(BareLoop.class, stage.kubeconfig().toString());
     };

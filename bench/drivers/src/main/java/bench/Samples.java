@@ -20,11 +20,19 @@ final class Samples {
 
   /** Each run's figure divided by the other's from the same run. A lone figure is every run's. */
   Samples over(Samples other) {
-    Samples ratios = new Samples();
+    return byRun(other, (own, theirs) -> own / theirs);
+  }
+
+  Samples minus(Samples other) {
+    return byRun(other, (own, theirs) -> own - theirs);
+  }
+
+  private Samples byRun(Samples other, java.util.function.DoubleBinaryOperator combine) {
+    Samples results = new Samples();
     for (int run = 0; run < Math.max(values.size(), other.values.size()); run++) {
-      ratios.add(ofRun(run) / other.ofRun(run));
+      results.add(combine.applyAsDouble(ofRun(run), other.ofRun(run)));
     }
-    return ratios;
+    return results;
   }
 
   private double ofRun(int run) {

@@ -37,7 +37,7 @@ import verticles.Providers;
 
 /** A control plane of one run's own, so that no contender inherits another's history. */
 final class Stage implements AutoCloseable {
-  private static final String CONFIG = "subnets: {pools: [{cidr: 10.0.0.0/8, quota: 100000}]}";
+  static final String CONFIG = "subnets: {pools: [{cidr: 10.0.0.0/8, quota: 100000}]}";
   private static final Kind<SubnetLease> LEASES = Kind.of(SubnetLease.class);
   private static final Pattern WRITES =
       Pattern.compile(
@@ -149,15 +149,13 @@ final class Stage implements AutoCloseable {
   }
 
   Grants watch(String path, String pointer) {
-    Kube kube =
-        Providers.connect(
-            vertx.getOrCreateContext(),
-            Settings.defaults(),
-            Connection.load(kubeconfig()),
-            vertx.createSharedWorkerExecutor("w", 1),
-            new Meters(vertx));
-    return new Grants(kube.watchUrl(admin.api().server() + path), pointer);
-  }
+    return new Grants(connect(vertx, kubeconfig()).watchUrl(admin.api().server() + path), pointer);
+}
+
+/** A way to watch from outside. */
+static Kube connect(Vertx vertx, Path kubeconfig) {
+return Providers.connect(vertx.getOrCreateContext(), Settings.defaults(), Connection.load(kubeconfig), vertx.createSharedWorkerExecutor("w", 1), new Meters(vertx));
+}
 
   /** The server's own count of writes to leases, ledger pages and Events. */
   double writes() {
@@ -178,11 +176,15 @@ final class Stage implements AutoCloseable {
 
   /** Waits until the API server has done with whatever it was doing, such as filling its caches. */
   void awaitCalm() {
-    double before;
+    awaitCalm(vertx, plane.apiServer().handle());
+}
+
+static void awaitCalm(Vertx vertx, ProcessHandle server) {
+double before;
     do {
-      before = Report.cpuSeconds(plane.apiServer().handle());
+      before = Report.cpuSeconds(server);
       vertx.timer(400).await();
-    } while (Report.cpuSeconds(plane.apiServer().handle()) - before > 0.05);
+    } while (Report.cpuSeconds(server) - before > 0.05);
   }
 
   /** A JVM's live heap in MB. Only every fourth full collection leaves no dead space to count. */
@@ -210,7 +212,7 @@ final class Stage implements AutoCloseable {
     return Double.parseDouble(line.split("\\s+")[1]);
   }
 
-  private static Object lease(String name) {
+  static Object lease(String name) {
     return Map.of(
         "apiVersion",
         LEASES.apiVersion(),

@@ -83,16 +83,10 @@ final class WaitingBench {
           objects,
           Report.runs(),
           port -> Contender.peer(stage, "wait", "http://127.0.0.1:" + port, many));
-      // Its time is the number of objects over its 50 threads, so once is enough.
-      Samples pool =
-          measure(
-              "SDK, default pool",
-              stage,
-              objects,
-              1,
-              port -> Contender.peer(stage, "wait", "http://127.0.0.1:" + port));
-      Targets.atLeast(
-          "Speed of waiting reconciles, over the SDK's default pool", 10, pool.over(tenure));
+      Samples go =
+          measure("controller-runtime, " + many + " workers", stage, objects, Report.runs(),
+              port -> Contender.go("kubernetes", stage.kubeconfig(), "wait", "http://127.0.0.1:" + port, many));
+      Targets.atLeast("Speed of waiting reconciles, over controller-runtime", 1, go.over(tenure));
     }
   }
 

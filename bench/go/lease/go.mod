@@ -1,0 +1,3 @@
+module peer/lease
+
+go 1.26
