@@ -81,13 +81,13 @@ public final class Admin implements AutoCloseable {
 
   /** Reads a URL; empty for any 404. */
   public Optional<JsonNode> find(String url) {
-    return find(HttpMethod.GET, url);
+    return find(HttpMethod.GET, url, null);
   }
 
-  /** Sends a call without a body; empty for any 404. */
-  public Optional<JsonNode> find(HttpMethod method, String url) {
+  /** Sends a call; empty for any 404. */
+  public Optional<JsonNode> find(HttpMethod method, String url, @Nullable Object body) {
     try {
-      return Optional.of(send(method, url, null));
+      return Optional.of(send(method, url, body));
     } catch (ApiException e) {
       if (e.code() == 404) {
         return Optional.empty();

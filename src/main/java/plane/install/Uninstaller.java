@@ -121,7 +121,8 @@ public final class Uninstaller {
   public void removeKindsAndRoles() {
     for (Item item : own.ofExports()) {
       release(item);
-      delete(item.url());
+      Map<String, JsonNode> same = Map.of("uid", item.object().at("/metadata/uid"));
+      admin.find(HttpMethod.DELETE, item.url(), Map.of("preconditions", same));
     }
     definitions().forEach(this::removeDefinition);
     tenantBindings().forEach(binding -> delete(binding.url()));
@@ -228,7 +229,7 @@ public final class Uninstaller {
   }
 
   private boolean delete(String url) {
-    return admin.find(HttpMethod.DELETE, url).isPresent();
+    return admin.find(HttpMethod.DELETE, url, null).isPresent();
   }
 
   private String leases() {
