@@ -69,14 +69,18 @@ public final class OperatorsBench {
         "dependency:build-classpath",
         "-DincludeScope=runtime",
         "-Dmdep.outputFile=target/classpath");
-    try (Stage stage = Stage.empty()) {
-      String server = stage.admin.api().server();
-      Stream.concat(
-              Admin.manifests(EXAMPLE.resolve("k8s")).stream(), Admin.manifests(OBJECTS).stream())
-          .forEach(manifest -> stage.admin.create(server, manifest));
-      lengths(stage);
-      foreignSecrets(stage);
+    try (Stage quiet = Stage.empty();
+        Stage crowded = Stage.empty()) {
+      List.of(quiet, crowded).forEach(OperatorsBench::fill);
+      lengths(quiet);
+      foreignSecrets(quiet, crowded);
     }
+  }
+
+  private static void fill(Stage stage) {
+    Stream.concat(
+            Admin.manifests(EXAMPLE.resolve("k8s")).stream(), Admin.manifests(OBJECTS).stream())
+        .forEach(manifest -> stage.admin.create(stage.admin.api().server(), manifest));
   }
 
   /** The example's own tests run Tenure's four. The SDK's are run here, so that all eight work. */
@@ -111,15 +115,14 @@ public final class OperatorsBench {
         .count();
   }
 
-  private static void foreignSecrets(Stage stage) throws IOException {
+  /** The two control planes take turns, so that a drift in the machine's speed falls on both. */
+  private static void foreignSecrets(Stage quiet, Stage crowded) throws IOException {
     int count = Report.option("secrets", 5000);
-    List<Cost> alone = costs(stage);
     Map<String, String> data = Map.of("ballast", "x".repeat(50_000));
-    stage.post(
+    crowded.post(
         count,
         n -> "/api/v1/namespaces/foreign/secrets",
         n -> Map.of("metadata", Map.of("name", "s" + n), "stringData", data));
-    List<Cost> beside = costs(stage);
     Report.table(
         "The Schema operator beside " + count + " foreign Secrets of 50 kB",
         "workspaces",
@@ -127,42 +130,36 @@ public final class OperatorsBench {
         "with",
         "Live heap, MB: without",
         "with");
-    for (int n = 0; n < SCOPES.size(); n++) {
-      Cost without = alone.get(n);
-      Cost with = beside.get(n);
-      Report.row(SCOPES.get(n), without.seconds(), with.seconds(), without.heap(), with.heap());
+    for (String scope : SCOPES) {
+      Cost without = new Cost(new Samples(), new Samples());
+      Cost with = new Cost(new Samples(), new Samples());
+      for (int run = 0; run < Report.option("runs", 5); run++) {
+        measure(quiet, scope, without);
+        measure(crowded, scope, with);
+      }
+      Report.row(scope, without.seconds(), with.seconds(), without.heap(), with.heap());
       Targets.atMost(
-          "Foreign Secrets, start time, " + SCOPES.get(n),
-          1.1,
-          with.seconds().over(without.seconds()));
-      Targets.atMost(
-          "Foreign Secrets, heap, " + SCOPES.get(n), 1.1, with.heap().over(without.heap()));
+          "Foreign Secrets, start time, " + scope, 1.1, with.seconds().over(without.seconds()));
+      Targets.atMost("Foreign Secrets, heap, " + scope, 1.1, with.heap().over(without.heap()));
     }
   }
 
   /** The time is from the start of the process to the Schema's status. */
-  private static List<Cost> costs(Stage stage) throws IOException {
-    List<Cost> costs =
-        SCOPES.stream().map(scope -> new Cost(new Samples(), new Samples())).toList();
-    for (int run = 0; run < Report.option("runs", 5); run++) {
-      for (int n = 0; n < SCOPES.size(); n++) {
-        Path config =
-            Files.writeString(
-                stage.log().resolveSibling("schema.yaml"),
-                "controllers: []\nworkspaces: ['" + SCOPES.get(n) + "']");
-        String status = stage.admin.api().server() + SCHEMA + "/status";
-        stage.admin.send(HttpMethod.PATCH, status, Admin.manifests("status: null").get(0));
-        stage.awaitCalm();
-        long began = System.nanoTime();
-        try (Server tenure =
-            java(stage, exampleClasspath(), "operators.Main", "schema", config.toString())) {
-          stage.admin.waitUntil("the Schema's status", () -> has(stage, SCHEMA, "/status/user"));
-          costs.get(n).seconds().add(Report.secondsSince(began));
-          costs.get(n).heap().add(Stage.liveHeap(tenure));
-        }
-      }
+  private static void measure(Stage stage, String scope, Cost cost) throws IOException {
+    Path config =
+        Files.writeString(
+            stage.log().resolveSibling("schema.yaml"),
+            "controllers: []\nworkspaces: ['" + scope + "']");
+    String status = stage.admin.api().server() + SCHEMA + "/status";
+    stage.admin.send(HttpMethod.PATCH, status, Admin.manifests("status: null").get(0));
+    stage.awaitCalm();
+    long began = System.nanoTime();
+    try (Server tenure =
+        java(stage, exampleClasspath(), "operators.Main", "schema", config.toString())) {
+      stage.admin.waitUntil("the Schema's status", () -> has(stage, SCHEMA, "/status/user"));
+      cost.seconds().add(Report.secondsSince(began));
+      cost.heap().add(Stage.liveHeap(tenure));
     }
-    return costs;
   }
 
   private static boolean has(Stage stage, String path, String pointer) {
