@@ -11,9 +11,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import kube.Key;
@@ -25,10 +27,12 @@ import runtime.Outcome;
 import runtime.Watch;
 import testkit.TenureExtension;
 import testkit.World;
+import util.PrivateFiles;
 
 /** Keeps the guides true to the code. */
 class GuidesTest {
   private static final Pattern SNIPPET = Pattern.compile("```java\n(.*?)```", Pattern.DOTALL);
+  private static final Pattern LINK = Pattern.compile("]\\((?!http)([^)#]*)(?:#([^)]+))?\\)");
   private static final Pattern TEST_NAME = Pattern.compile("`(\\w+Test)\\.(\\w+)`");
 
   @ParameterizedTest
@@ -43,6 +47,33 @@ class GuidesTest {
             SNIPPET.matcher(Files.readString(Path.of(page))).results().map(match -> match.group(1)))
         .isNotEmpty()
         .allMatch(snippet -> sources.stream().anyMatch(code -> code.contains(squeezed(snippet))));
+  }
+
+  @Test
+  void everyLinkLeadsToAFileAndAHeading() throws IOException {
+    List<Path> pages = new ArrayList<>(PrivateFiles.list(Path.of("docs")));
+    Stream.of("README.md", "CHANGELOG.md", "CONTRIBUTING.md").map(Path::of).forEach(pages::add);
+    pages.removeIf(page -> !page.toString().endsWith(".md"));
+    List<String> broken = new ArrayList<>();
+    for (Path page : pages) {
+      for (MatchResult link : LINK.matcher(Files.readString(page)).results().toList()) {
+        Path target = link.group(1).isEmpty() ? page : page.resolveSibling(link.group(1));
+        if (!Files.exists(target)
+            || (link.group(2) != null && !anchors(target).contains(link.group(2)))) {
+          broken.add(page + " " + link.group());
+        }
+      }
+    }
+    assertThat(broken).isEmpty();
+  }
+
+  private static List<String> anchors(Path page) throws IOException {
+    return Files.readAllLines(page).stream()
+        .filter(line -> line.startsWith("#"))
+        .map(
+            line ->
+                line.toLowerCase(Locale.ROOT).replaceAll("[^\\w -]", "").strip().replace(' ', '-'))
+        .toList();
   }
 
   @Test

@@ -1,8 +1,5 @@
 package bench;
 
-import java.util.function.Function;
-import kube.Key;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.smallrye.mutiny.Multi;
@@ -13,6 +10,8 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
+import kube.Key;
 import kube.client.ApiClient;
 import kube.client.Connection;
 import kube.client.Keying;
@@ -39,9 +38,14 @@ final class BareLoop {
     String group = "/apis/socialweb.computer/v1alpha1";
     boolean kcp = arguments.length > 1;
     Function<Key, String> leasesOf =
-        key -> kcp ? arguments[1] + "/clusters/" + key.workspace() + group : api.server() + group + "/namespaces/" + key.namespace();
+        key ->
+            kcp
+                ? arguments[1] + "/clusters/" + key.workspace() + group
+                : api.server() + group + "/namespaces/" + key.namespace();
     AtomicInteger next = new AtomicInteger();
-    api.list((kcp ? arguments[1] + "/clusters/*" : api.server()) + group + "/subnetleases", Keying.VERBATIM)
+    api.list(
+            (kcp ? arguments[1] + "/clusters/*" : api.server()) + group + "/subnetleases",
+            Keying.VERBATIM)
         .onItem()
         .transformToMulti(all -> Multi.createFrom().iterable(all.items()))
         .onItem()
@@ -49,10 +53,7 @@ final class BareLoop {
             lease ->
                 api.send(
                     HttpMethod.PATCH,
-                    leasesOf.apply(lease.key())
-                        + "/subnetleases/"
-                        + lease.key().name()
-                        + "/status",
+                    leasesOf.apply(lease.key()) + "/subnetleases/" + lease.key().name() + "/status",
                     patch(lease, next.getAndIncrement())))
         .merge(IN_FLIGHT)
         .subscribe()

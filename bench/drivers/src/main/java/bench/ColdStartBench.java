@@ -1,12 +1,11 @@
 package bench;
 
-import java.util.function.BiConsumer;
-
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiConsumer;
 import plane.Server;
 import util.PrivateFiles;
 
@@ -20,12 +19,12 @@ final class ColdStartBench {
           new Samples(), new Samples(), new Samples(), new Samples(), new Samples(), new Samples());
     }
 
-/** Notes what a process has used so far. */
-void addUse(Contender contender, Server process) throws IOException {
-cpu.add(Report.cpuSeconds(process.handle()));
-rss.add(Stage.status(process, "VmHWM") / 1000);
-heap.add(contender.isGo() ? Double.NaN : Stage.liveHeap(process));
-}
+    /** Notes what a process has used so far. */
+    void addUse(Contender contender, Server process) throws IOException {
+      cpu.add(Report.cpuSeconds(process.handle()));
+      rss.add(Stage.status(process, "VmHWM") / 1000);
+      heap.add(contender.isGo() ? Double.NaN : Stage.liveHeap(process));
+    }
   }
 
   private ColdStartBench() {}
@@ -38,16 +37,25 @@ heap.add(contender.isGo() ? Double.NaN : Stage.liveHeap(process));
     if (!Contender.someLeftOut()) {
       Figures tenure = figures.get(Contender.TENURE);
       BiConsumer<Contender, Double> speed =
-          (peer, target) -> Targets.atLeast("Cold start speed, over " + peer, target, figures.get(peer).wall.over(tenure.wall));
+          (peer, target) ->
+              Targets.atLeast(
+                  "Cold start speed, over " + peer,
+                  target,
+                  figures.get(peer).wall.over(tenure.wall));
       BiConsumer<Contender, Double> cpu =
-          (peer, target) -> Targets.atMost("Cold start CPU, over " + peer, target, tenure.cpu.over(figures.get(peer).cpu));
+          (peer, target) ->
+              Targets.atMost(
+                  "Cold start CPU, over " + peer, target, tenure.cpu.over(figures.get(peer).cpu));
       speed.accept(Contender.GO_FINALIZER, 2.0);
       speed.accept(Contender.SDK_FINALIZER, 2.0);
       speed.accept(Contender.GO_PLAIN, 1.0);
       speed.accept(Contender.BARE_LOOP, 0.95);
       cpu.accept(Contender.GO_FINALIZER, 0.5);
       cpu.accept(Contender.SDK_PLAIN, 1 / 3.0);
-      Targets.atMost("Peak RSS, over " + Contender.GO_PLAIN, 2.5, tenure.rss.over(figures.get(Contender.GO_PLAIN).rss));
+      Targets.atMost(
+          "Peak RSS, over " + Contender.GO_PLAIN,
+          2.5,
+          tenure.rss.over(figures.get(Contender.GO_PLAIN).rss));
     }
   }
 
@@ -68,11 +76,12 @@ heap.add(contender.isGo() ? Double.NaN : Stage.liveHeap(process));
     }
     PrivateFiles.delete(template);
     print("Cold start, " + leases + " leases in " + workspaces + " workspaces", figures);
-return figures;
-}
+    return figures;
+  }
 
-static void print(String title, Map<Contender, Figures> figures) {
-Report.table(title,
+  static void print(String title, Map<Contender, Figures> figures) {
+    Report.table(
+        title,
         "",
         "Wall s",
         "CPU s",
@@ -101,10 +110,9 @@ Report.table(title,
     long began = System.nanoTime();
     Server process = contender.start(stage);
     figures.wall.add((grants.await(leases) - began) / 1e9);
-    
+
     figures.server.add(Report.cpuSeconds(stage.plane.apiServer().handle()) - serverCpu);
     figures.addUse(contender, process);
     figures.writes.add((stage.writes() - writes) / leases);
-    
   }
 }

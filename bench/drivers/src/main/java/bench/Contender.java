@@ -17,8 +17,8 @@ import plane.Server;
 enum Contender {
   TENURE("Tenure"),
   GO_PLAIN("controller-runtime, plain"),
-GO_FINALIZER("controller-runtime with finalizer"),
-SDK_PLAIN("SDK, plain"),
+  GO_FINALIZER("controller-runtime with finalizer"),
+  SDK_PLAIN("SDK, plain"),
   SDK_FINALIZER("SDK with finalizer"),
   BARE_LOOP("Bare loop");
 
@@ -81,15 +81,17 @@ SDK_PLAIN("SDK, plain"),
   }
 
   boolean isGo() {
-return this == GO_PLAIN || this == GO_FINALIZER;
-}
+    return this == GO_PLAIN || this == GO_FINALIZER;
+  }
 
-/** The Go peer for a provider, with its arguments. */
-static List<String> go(String provider, Path kubeconfig, String... arguments) {
-return Stream.concat(Stream.of("bench/target/go/" + provider, kubeconfig.toString()), Stream.of(arguments)).toList();
-}
+  /** The Go peer for a provider, with its arguments. */
+  static List<String> go(String provider, Path kubeconfig, String... arguments) {
+    return Stream.concat(
+            Stream.of("bench/target/go/" + provider, kubeconfig.toString()), Stream.of(arguments))
+        .toList();
+  }
 
-/** The SDK's peer with other arguments. */
+  /** The SDK's peer with other arguments. */
   static List<String> peer(Stage stage, String... arguments) throws IOException {
     List<String> command =
         SDK_PLAIN.java(
@@ -125,8 +127,8 @@ return Stream.concat(Stream.of("bench/target/go/" + provider, kubeconfig.toStrin
               "--kubeconfig",
               stage.kubeconfig().toString());
       case GO_PLAIN -> go("kubernetes", stage.kubeconfig(), "plain");
-case GO_FINALIZER -> go("kubernetes", stage.kubeconfig(), "finalizer");
-case SDK_PLAIN -> peer(stage, "plain");
+      case GO_FINALIZER -> go("kubernetes", stage.kubeconfig(), "finalizer");
+      case SDK_PLAIN -> peer(stage, "plain");
       case SDK_FINALIZER -> peer(stage, "finalizer");
       case BARE_LOOP -> driver(BareLoop.class, stage.kubeconfig().toString());
     };

@@ -21,7 +21,9 @@ final class LatencyBench {
   public static void main(String[] arguments) throws IOException {
     int backlog = Report.option("leases", 5000);
     Map<Contender, Figures> figures = new LinkedHashMap<>();
-    for (Contender contender : Contender.chosen(Contender.TENURE, Contender.GO_PLAIN, Contender.GO_FINALIZER, Contender.SDK_PLAIN)) {
+    for (Contender contender :
+        Contender.chosen(
+            Contender.TENURE, Contender.GO_PLAIN, Contender.GO_FINALIZER, Contender.SDK_PLAIN)) {
       contender.train();
       figures.put(contender, new Figures(new Samples(), new Samples()));
     }
@@ -42,8 +44,14 @@ final class LatencyBench {
     figures.forEach((contender, own) -> Report.row(contender, own.idle, own.busy));
     if (!Contender.someLeftOut()) {
       Figures tenure = figures.get(Contender.TENURE);
-      Targets.atMost("A quiet tenant's p99, over " + Contender.GO_PLAIN, 0.01, tenure.busy.over(figures.get(Contender.GO_PLAIN).busy));
-Targets.atMost("One lease's p50, over " + Contender.GO_FINALIZER, 1, tenure.idle.over(figures.get(Contender.GO_FINALIZER).idle));
+      Targets.atMost(
+          "A quiet tenant's p99, over " + Contender.GO_PLAIN,
+          0.01,
+          tenure.busy.over(figures.get(Contender.GO_PLAIN).busy));
+      Targets.atMost(
+          "One lease's p50, over " + Contender.GO_FINALIZER,
+          1,
+          tenure.idle.over(figures.get(Contender.GO_FINALIZER).idle));
     }
   }
 

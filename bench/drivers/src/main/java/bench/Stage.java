@@ -150,12 +150,17 @@ final class Stage implements AutoCloseable {
 
   Grants watch(String path, String pointer) {
     return new Grants(connect(vertx, kubeconfig()).watchUrl(admin.api().server() + path), pointer);
-}
+  }
 
-/** A way to watch from outside. */
-static Kube connect(Vertx vertx, Path kubeconfig) {
-return Providers.connect(vertx.getOrCreateContext(), Settings.defaults(), Connection.load(kubeconfig), vertx.createSharedWorkerExecutor("w", 1), new Meters(vertx));
-}
+  /** A way to watch from outside. */
+  static Kube connect(Vertx vertx, Path kubeconfig) {
+    return Providers.connect(
+        vertx.getOrCreateContext(),
+        Settings.defaults(),
+        Connection.load(kubeconfig),
+        vertx.createSharedWorkerExecutor("w", 1),
+        new Meters(vertx));
+  }
 
   /** The server's own count of writes to leases, ledger pages and Events. */
   double writes() {
@@ -177,10 +182,10 @@ return Providers.connect(vertx.getOrCreateContext(), Settings.defaults(), Connec
   /** Waits until the API server has done with whatever it was doing, such as filling its caches. */
   void awaitCalm() {
     awaitCalm(vertx, plane.apiServer().handle());
-}
+  }
 
-static void awaitCalm(Vertx vertx, ProcessHandle server) {
-double before;
+  static void awaitCalm(Vertx vertx, ProcessHandle server) {
+    double before;
     do {
       before = Report.cpuSeconds(server);
       vertx.timer(400).await();

@@ -84,8 +84,14 @@ final class WaitingBench {
           Report.runs(),
           port -> Contender.peer(stage, "wait", "http://127.0.0.1:" + port, many));
       Samples go =
-          measure("controller-runtime, " + many + " workers", stage, objects, Report.runs(),
-              port -> Contender.go("kubernetes", stage.kubeconfig(), "wait", "http://127.0.0.1:" + port, many));
+          measure(
+              "controller-runtime, " + many + " workers",
+              stage,
+              objects,
+              Report.runs(),
+              port ->
+                  Contender.go(
+                      "kubernetes", stage.kubeconfig(), "wait", "http://127.0.0.1:" + port, many));
       Targets.atLeast("Speed of waiting reconciles, over controller-runtime", 1, go.over(tenure));
     }
   }
