@@ -85,7 +85,8 @@ final class History implements AutoCloseable {
   /** Whether the checker has seen the present version of each lease, and no lease that is gone. */
   boolean isCurrent() {
     JsonNode now = etcd.call("kv/range", Etcd.range(prefix).put("keys_only", true));
-    return now.path("count").asInt(0) == checker.size()
+    return now.path("kvs").valueStream().filter(kv -> !isPool(decode(kv.path("key")))).count()
+            == checker.size()
         && now.path("kvs")
             .valueStream()
             .allMatch(kv -> kv.get("mod_revision").asLong() <= revision);
@@ -129,9 +130,13 @@ final class History implements AutoCloseable {
     long at = stored.path("mod_revision").asLong();
     if (key.startsWith(HOST)) {
       checker.putHost(key, value, at);
-    } else {
+    } else if (!isPool(key)) {
       checker.put(key, Json.MAPPER.readTree(value), at);
     }
+  }
+
+  private static boolean isPool(String key) {
+    return key.contains("subnetpools/");
   }
 
   private static String decode(JsonNode text) {

@@ -244,7 +244,7 @@ final class Judge implements SimulatedServer.Watch {
   boolean hasChildren(Lease lease) {
     return !lease.status().shown().isEmpty()
         && keeping(spanOf(lease))
-            .anyMatch(child -> isBeside(child, lease) && outerOf(child).equals(spanOf(lease)));
+            .anyMatch(child -> isBeside(child, lease) && spanOf(lease).contains(outerOf(child)));
   }
 
   /** Whether a record that no lease shows is there for the sake of a nested value. */

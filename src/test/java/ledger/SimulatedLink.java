@@ -41,6 +41,9 @@ final class SimulatedLink implements PageServer, LeaseServer, SimulatedServer.Wa
   /** Until when page writes fail, and until when their answers are held back. */
   long failWritesUntil;
 
+  /** Until when they fail without ever landing. */
+  long refuseWritesUntil;
+
   long slowWritesUntil;
   long failListsUntil;
   boolean unreliable;
@@ -232,6 +235,12 @@ final class SimulatedLink implements PageServer, LeaseServer, SimulatedServer.Wa
 
   @Override
   public Uni<Optional<Version>> write(PageSet.Write write, JsonNode metadata) {
+    if (simulation.millis() < refuseWritesUntil) {
+      return call(() -> "")
+          .onItem()
+          .failWith(() -> new IllegalStateException("no answer"))
+          .replaceWith(Optional.empty());
+    }
     return call(
         () -> server.write(write).map(StoredPage::asRead),
         simulation.millis() < failWritesUntil,

@@ -39,7 +39,7 @@ import ledger.SimulatedServer.Status;
 
 /** One seeded history: three replicas, their tenants, and all that goes wrong. */
 final class Storm {
-  private static final List<String> WORKSPACES = List.of("a:x", "a:y", "b:x", "b:y", "c:x", "d:x");
+  static final List<String> WORKSPACES = List.of("a:x", "a:y", "b:x", "b:y", "c:x", "d:x");
   private static final int REPLICAS = 3;
   private static final int STEPS = 250;
 
@@ -102,6 +102,8 @@ final class Storm {
         } else if (losses == Losses.NONE) {
           takeOver();
         }
+      } else if (dice < 74) {
+        HandOver.inMidStep(this, simulation, server, replicas);
       } else if (dice < 95) {
         strike(simulation.oneOf(replicas));
       } else if (dice < 97) {
@@ -116,7 +118,7 @@ final class Storm {
   }
 
   /** A tenant's step. Half are on the lease of the last one, whose effects are still under way. */
-  private void act() {
+  void act() {
     String key =
         simulation.chance(50) && !recent.isEmpty()
             ? recent
@@ -138,7 +140,7 @@ final class Storm {
     }
   }
 
-  private Wish wishFor(String key) {
+  Wish wishFor(String key) {
     Map<String, String> blocks = new TreeMap<>();
     server.leases.values().stream()
         .filter(other -> key.startsWith(other.holder().workspace()) && !other.key().equals(key))
@@ -205,14 +207,14 @@ final class Storm {
     }
   }
 
-  private Lease create(String key, String purpose, Wish wish) {
+  Lease create(String key, String purpose, Wish wish) {
     String[] parts = key.split("/");
     Holder holder = new Holder(parts[0], parts[1], "u" + ++names, true);
     String created = simulation.now().truncatedTo(ChronoUnit.SECONDS).toString();
     return server.put(holder, purpose, wish, created, Status.NONE);
   }
 
-  private void edit(Lease lease, String purpose, Wish wish) {
+  void edit(Lease lease, String purpose, Wish wish) {
     judge.owed.remove(lease.holder().uid());
     server.put(lease.holder(), purpose, wish, lease.created(), lease.status());
   }
@@ -465,7 +467,7 @@ final class Storm {
   }
 
   /** Gives out the workspaces that nobody holds. Ports all go to one replica, the host. */
-  private void distribute() {
+  void distribute() {
     Set<String> free = new TreeSet<>(WORKSPACES);
     free.add("");
     replicas.forEach(replica -> free.removeAll(replica.held()));
@@ -479,7 +481,7 @@ final class Storm {
   }
 
   /** Two replicas prefer the same pages, to make them meet. */
-  private void hold(SimulatedReplica replica, Set<String> workspaces) {
+  void hold(SimulatedReplica replica, Set<String> workspaces) {
     boolean ports = kind == LeaseKind.PORT;
     replica.hold(workspaces, ports ? 0 : replicas.indexOf(replica) / 2, ports ? 1 : 2);
   }
@@ -490,6 +492,7 @@ final class Storm {
     for (SimulatedReplica replica : replicas) {
       replica.link.unreliable = false;
       replica.link.failWritesUntil = 0;
+      replica.link.refuseWritesUntil = 0;
       replica.link.slowWritesUntil = 0;
       replica.link.failListsUntil = 0;
     }

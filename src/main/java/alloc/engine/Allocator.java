@@ -37,6 +37,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.LongSupplier;
 import java.util.function.Predicate;
@@ -113,12 +114,13 @@ public final class Allocator {
     pageSet = new PageSet(new RecordListener(), markersPerPage);
     recorder = new Recorder(inventory, pageSet, ids);
     withheld = new UnrecordedGrants(inventory);
-    nested = new NestedChooser(inventory, pageSet, recorder);
+    orphans = new Orphans(kind, inventory, pageSet, recorder, unanswered, events);
+    nested = new NestedChooser(inventory, pageSet, recorder, orphans::isSuspect);
     chooser =
         new Chooser(kind, inventory, pageSet, nested, withheld::conflicting, waiting, hostUse);
     StatusEvidence evidence = new StatusEvidence(kind, inventory, pageSet, withheld, hostUse);
     recovery = new Recovery(inventory, pageSet, withheld, evidence, recorder, unanswered, events);
-    orphans = new Orphans(kind, inventory, pageSet, recorder, unanswered, events);
+
     decider =
         new Decider(
             kind,
@@ -500,7 +502,9 @@ public final class Allocator {
         vanished.add(before);
         return;
       }
-      if (after != null || !recovery.remembers(requireNonNull(before))) {
+      if (after == null && hasTwin(requireNonNull(before))) {
+        Optional.ofNullable(before.holder()).ifPresent(events::wake);
+      } else if (after != null || !recovery.remembers(requireNonNull(before))) {
         events.changed(before, after);
       }
       if (after != null) {
@@ -517,6 +521,12 @@ public final class Allocator {
         unanswered.recordChanged(after);
         recovery.recordChanged(after);
       }
+    }
+
+    /** Two replicas can each record one grant. It has not ended while either record counts. */
+    private boolean hasTwin(LeaseRecord gone) {
+      return inventory.heldBy(gone.holderId()).stream()
+          .anyMatch(other -> gone.isFiledAs(pageSet.recorded(other)));
     }
 
     @Override

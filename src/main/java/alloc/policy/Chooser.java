@@ -117,7 +117,13 @@ public final class Chooser {
     for (LeaseRecord former : inventory.cooling().formerly(request, wanted)) {
       Block value = former.value();
       Pool pool = inventory.poolOf(value);
-      if (!obstaclesTo(former.heldAs(former.key(), request.holder())).isEmpty()
+      if (former.kept()
+          && former.nested()
+          && wanted.isMetBy(former, pool)
+          && nested.parentOf(request, wanted.parent()) == null) {
+        // Its parent has yet to be restored, and no older value must be taken meanwhile.
+        return null;
+      } else if (!obstaclesTo(former.heldAs(former.key(), request.holder())).isEmpty()
           || (former.nested() && !hasSameParent(request, former))
           || !inventory.cooling().yieldsToHeir(former, request)) {
         continue;

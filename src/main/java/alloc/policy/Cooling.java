@@ -27,6 +27,9 @@ public final class Cooling {
   /** A cooling record, when this replica first saw it, and when it lets others have its value. */
   private record Term(LeaseRecord entry, @Nullable Pool pool, Instant seen, Instant end) {}
 
+  /** How long a replica may take to hear of a pool in which another has freed a value. */
+  private static final Duration POOL_DELAY = Duration.ofMinutes(1);
+
   private static final Comparator<Term> SOONEST_FIRST =
       Comparator.comparing(Term::end)
           .thenComparing(term -> term.entry().value())
@@ -54,7 +57,7 @@ public final class Cooling {
 
   /** A value cools in full from when it is seen here too, so clocks that differ shorten nothing. */
   void add(LeaseRecord entry, @Nullable Pool pool, Instant seen) {
-    Instant own = entry.kept() ? seen : seen.plus(timeIn(pool));
+    Instant own = entry.kept() ? seen : seen.plus(pool == null ? POOL_DELAY : timeIn(pool));
     add(new Term(entry, pool, seen, Collections.max(List.of(own, endOf(entry, pool)))));
   }
 
@@ -107,6 +110,7 @@ public final class Cooling {
             .filter(entry -> request.succeeds(entry, wanted))
             .sorted(
                 Comparator.comparing((LeaseRecord entry) -> requireNonNull(entry.freedAt()))
+                    .thenComparing(LeaseRecord::time)
                     .reversed())
             .toList();
   }

@@ -14,6 +14,7 @@ import alloc.values.Block;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Picks a value out of another lease of the same workspace. */
@@ -21,8 +22,12 @@ public final class NestedChooser {
   private final Inventory inventory;
   private final PageSet pageSet;
   private final Recorder recorder;
+  private final Predicate<String> isMissing;
 
-  public NestedChooser(Inventory inventory, PageSet pageSet, Recorder recorder) {
+  /** {@code isMissing} says of a uid whether its lease seems to be gone. */
+  public NestedChooser(
+      Inventory inventory, PageSet pageSet, Recorder recorder, Predicate<String> isMissing) {
+    this.isMissing = isMissing;
     this.inventory = inventory;
     this.pageSet = pageSet;
     this.recorder = recorder;
@@ -47,6 +52,7 @@ public final class NestedChooser {
     List<LeaseRecord> held =
         inventory.nesting().named(requireNonNull(request.holder()), name).stream()
             .filter(entry -> !recorder.isLeaving(entry) && entry.owner().equals(request.owner()))
+            .filter(entry -> !isMissing.test(entry.holderId()))
             .toList();
     return held.size() == 1 && held.get(0).equals(pageSet.recorded(held.get(0)))
         ? held.get(0)

@@ -110,7 +110,9 @@ public final class Recorder {
 
   /** Frees a record, whose value is then kept for its holder's heir. */
   public void keep(LeaseRecord entry) {
-    end(entry, this::keptOf);
+    // A retained record ends later, and must not then pass for its lease's latest value.
+    Instant gone = inventory.now();
+    end(entry, ended -> keptOf(ended, gone));
   }
 
   /** Frees a record whose value was never its holder's to use. */
@@ -179,8 +181,12 @@ public final class Recorder {
   }
 
   public LeaseRecord keptOf(LeaseRecord entry) {
-    Instant now = inventory.now().truncatedTo(ChronoUnit.MILLIS);
-    return entry.freed(ids.getAsLong(), now, now.plus(KEEP).truncatedTo(ChronoUnit.SECONDS));
+    return keptOf(entry, inventory.now());
+  }
+
+  private LeaseRecord keptOf(LeaseRecord entry, Instant gone) {
+    Instant until = inventory.now().plus(KEEP).truncatedTo(ChronoUnit.SECONDS);
+    return entry.freed(ids.getAsLong(), gone.truncatedTo(ChronoUnit.MILLIS), until);
   }
 
   /** The cooling records that a grant makes pointless. */
@@ -215,7 +221,7 @@ public final class Recorder {
       pageSet.free(entry, cooling.apply(entry));
     } else {
       retained.putIfAbsent(entry.id(), new Ending(entry, cooling));
-      inventory.stirChildren(entry);
+      inventory.stir(entry);
     }
   }
 }

@@ -71,6 +71,10 @@ public final class Orphans {
     return Set.copyOf(suspects);
   }
 
+  public boolean isSuspect(String uid) {
+    return suspects.contains(uid);
+  }
+
   public boolean wantsScan() {
     return !unexplained.isEmpty();
   }
@@ -207,7 +211,12 @@ public final class Orphans {
 
   public void bequeath(LeaseRecord entry) {
     events.note("Handing " + entry.describe() + " to its heir: the lease was made again");
-    recorder.keep(entry);
+    if (pageSet.recorded(entry) != null) {
+      recorder.keep(entry);
+    } else {
+      // Its removal was cut short, so its place in a quota may have gone to another.
+      recorder.free(entry);
+    }
     String heir = heirs.get(entry.holderId());
     if (heir != null) {
       unanswered.makeDue(heir);
@@ -224,6 +233,7 @@ public final class Orphans {
     for (LeaseRecord entry : inventory.heldBy(uid)) {
       if (!recorder.isLeaving(entry)) {
         left(entry);
+        inventory.stirChildren(entry);
       }
     }
     String heir = heirs.get(uid);
