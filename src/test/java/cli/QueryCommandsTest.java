@@ -57,6 +57,7 @@ class QueryCommandsTest {
                 .contains(
                     "SubnetLease late in " + acme + " is waiting: ",
                     "Next run: ",
+                    "In the way: 10.100.0.0/24 of the lease db in " + acme,
                     "watch of SubnetLease"));
 
     world.delete("acme", SubnetLease.class, "late");

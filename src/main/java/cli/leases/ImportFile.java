@@ -15,7 +15,6 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
-import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -42,7 +41,9 @@ public record ImportFile(List<Row> rows, List<String> ignored) {
         throw new IllegalArgumentException("it is larger than 64 MiB; split it");
       }
       ImportFile read =
-          isJson(bytes) ? ofReference(Json.MAPPER.readTree(bytes)) : LeaseCsv.read(bytes);
+          file.toString().endsWith(".json") || isJson(bytes)
+              ? ofReference(Json.MAPPER.readTree(bytes))
+              : LeaseCsv.read(bytes);
       if (read.rows.size() > MAX_ROWS) {
         throw new IllegalArgumentException("it has more than 200,000 rows; split it");
       }
@@ -73,7 +74,7 @@ public record ImportFile(List<Row> rows, List<String> ignored) {
     String list = file.has("ports") ? "ports" : "leases";
     if (!file.has(list) || !(file.get(list).isArray() || file.get(list).isNull())) {
       throw new IllegalArgumentException("it has no list of leases or of ports");
-    } else if (!Set.of("0", "1").contains(file.path("version").asString("0"))) {
+    } else if (file.path("version").asDouble(0) > 1) {
       throw new IllegalArgumentException("it is of version " + file.path("version") + ", not 1");
     }
     List<Row> rows = new ArrayList<>();

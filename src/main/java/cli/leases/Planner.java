@@ -122,8 +122,11 @@ final class Planner {
   }
 
   private Step stepOf(Row row, Block value) {
-    String path = pathOf(row);
-    if (!Names.isPath(path) || !(path + ":").startsWith("root:")) {
+    // An application may have given its key any text as the workspace.
+    LeaseKey verbatim = new LeaseKey(row.workspace(), row.cluster(), row.purpose());
+    boolean known = row.name().isEmpty() && takeover.valuesOf(verbatim.toString()).contains(value);
+    String path = known ? row.workspace() : pathOf(row);
+    if (!known && !(Names.isPath(path) && (path + ":").startsWith("root:"))) {
       throw new BadRow(
           "the workspace \"%s\" is no path such as root:acme".formatted(row.workspace()));
     }

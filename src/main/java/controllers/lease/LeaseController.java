@@ -13,6 +13,7 @@ import bus.Grant;
 import bus.transport.BusLeases;
 import bus.transport.ObjectLeases;
 import controllers.Wiring;
+import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.smallrye.mutiny.Uni;
 import java.time.Duration;
 import java.util.Collection;
@@ -28,6 +29,7 @@ import runtime.ControllerBuilder;
 import runtime.Loop;
 import runtime.Outcome;
 import runtime.Request;
+import runtime.Watch;
 import settings.Settings;
 
 /**
@@ -40,8 +42,6 @@ public final class LeaseController {
 
   /** Nothing tells of a claim that is accepted, or of a stranger's ConfigMap that goes. */
   private static final Outcome RETRY_CONFIG_MAP = new Outcome.Backoff(Duration.ofMinutes(1));
-
-  private static final Outcome RECHECK_CONFIG_MAP = new Outcome.After(Duration.ofMinutes(5));
 
   /** Enough writes in flight to keep an API server busy. */
   private static final int WORKERS = 32;
@@ -78,6 +78,11 @@ public final class LeaseController {
         .spareWorkers(WORKERS)
         .workersPerWorkspace(WORKERS_PER_WORKSPACE)
         .onAnyChange()
+        .owns(
+            Watch.of(ConfigMap.class)
+                .labels(LeaseConfigMap.LABEL + "=" + name)
+                .metadataOnly()
+                .optional())
         .onStart(started -> follow(started, wiring.leases()))
         .forward("the allocator's answer", answers.wakeUps(), answers::woken)
         .forward(
@@ -155,11 +160,7 @@ public final class LeaseController {
         .call(state -> request.applyStatus(status.apply(new LeaseStatus(lease, state, request))))
         .map(
             state ->
-                outcome.equals(Outcome.AGAIN)
-                    ? outcome
-                    : state.isStuck()
-                        ? RETRY_CONFIG_MAP
-                        : state.name() != null ? RECHECK_CONFIG_MAP : outcome);
+                state.isStuck() && !outcome.equals(Outcome.AGAIN) ? RETRY_CONFIG_MAP : outcome);
   }
 
   /** A refusal that status shows already gets no second Event, so that a restart writes nothing. */

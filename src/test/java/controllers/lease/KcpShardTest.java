@@ -51,7 +51,7 @@ class KcpShardTest {
 
   @Test
   void aUrlThatLeavesAndReturnsFreesNothingAndIsWatchedOnce() {
-    eventually(() -> assertThat(farWatches()).hasSize(4));
+    eventually(() -> assertThat(farWatches()).hasSize(5));
 
     kcp.hideEndpoint(world.provider(), Exported.APPLICATIONS, 1, true);
     world.delete("near", SubnetLease.class, "a");
@@ -63,7 +63,7 @@ class KcpShardTest {
 
     kcp.hideEndpoint(world.provider(), Exported.APPLICATIONS, 1, false);
     grant(world, "far", "b", "purpose: b", 3);
-    eventually(() -> assertThat(farWatches()).hasSize(4).doesNotHaveDuplicates());
+    eventually(() -> assertThat(farWatches()).hasSize(5).doesNotHaveDuplicates());
   }
 
   @Test
@@ -139,7 +139,7 @@ class KcpShardTest {
 
   @Test
   void anExpiredWatchListsItsOwnShardAgainAndACutOneResumes() {
-    eventually(() -> assertThat(farWatches()).hasSize(4));
+    eventually(() -> assertThat(farWatches()).hasSize(5));
     int before = kcp.calls().size();
 
     kcp.bookmarkWatches("subnetleases");

@@ -12,6 +12,7 @@ import static testkit.World.eventually;
 import api.Condition;
 import api.PoolObject;
 import api.PoolView;
+import api.PortLease;
 import api.SubnetLease;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.vertx.core.http.HttpMethod;
@@ -27,14 +28,14 @@ import verticles.Tenure;
 class PoolObjectTest {
   private static final Kind<PoolObject.SubnetPool> POOLS = Kind.of(PoolObject.SubnetPool.class);
 
-  private static void createPool(World world, String name, String spec) {
+  private static void createPool(World world, Kind<?> kind, String name, String spec) {
     ObjectNode pool = world.yaml("{metadata: {name: %s}, spec: {%s}}".formatted(name, spec));
     world
         .admin()
         .send(
             HttpMethod.POST,
-            world.home(POOLS),
-            pool.put("apiVersion", POOLS.apiVersion()).put("kind", POOLS.name()));
+            world.home(kind),
+            pool.put("apiVersion", kind.apiVersion()).put("kind", kind.name()));
   }
 
   private static void editPool(World world, String name, String spec) {
@@ -61,9 +62,9 @@ class PoolObjectTest {
     world.start(SUBNETS + "subnets: {pools: [{quota: 9}]}");
     create(world, "acme", "a", "pool: vips");
     pending(world, "acme", "a", "InvalidSpec");
-    createPool(world, "vips", "ranges: [10.7.0.10-10.7.0.19], quota: 1");
-    createPool(world, "clash", "cidr: 10.100.0.0/20");
-    createPool(world, "theirs", "cidr: 192.168.0.0/16, workspaces: ['$root:other']");
+    createPool(world, POOLS, "vips", "ranges: [10.7.0.10-10.7.0.19], quota: 1");
+    createPool(world, POOLS, "clash", "cidr: 10.100.0.0/20");
+    createPool(world, POOLS, "theirs", "cidr: 192.168.0.0/16, workspaces: ['$root:other']");
     eventually(
         () ->
             assertThat(world.get("acme", SubnetLease.class, "a").status().address())
@@ -99,7 +100,16 @@ class PoolObjectTest {
 
   @OnEachProvider
   void aLeaseKeepsItsOwnConfigMapAndNoOther(World world) {
-    world.start(SUBNETS);
+    Kind<PoolObject.PortPool> ports = Kind.of(PoolObject.PortPool.class);
+    createPool(world, ports, "default", "ranges: [29001-29050], exclude: [29001]");
+    world.start("controllers: [subnetlease, portlease]");
+    world.create("acme", PortLease.class, "ssh", "spec: {configMap: ssh}");
+    eventually(
+        () ->
+            assertThat(
+                    Integer.valueOf(
+                        world.get("acme", ConfigMap.class, "ssh").getData().get("PORT")))
+                .isBetween(29002, 29050));
     world.create("acme", ConfigMap.class, "theirs", "data: {a: b}");
     grant(world, "acme", "net", "configMap: theirs", 0);
     assertThat(world.get("acme", SubnetLease.class, "net").status().conditions())
@@ -116,6 +126,13 @@ class PoolObjectTest {
         () ->
             assertThat(world.get("acme", ConfigMap.class, "vip").getData())
                 .containsEntry("ADDRESS", "10.100.0.9"));
+    world.patch("acme", ConfigMap.class, "vip", "data: {ADDRESS: wrong}");
+    eventually(
+        () ->
+            assertThat(world.get("acme", ConfigMap.class, "vip").getData())
+                .containsEntry("ADDRESS", "10.100.0.9"));
+    world.delete("acme", ConfigMap.class, "vip");
+    eventually(() -> world.get("acme", ConfigMap.class, "vip"));
     world.patch("acme", SubnetLease.class, "vip", "spec: {configMap: theirs}");
     eventually(() -> assertThat(world.find("acme", ConfigMap.class, "vip")).isEmpty());
     assertThat(world.get("acme", ConfigMap.class, "theirs").getData()).isEqualTo(Map.of("a", "b"));
