@@ -17,7 +17,11 @@ record ForKubernetes(String name, Settings settings, List<Need> needs) {
       List.of("create", "delete", "get", "list", "update", "watch");
 
   List<ObjectNode> objects(Collection<Class<? extends HasMetadata>> defined) {
-    List<ObjectNode> objects = new ArrayList<>(defined.stream().map(Definitions::crd).toList());
+    List<ObjectNode> objects = new ArrayList<>();
+    // A method reference would load the generator, which roles alone do not need.
+    for (Class<? extends HasMetadata> type : defined) {
+      objects.add(Definitions.crd(type));
+    }
     String home = settings.homeNamespace();
     // The built-in controllers need the shipped roles, which are bound to the installed account.
     boolean alone = settings.controllers().isEmpty();
