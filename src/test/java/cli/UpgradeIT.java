@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.contentOf;
 import static testkit.World.eventually;
 
 import api.GuestIdentityGrant;
+import api.HostProcess;
 import api.OpenBaoServer;
 import api.OpenBaoStatus;
 import api.PortLease;
@@ -70,8 +71,9 @@ class UpgradeIT {
             """
             workspaces: ['%1$s']
             http: {listen: '127.0.0.1:0'}
-            subnets: {pools: [{cidr: 10.0.0.0/8}]}
+            subnets: {pools: [{cidr: 10.0.0.0/8, quota: 1000}]}
             ports: {pools: [{first: 19000, last: 19999}]}
+            hostProcess: {allow: [{workspaces: ['%1$s'], exec: /usr/bin/sleep, argv: ['900']}]}
             openbao: {executable: '%2$s', workspaces: ['%1$s']}
             """
                 .formatted(world.path("*"), LocalServer.executable());
@@ -89,27 +91,36 @@ class UpgradeIT {
         world.create("acme", PortLease.class, "web", "");
         bao.grant("acme", "g", "build-7", "{}");
         GuestIdentityGrant.Status guest = bao.granted("acme", "g", "Applied");
-        OpenBaoStatus server = bao.showing("acme", "Ready", "InSync");
+        OpenBaoStatus server = bao.showing("acme", "Ready", "Ready");
+        world.create(
+            "acme", HostProcess.class, "nap", "spec: {exec: /usr/bin/sleep, argv: ['900']}");
+        eventually(() -> assertThat(pid(world)).isPositive());
+        ProcessHandle nap = ProcessHandle.of(pid(world)).orElseThrow();
+        world.closing(nap::destroy);
         bao.admin(server).putSecret("secret/data/x", "kept");
-        List<ProcessHandle> processes = bao.processes();
+
         Long port = world.get("acme", PortLease.class, "web").status().port();
         Traffic traffic = new Traffic(world);
         traffic.grant(100);
 
         traffic.during(() -> cluster.sh("tenure install"));
-        traffic.during(oldPod::close);
-        traffic.during(() -> run(world, OperatorProcess.command(), pod));
         traffic.during(oldHost::close);
         traffic.during(() -> run(world, OperatorProcess.command(), host));
+        traffic.during(oldPod::close);
+        traffic.during(() -> run(world, OperatorProcess.command(), pod));
 
         bao.grant("acme", "later", "build-8", "{}");
         bao.granted("acme", "later", "Applied");
-        OpenBaoStatus after = bao.showing("acme", "Ready", "InSync");
-        assertThat(bao.processes()).isEqualTo(processes);
+        // The server restarts once, for its audit log and limits.
+        OpenBaoStatus after = bao.ready("acme");
+        assertThat(bao.processes()).hasSize(1);
+        assertThat(nap.isAlive()).isTrue();
+        assertThat(pid(world)).isEqualTo(nap.pid());
         assertThat(bao.admin(after).secret("secret/data/x")).isEqualTo("kept");
         assertThat(after)
             .extracting("address", "issuer", "caBundle")
-            .containsExactly(server.address(), server.issuer(), server.caBundle());
+            .containsExactly(
+                server.address(), server.address() + "/v1/identity/oidc", server.caBundle());
         assertThat(bao.granted("acme", "g", "Applied"))
             .extracting("role", "audience", "clientCert")
             .containsExactly(guest.role(), guest.audience(), guest.clientCert());
@@ -153,6 +164,10 @@ class UpgradeIT {
                 assertThat(code.toString())
                     .withFailMessage(snippet)
                     .containsIgnoringWhitespaces(snippet));
+  }
+
+  private static long pid(World world) {
+    return world.get("acme", HostProcess.class, "nap").status().runtime().pid();
   }
 
   private static Server run(World world, List<String> launcher, Path config) throws IOException {
