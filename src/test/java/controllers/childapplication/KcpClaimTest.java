@@ -63,7 +63,10 @@ class KcpClaimTest {
   private static void answer(KcpWorld world, String state) {
     String url = world.collection("acme", Kcp.BINDING) + "/applications";
     JsonNode spec = world.admin().send(HttpMethod.GET, url, null).path("spec");
-    spec.at("/permissionClaims/0").asObject().put("state", state);
+    spec.path("permissionClaims")
+        .valueStream()
+        .filter(Kcp::isWorkspaceClaim)
+        .forEach(claim -> claim.asObject().put("state", state));
     world.admin().send(HttpMethod.PATCH, url, Map.of("spec", spec));
   }
 

@@ -96,8 +96,10 @@ class KcpFaultsTest {
             .findAny()
             .orElseThrow();
     binding
-        .withObject("/spec/permissionClaims/0")
-        .set("selector", world.yaml("matchLabels: {a: b}"));
+        .at("/spec/permissionClaims")
+        .valueStream()
+        .filter(Kcp::isWorkspaceClaim)
+        .forEach(claim -> claim.asObject().set("selector", world.yaml("matchLabels: {a: b}")));
     world.admin().create(world.rootOf("acme"), binding);
     String url = world.collection("acme", Kcp.BINDING) + "/applications";
     eventually(
