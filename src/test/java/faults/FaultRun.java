@@ -147,6 +147,7 @@ final class FaultRun {
     }
     traffic.ignoreCoolDowns(Duration.ZERO);
     eventually(traffic::addLivePool);
+    servers.backUpEtcd();
   }
 
   /** Ends the faults and the traffic, and requires that the ledger comes to equal the leases. */

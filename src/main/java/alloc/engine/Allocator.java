@@ -308,6 +308,8 @@ public final class Allocator {
   /** Frees those of the suspects that a complete list, sent after they were named, lacks. */
   public void sweep(Set<String> suspects, Set<String> live, Instant time) {
     inventory.at(time);
+    // A request that outlived its lease would vouch for a record that is written back later.
+    suspects.stream().filter(uid -> !live.contains(uid)).forEach(decider::forget);
     orphans.sweep(suspects, live, this::isOurs);
     // A lease whose workspace has gone cannot be asked.
     recovery.unproven().stream()

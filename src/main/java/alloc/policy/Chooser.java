@@ -124,6 +124,7 @@ public final class Chooser {
         // Its parent has yet to be restored, and no older value must be taken meanwhile.
         return null;
       } else if (!obstaclesTo(former.heldAs(former.key(), request.holder())).isEmpty()
+          || inventory.nesting().isKeptFrom(value, request.holder())
           || (former.nested() && !hasSameParent(request, former))
           || !inventory.cooling().yieldsToHeir(former, request)) {
         continue;

@@ -32,6 +32,7 @@ public final class Nesting {
   /** What is taken out of one block. */
   private static final class Inside {
     final FreeSpace space = new FreeSpace();
+    final Map<String, Integer> byWorkspace = new HashMap<>(2);
     int taken;
     int cooling;
 
@@ -65,6 +66,13 @@ public final class Nesting {
         : children.getOrDefault(new Place(holder.workspace(), entry.value()), 0);
   }
 
+  /** Whether a value overlaps a block that another workspace has taken something out of. */
+  boolean isKeptFrom(Block value, @Nullable Holder holder) {
+    return parents.overlapping(value).stream()
+        .flatMap(block -> requireNonNull(insides.get(block)).byWorkspace.keySet().stream())
+        .anyMatch(workspace -> holder == null || !workspace.equals(holder.workspace()));
+  }
+
   /** The drafted grants of the leases that have, or had, this name beside a lease. */
   List<LeaseRecord> named(Holder beside, String name) {
     if (byName == null) {
@@ -94,6 +102,8 @@ public final class Nesting {
     } else {
       inside.space.take(entry.value(), change);
       inside.taken += change;
+      inside.byWorkspace.merge(
+          requireNonNull(entry.holder()).workspace(), change, (a, b) -> a + b == 0 ? null : a + b);
       // The first child takes the block, and the last gives it back.
       if (change > 0 && inside.taken == 1) {
         topLevel.take(within, 1);
