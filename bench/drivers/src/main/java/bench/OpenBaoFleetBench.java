@@ -39,8 +39,10 @@ public final class OpenBaoFleetBench {
   public static void main(String[] arguments) throws Exception {
     int many = Report.option("servers", 50);
     try (World world = new KubernetesWorld()) {
-      BaoWorld bao = new BaoWorld(world, 2 * (many + 1));
-      world.start(bao.config(CONFIG.formatted(many + 1)));
+      // Each takes two ports, those of the first two servers cool, and some may be in use.
+      BaoWorld bao = new BaoWorld(world, 2 * many + 40);
+      // A deleted server keeps its place for a moment after its process has ended.
+      world.start(bao.config(CONFIG.formatted(many + 2)));
       // The first server loads the operator's classes.
       start(world, List.of("warm"));
       clear(world, bao, "warm");
