@@ -1,5 +1,7 @@
 package controllers.openbaoserver;
 
+import java.nio.file.Files;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static testkit.World.eventually;
 
@@ -47,8 +49,10 @@ class BackupTest {
     }
     assertThat(bao.command(config, "snapshot", world.path("acme"), "main")).startsWith("0 ");
 
+    // Moved at one stroke, since the operator and a restarted process go on writing there.
+    Path lost = Files.move(BaoWorld.directory(original), world.directory().resolve("lost"));
     bao.killAll();
-    PrivateFiles.delete(BaoWorld.directory(original));
+    PrivateFiles.delete(lost);
     bao.failed("acme", "main", "DataLost");
     // A new object has neither the annotation nor the status, which leaves the home namespace.
     world.delete("acme", OpenBaoServer.class, "main");
@@ -98,8 +102,10 @@ class BackupTest {
 
     world.create("other", OpenBaoServer.class, "main", server);
     bao.failed("other", "main", "DataLost");
-    world.deleteWorkspace("acme");
+    // The server goes first, since one that sees its grant deleted revokes the guest for good.
+    world.delete("acme", OpenBaoServer.class, "main");
     eventually(() -> assertThat(bao.processes()).isEmpty());
+    world.deleteWorkspace("acme");
 
     world.create("acme", HostProcess.class, "bao-main", child);
     world.create("acme", OpenBaoServer.class, "main", server);
