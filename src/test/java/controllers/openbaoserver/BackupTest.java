@@ -1,7 +1,5 @@
 package controllers.openbaoserver;
 
-import java.nio.file.Files;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static testkit.World.eventually;
 
@@ -11,6 +9,7 @@ import api.OpenBaoServer;
 import api.OpenBaoStatus;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Base64;
 import java.util.Random;
