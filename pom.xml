@@ -536,6 +536,9 @@
             <version>3.11.3</version>
             <configuration>
               <doclint>all,-missing</doclint>
+              <!-- On the class path, since the module descriptor hides the optional libraries. -->
+              <legacyMode>true</legacyMode>
+              <additionalOptions>--source-path "${project.build.sourceDirectory}"</additionalOptions>
               <sourceFileIncludes>
                 <include>alloc/*.java</include>
                 <include>api/*.java</include>
@@ -545,6 +548,7 @@
                 <include>runtime/*.java</include>
                 <include>settings/*.java</include>
                 <include>verticles/Tenure.java</include>
+                <include>verticles/TenurePage.java</include>
                 <include>host/front/Front.java</include>
                 <include>host/front/FrontClient.java</include>
                 <include>host/front/FrontStatus.java</include>

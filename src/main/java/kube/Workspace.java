@@ -1,8 +1,8 @@
 package kube;
 
-import controllers.Advice;
 import java.util.List;
 import settings.PathPattern;
+import util.Advice;
 
 /**
  * A tenant's workspace.

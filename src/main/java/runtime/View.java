@@ -11,10 +11,10 @@ import kube.RawObject;
  * The cached objects of one workspace. Results are copies. Use it only on the controller's event
  * loop; a kind that the controller does not watch is an {@link IllegalArgumentException}.
  *
- * <p>What is not known is never shown as absent. A method throws {@link NotKnownException} while
- * the workspace has not been listed, and {@link NotCachedException} for objects that the cache does
- * not hold whole. Let either end the run, which is then repeated. A workspace or kind that may not
- * be read is an error too.
+ * <p>What is not known is never shown as absent. A method throws {@link kube.NotKnownException}
+ * while the workspace has not been listed, and {@link NotCachedException} for objects that the
+ * cache does not hold whole. Let either end the run, which is then repeated. A workspace or kind
+ * that may not be read is an error too.
  */
 public interface View {
   /** Returns the named object. It throws {@link kube.UndecodableException} if that is malformed. */

@@ -11,7 +11,6 @@ import alloc.policy.Choice.Chosen;
 import alloc.policy.Choice.Denied;
 import alloc.policy.WaitingList.Line;
 import alloc.values.Block;
-import controllers.Advice;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Comparator;
@@ -23,6 +22,7 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import util.Advice;
 
 /** Picks the value for one lease, or the reason why there is none and what it should wait for. */
 public final class Chooser {

@@ -12,7 +12,6 @@ import alloc.pages.PageSet;
 import alloc.policy.HostUse;
 import alloc.policy.PoolReport;
 import alloc.values.Block;
-import controllers.Advice;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.http.HttpMethod;
 import java.security.SecureRandom;
@@ -31,6 +30,7 @@ import kube.client.ObjectVersion;
 import ledger.history.HistoryStore;
 import ledger.store.PageFormat;
 import tools.jackson.databind.JsonNode;
+import util.Advice;
 import util.Json;
 import util.Urls;
 

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.tuple;
 
 import api.ChildApplication;
 import api.Condition;
-import controllers.Advice;
 import controllers.childapplication.Network.Listing;
 import controllers.childapplication.Observation.Child;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
@@ -24,6 +23,7 @@ import net.jqwik.api.constraints.Size;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import util.Advice;
 import util.Json;
 
 class DecisionTest {

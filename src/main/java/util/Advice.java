@@ -1,4 +1,4 @@
-package controllers;
+package util;
 
 /** What a status tells a tenant to do, where several kinds can meet the same obstacle. */
 public final class Advice {
