@@ -65,6 +65,32 @@ class ImportCommandTest {
   }
 
   @OnEachProvider
+  void aLeaseGetsNoEntryByShowingTheKeyOfAnotherWorkspace(World world) {
+    String nodes = world.path("acme") + "/web/nodes";
+    String pods = world.path("acme") + "/web/pods";
+    showKey(world, "other", "older", nodes);
+    showKey(world, "other", "only", pods);
+    showKey(world, "acme", "own", nodes);
+
+    String entries =
+        """
+        {"leases": [
+          {"cluster": "%s", "block": "10.100.40.0/24"},
+          {"cluster": "%s", "block": "10.100.41.0/24"}]}"""
+            .formatted(nodes, pods);
+
+    assertThat(importing(0, world, entries, "--dry-run"))
+        .containsPattern("10.100.40.0/24 +default +" + world.path("acme") + " +own ")
+        .containsPattern("10.100.41.0/24 +default +" + world.path("acme") + " +\\(host\\)");
+  }
+
+  private static void showKey(World world, String workspace, String name, String key) {
+    world.create(workspace, SubnetLease.class, name, "spec: {}");
+    world.patchStatus(
+        workspace, SubnetLease.class, name, "{phase: Allocated, holderRef: '" + key + "'}");
+  }
+
+  @OnEachProvider
   void allocationsComeInGoOutAndAreRemembered(World world) {
     String acme = world.path("acme");
     world.create(

@@ -64,23 +64,31 @@ final class LeaseObjects {
   }
 
   /**
-   * By the key in their status, the oldest lease in any workspace that has it. The reference's
-   * leases show no value, and its keys need not name a workspace.
+   * By the key in their status, the oldest lease that has it and may. The reference's leases show
+   * no value, and its keys need not name a workspace.
    */
-  static Map<String, Found> byHolderRef(Installation site, LeaseKind kind) {
-    LeaseObjects objects = new LeaseObjects(site, kind, Set.of());
+  Map<String, Found> byHolderRef() {
     Map<String, String> paths = new HashMap<>();
     Map<String, Found> found = new HashMap<>();
-    objects.roots().stream()
-        .flatMap(root -> site.list(root + objects.type.path("")).stream())
+    roots().stream()
+        .flatMap(root -> site.list(root + type.path("")).stream())
         .filter(each -> !LeaseObject.isReserved(kind, each.at("/metadata/name").asString()))
         .sorted(Comparator.comparing(each -> each.at("/metadata/creationTimestamp").asString("")))
-        .map(
-            each ->
-                objects.found(
-                    paths.computeIfAbsent(objects.workspaceOf(each), objects::pathOf), each))
+        .map(each -> found(paths.computeIfAbsent(workspaceOf(each), this::pathOf), each))
+        .filter(this::mayHaveItsKey)
         .forEachOrdered(each -> found.putIfAbsent(each.lease().holderRef(), each));
     return found;
+  }
+
+  /**
+   * A key that names a workspace counts only on a lease that was read there. A tenant chooses the
+   * key that its lease shows, and would otherwise be given another's value.
+   */
+  private boolean mayHaveItsKey(Found found) {
+    String named = found.lease().holderRef().split("/", 2)[0];
+    Found there = find(named, found.holder().name());
+    return !(named + ":").startsWith("root:")
+        || (there != null && there.holder().uid().equals(found.holder().uid()));
   }
 
   boolean isServedIn(String path) {

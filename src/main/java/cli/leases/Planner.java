@@ -72,14 +72,12 @@ final class Planner {
             site,
             kind,
             rows.stream()
-                .filter(row -> !row.name().isEmpty())
+                .filter(row -> !row.name().isEmpty() || !row.holderRef().isEmpty())
                 .map(Planner::pathOf)
                 .filter(Names::isPath)
                 .collect(Collectors.toSet()));
     byHolderRef =
-        rows.stream().allMatch(row -> row.holderRef().isEmpty())
-            ? Map.of()
-            : LeaseObjects.byHolderRef(site, kind);
+        rows.stream().allMatch(row -> row.holderRef().isEmpty()) ? Map.of() : objects.byHolderRef();
     anonymous =
         rows.stream()
             .filter(Planner::isAnonymous)
