@@ -1,19 +1,23 @@
 package controllers.guestidentitygrant;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
 import static testkit.World.eventually;
 
 import api.GuestIdentityGrant;
 import api.OpenBaoServer;
 import api.OpenBaoStatus;
+import bus.GrantEvent;
 import com.nimbusds.jose.crypto.RSASSAVerifier;
 import com.nimbusds.jose.jwk.JWK;
 import com.nimbusds.jose.jwk.JWKSet;
 import com.nimbusds.jwt.SignedJWT;
 import controllers.openbaoserver.BaoWorld;
+import io.smallrye.mutiny.subscription.Cancellable;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
 import openbao.BaoUser;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -64,6 +68,23 @@ class GrantTest {
     assertThat(guest.get("secret/data/x").code()).isEqualTo(403);
     assertThat(guest.tryLogin("guest", "guest-theirs").code()).isBetween(400, 500);
     assertThat(guest.tryLogin("cert", "socialweb-core").code()).isBetween(400, 500);
+  }
+
+  @Test
+  void anApplicationHearsWhatBecomesOfAGrant() {
+    List<GrantEvent> events = new CopyOnWriteArrayList<>();
+    Cancellable subscription = tenure.grantEvents().subscribe().with(events::add);
+
+    applied("heard");
+
+    String uid = world.get("acme", GuestIdentityGrant.class, "heard").uid();
+    eventually(
+        () ->
+            assertThat(events)
+                .filteredOn(event -> event.name().equals("heard"))
+                .extracting("outcome.uid", "outcome.reason")
+                .contains(tuple(uid, GrantEvent.APPLIED)));
+    subscription.cancel();
   }
 
   @Test

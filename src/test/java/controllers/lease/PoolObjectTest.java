@@ -9,12 +9,17 @@ import static controllers.lease.LeaseFixture.pending;
 import static org.assertj.core.api.Assertions.assertThat;
 import static testkit.World.eventually;
 
+import alloc.LeaseKey;
+import alloc.LeaseKind;
+import alloc.Wish;
 import api.Condition;
 import api.PoolObject;
 import api.PoolView;
 import api.PortLease;
 import api.SubnetLease;
+import bus.Grant;
 import io.fabric8.kubernetes.api.model.ConfigMap;
+import io.smallrye.mutiny.Uni;
 import io.vertx.core.http.HttpMethod;
 import java.util.Map;
 import kube.Kind;
@@ -96,6 +101,35 @@ class PoolObjectTest {
     pending(world, "acme", "c", "InvalidSpec");
     granted(world, "acme", "b", "10.7.0.19/32");
     assertThat(LeaseFixture.ledger(first)).hasSize(2);
+  }
+
+  /** A replica decides its own host-side requests, so each answer shows that replica's pools. */
+  @OnEachProvider
+  void anEditOfAPoolReachesEveryReplica(World world) {
+    createPool(world, POOLS, "vips", "ranges: [10.7.0.10-10.7.0.19]");
+    Tenure first = world.start(SUBNETS);
+    Tenure second = world.start(SUBNETS);
+    grantsFromVips(first, "10.7.0.11");
+    grantsFromVips(second, "10.7.0.12");
+
+    editPool(world, "vips", "ranges: [10.7.0.10-10.7.0.29]");
+
+    grantsFromVips(first, "10.7.0.21");
+    grantsFromVips(second, "10.7.0.22");
+  }
+
+  private static void grantsFromVips(Tenure replica, String address) {
+    Uni<String> answer =
+        replica
+            .leases()
+            .acquire(
+                LeaseKind.SUBNET,
+                new LeaseKey("root", "", address),
+                Wish.ANY.inPool("vips").exactly(address))
+            .map(Grant::value)
+            .onFailure()
+            .recoverWithItem(Throwable::toString);
+    eventually(() -> assertThat(answer.await().indefinitely()).isEqualTo(address + "/32"));
   }
 
   @OnEachProvider
