@@ -1,3 +1,3 @@
-# The host's config. Its pools and workspaces must be the same as the Deployment's.
+# The host's config. Its pools must be the same as the Deployment's.
 controllers: [portlease, cluster, hostprocess, openbaoserver, guestidentitygrant]
 stateDir: /var/lib/tenure
