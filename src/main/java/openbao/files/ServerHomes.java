@@ -13,6 +13,7 @@ import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
@@ -149,7 +150,10 @@ public final class ServerHomes {
                 : Optional.empty());
   }
 
-  /** The directory that a restored object proves to be its own, by its path, name and key. */
+  /**
+   * The directory that a restored object proves to be its own, by its path, name and key. A
+   * restored snapshot shares those with its kept original, so the one last unsealed is taken.
+   */
   public Uni<Optional<ServerFiles>> provenBy(String path, String server, String key) {
     Predicate<ServerRecord> proven =
         record -> record.key().equals(key) && record.path().equals(path);
@@ -161,7 +165,9 @@ public final class ServerHomes {
                     files ->
                         files.name().equals(server)
                             && files.findRecord().filter(proven).isPresent())
-                .findFirst());
+                .max(
+                    Comparator.comparing(
+                        files -> requireNonNullElse(files.journal().unseal().unsealedAt(), ""))));
   }
 
   /** Moves a directory into a home. One that is in its place is renamed, and never deleted. */

@@ -8,6 +8,7 @@ import io.vertx.core.Vertx;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -91,6 +92,25 @@ class ServerHomesTest {
 
     assertThat(homeOf(LATER, UID, true, -1)).isEqualTo(LATER);
     assertThat(root.resolve(LATER)).doesNotExist();
+  }
+
+  /** A restored snapshot has the key of the directory that it was taken of, which may be kept. */
+  @ParameterizedTest
+  @CsvSource({UID + "," + LATER, LATER + "," + UID})
+  void aKeyOpensTheCopyThatWasLastInUse(String stale, String current) throws IOException {
+    for (String home : List.of(stale, current)) {
+      Instant unsealed = UNSEALED.plusSeconds(home.equals(current) ? 1 : 0);
+      ServerFiles files = homes.open(home, "main").await().indefinitely();
+      files.store(new ServerRecord("key", "", "root:acme", Release.UNKNOWN, "", "", true, null));
+      files
+          .update(journal -> journal.withUnseal(new Journal.LastUnseal("", unsealed.toString())))
+          .await()
+          .indefinitely();
+    }
+
+    assertThat(homes.provenBy("root:acme", "main", "key").await().indefinitely())
+        .map(ServerFiles::home)
+        .contains(current);
   }
 
   private String homeOf(String incarnation, String cluster, boolean live, int boundAfter) {
