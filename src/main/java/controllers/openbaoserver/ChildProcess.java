@@ -107,7 +107,7 @@ record ChildProcess(HostShare host, Key server) {
                     () -> files.update(journal -> journal.withChild(child.uid()))));
   }
 
-  private Optional<HostProcess> find(Request request) {
+  Optional<HostProcess> find(Request request) {
     return request.cache().get(HostProcess.class, process().name());
   }
 

@@ -2,6 +2,7 @@ package controllers.openbaoserver;
 
 import static java.util.Objects.requireNonNull;
 
+import api.Exported;
 import api.HostProcess;
 import api.OpenBaoServer;
 import api.OpenBaoStatus;
@@ -18,6 +19,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import kube.Key;
+import kube.Kind;
 import kube.Workspace;
 import kube.watch.Update;
 import openbao.files.ServerHomes;
@@ -48,6 +50,9 @@ public final class OpenBaoServerController {
 
   /** The uids of the objects that asked, as they were deleted, for their data to be erased. */
   private final Set<String> toErase = new HashSet<>();
+
+  /** The uids of the servers that a list lacked, so that nobody saw how their objects went. */
+  private final Set<String> missed = new HashSet<>();
 
   private OpenBaoServerController(Wiring wiring) {
     this.wiring = wiring;
@@ -82,6 +87,7 @@ public final class OpenBaoServerController {
         .workers(WORKERS)
         .timeout(RUN_TIMEOUT.plus(settings.initTimeout()))
         .backoff(ServerSync.RETRY.base(), ServerSync.RETRY.max())
+        .onStart(loop -> Unis.done().invoke(this::noteMissedDeletions))
         .onStart(loop -> servers.load(loop).invoke(() -> startSweep(loop)))
         .watches(
             HostProcess.class,
@@ -113,9 +119,32 @@ public final class OpenBaoServerController {
     }
   }
 
+  /**
+   * An object that a list lacks may have been changed to Retain first, or lost to a restore of the
+   * cluster, so it erases nothing. This subscribes on the controller's event loop and before its
+   * own watch, and so hears of each deletion before {@link #gone} does.
+   */
+  private void noteMissedDeletions() {
+    wiring
+        .kube()
+        .watch(Exported.HOST_PROCESSES, Kind.of(OpenBaoServer.class))
+        .onItem()
+        .<Update>disjoint()
+        .subscribe()
+        .with(
+            update -> {
+              if (update instanceof Update.Removed removed
+                  && removed.listed()
+                  && servers.find(removed.object().key(), removed.object().uid()).isPresent()) {
+                missed.add(removed.object().uid());
+              }
+            });
+  }
+
   private Uni<?> gone(Optional<String> uid, Request request) {
     Optional<ServerDriver> erased =
-        uid.filter(toErase::contains).flatMap(id -> servers.find(request.key(), id));
+        uid.filter(id -> toErase.contains(id) && !missed.contains(id))
+            .flatMap(id -> servers.find(request.key(), id));
     return Unis.when(
             erased.isPresent(),
             () ->
@@ -126,6 +155,7 @@ public final class OpenBaoServerController {
         .invoke(
             () -> {
               uid.ifPresent(toErase::remove);
+              uid.ifPresent(missed::remove);
               servers.setExists(request.key(), false);
               troubles.set(request.key(), Set.of());
             });
@@ -145,8 +175,7 @@ public final class OpenBaoServerController {
   private Uni<Outcome> reconcile(OpenBaoServer object, Request request) {
     servers.setExists(request.key(), true);
     String incarnation = wiring.kube().provider().incarnation(request.workspace().id());
-    if (object.deleting()) {
-      // The server runs until its object is gone, so that another's finalizer can back it up.
+    if (object.deleting() && !isRunning(object, request)) {
       return Uni.createFrom().item(Outcome.DONE);
     } else if (incarnation == null) {
       return Uni.createFrom().item(new Outcome.Backoff());
@@ -155,6 +184,15 @@ public final class OpenBaoServerController {
         .chain(place -> serve(object, place, incarnation, request))
         .onFailure(StatusException.class)
         .recoverWithUni(failure -> refuse(object, request, failure));
+  }
+
+  /**
+   * A server runs until its object is gone, so that another's finalizer can back it up. It is
+   * driven for as long, since it would otherwise revoke nothing and outgrow its disk budget.
+   */
+  private boolean isRunning(OpenBaoServer object, Request request) {
+    return servers.find(request.key(), object.uid()).isPresent()
+        && new ChildProcess(host, request.key()).find(request).isPresent();
   }
 
   /** The workspace by which an object is judged, and the way to the name of its home. */
