@@ -170,7 +170,7 @@ final class UninstallCommand implements Callable<Integer> {
     }
     cluster.removeKindsAndRoles();
     if (deleteData && here) {
-      PrivateFiles.delete(settings.stateDirectory());
+      PrivateFiles.delete(settings.stateDirectory().toRealPath());
     }
     // The home namespace holds the only proof of which state directory is this installation's.
     if (deleteData && !elsewhere) {

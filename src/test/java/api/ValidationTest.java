@@ -32,9 +32,9 @@ class ValidationTest {
           prefix: 10.100.7.9/32 |
           prefix: 'FD00::1/128', prefixLength: 128 |
           prefix: banana | spec.prefix: Invalid value
-          prefix: 10.100.7.0 | must be a CIDR block such as 10.100.7.0/24
-          prefix: 10.100.256.0/24 | must be a CIDR block
-          prefix: 10.100.7.0/33 | must be a CIDR block
+          prefix: 10.100.7.0 |
+          prefix: 10.100.256.0/24 | or a CIDR block such as 10.100.7.0/24
+          prefix: 10.100.7.0/33 | or a CIDR block such as 10.100.7.0/24
           prefix: 10.100.7.0/24, prefixLength: 28 | prefixLength contradicts prefix
           prefixLength: 129 | spec.prefixLength
           pool: Default | spec.pool

@@ -142,7 +142,10 @@ class InstallCommandTest {
         assertThat(live.findValuesAsString("name"))
             .contains("subnetleases")
             .doesNotHaveDuplicates();
-        assertThat(live.at("/permissionClaims/0/identityHash").asString()).isNotEmpty();
+        assertThat(live.path("permissionClaims").findValuesAsString("identityHash"))
+            .singleElement()
+            .asString()
+            .isNotEmpty();
       }
     }
   }

@@ -47,9 +47,9 @@ final class ShardMerge {
    * Objects that have left their endpoint and are still shown. A shard reports a migration as
    * deletions, so one counts only when a read finds the object gone.
    */
-  private final Map<Key, ObjectVersion> leaving = new HashMap<>();
+  private final Map<Key, Update.Removed> leaving = new HashMap<>();
 
-  private final Queue<ObjectVersion> unread = new ArrayDeque<>();
+  private final Queue<Update.Removed> unread = new ArrayDeque<>();
   private int reading;
 
   ShardMerge(
@@ -68,13 +68,13 @@ final class ShardMerge {
   }
 
   List<ObjectVersion> objects() {
-    List<ObjectVersion> all = new ArrayList<>(leaving.values());
+    List<ObjectVersion> all = new ArrayList<>(leaving());
     shownFrom.forEach((workspace, root) -> all.addAll(at(root, workspace).values()));
     return all;
   }
 
   Collection<ObjectVersion> leaving() {
-    return leaving.values();
+    return leaving.values().stream().map(Update.Removed::object).toList();
   }
 
   void changed(String root, List<Update> updates) {
@@ -145,9 +145,9 @@ final class ShardMerge {
   }
 
   private void put(Update.Put put, List<Update> shown) {
-    ObjectVersion left = leaving.isEmpty() ? null : leaving.remove(put.object().key());
-    if (left != null && !left.uid().equals(put.object().uid())) {
-      shown.add(new Update.Removed(left, false));
+    Update.Removed left = leaving.isEmpty() ? null : leaving.remove(put.object().key());
+    if (left != null && !left.object().uid().equals(put.object().uid())) {
+      shown.add(left);
     }
     shown.add(put);
   }
@@ -157,8 +157,8 @@ final class ShardMerge {
       shown.add(removed);
     } else {
       // The budget has taken the object back, so its content is not kept.
-      ObjectVersion summary = removed.object().summarised();
-      leaving.put(summary.key(), summary);
+      Update.Removed summary = new Update.Removed(removed.object().summarised(), removed.listed());
+      leaving.put(summary.object().key(), summary);
       unread.add(summary);
     }
   }
@@ -181,8 +181,9 @@ final class ShardMerge {
     }
   }
 
-  private void confirm(ObjectVersion object, int attempt, Runnable next) {
-    if (kube.watches().closed() || !object.equals(leaving.get(object.key()))) {
+  private void confirm(Update.Removed removed, int attempt, Runnable next) {
+    ObjectVersion object = removed.object();
+    if (kube.watches().closed() || !removed.equals(leaving.get(object.key()))) {
       next.run();
       return;
     }
@@ -199,13 +200,13 @@ final class ShardMerge {
         .subscribe()
         .with(
             gone -> {
-              if (gone && leaving.remove(object.key(), object)) {
-                out.accept(List.of(new Update.Removed(object, false)));
+              if (gone && leaving.remove(object.key(), removed)) {
+                out.accept(List.of(removed));
               } else if (!kube.watches().closed()) {
                 kube.vertx()
                     .setTimer(
                         RETRY.delay(attempt).toMillis(),
-                        id -> confirm(object, attempt + 1, () -> {}));
+                        id -> confirm(removed, attempt + 1, () -> {}));
               }
               next.run();
             });

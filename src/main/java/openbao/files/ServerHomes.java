@@ -7,6 +7,7 @@ import host.StatusException;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.WorkerExecutor;
 import java.io.File;
+import java.io.FileFilter;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -114,10 +115,14 @@ public final class ServerHomes {
 
   /** Every server directory that can be read. This blocks. */
   public List<ServerFiles> all() throws IOException {
+    return all(name -> true);
+  }
+
+  private List<ServerFiles> all(Predicate<String> named) throws IOException {
     return PrivateFiles.list(root).stream()
         .filter(home -> Files.isDirectory(home, LinkOption.NOFOLLOW_LINKS))
         .sorted()
-        .flatMap(home -> readable(home).stream())
+        .flatMap(home -> readable(home, named).stream())
         .toList();
   }
 
@@ -160,11 +165,8 @@ public final class ServerHomes {
     return ServerFiles.io(
         worker,
         () ->
-            all().stream()
-                .filter(
-                    files ->
-                        files.name().equals(server)
-                            && files.findRecord().filter(proven).isPresent())
+            all(server::equals).stream()
+                .filter(files -> files.findRecord().filter(proven).isPresent())
                 .max(
                     Comparator.comparing(
                         files -> requireNonNullElse(files.journal().unseal().unsealedAt(), ""))));
@@ -198,7 +200,8 @@ public final class ServerHomes {
         return;
       }
     }
-    if (evidence.provesHome(readable(old).stream().map(ServerFiles::journal).toList())) {
+    if (evidence.provesHome(
+        readable(old, name -> true).stream().map(ServerFiles::journal).toList())) {
       Files.createSymbolicLink(link, old.getFileName());
       PrivateFiles.sync(root);
       LOG.info(
@@ -233,10 +236,10 @@ public final class ServerHomes {
   }
 
   /** An entry that cannot be read is left out, so that it stops no other server. */
-  private List<ServerFiles> readable(Path home) {
+  private List<ServerFiles> readable(Path home, Predicate<String> named) {
+    FileFilter wanted = file -> named.test(file.getName()) && file.isDirectory();
     List<ServerFiles> found = new ArrayList<>();
-    for (File directory :
-        requireNonNullElse(home.toFile().listFiles(File::isDirectory), new File[0])) {
+    for (File directory : requireNonNullElse(home.toFile().listFiles(wanted), new File[0])) {
       try {
         found.add(new ServerFiles(directory.toPath(), worker));
       } catch (IOException | StatusException e) {

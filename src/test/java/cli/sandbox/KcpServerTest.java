@@ -13,7 +13,7 @@ import plane.KcpServer;
 
 class KcpServerTest {
   @Test
-  @EnabledIf(value = "cli.sandbox.KcpServer#available", disabledReason = "there is no kcp on PATH")
+  @EnabledIf(value = "plane.KcpServer#available", disabledReason = "there is no kcp on PATH")
   void itStartsAgainOnItsOwnDirectory(@TempDir Path directory) {
     Set<String> uids = new HashSet<>();
     for (int start = 0; start < 2; start++) {
