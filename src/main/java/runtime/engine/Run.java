@@ -187,6 +187,13 @@ final class Run<T extends HasMetadata> {
   /** Goes on with the run's object once it is whole and there is room to work on it. */
   private Uni<End> withWhole(ObjectVersion cached, Function<ObjectVersion, Uni<End>> next) {
     object = cached;
+    Duration wait = sources.pace().turnOf(cached.size(), System.nanoTime());
+    return wait.isZero()
+        ? whenLoaded(cached, next)
+        : Contexts.delay(home.owner(), wait).emitOn(this::execute).chain(() -> whenLoaded(cached, next));
+  }
+
+  private Uni<End> whenLoaded(ObjectVersion cached, Function<ObjectVersion, Uni<End>> next) {
     if (cached.isWhole()) {
       return cached.size() <= RunMemory.SMALL
           ? next.apply(cached)

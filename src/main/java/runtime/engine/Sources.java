@@ -1,5 +1,7 @@
 package runtime.engine;
 
+import runtime.engine.queue.LargeObjectPace;
+
 import io.vertx.core.WorkerExecutor;
 import java.util.Collection;
 import java.util.HashMap;
@@ -41,6 +43,7 @@ final class Sources {
   private final Map<String, Source> byKind = new LinkedHashMap<>();
   private final Source own;
   private final RunMemory memory = new RunMemory();
+  private final LargeObjectPace pace = new LargeObjectPace(System.nanoTime());
   private final LastApplies lastApplies = new LastApplies();
 
   /** Outlives a workspace's binding for as long as its objects need a path to be gone under. */
@@ -206,6 +209,10 @@ final class Sources {
         source.requireListed(workspace);
       }
     }
+  }
+
+  LargeObjectPace pace() {
+    return pace;
   }
 
   RunReads newReads() {
