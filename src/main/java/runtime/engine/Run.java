@@ -190,7 +190,9 @@ final class Run<T extends HasMetadata> {
     Duration wait = sources.pace().turnOf(cached.size(), System.nanoTime());
     return wait.isZero()
         ? whenLoaded(cached, next)
-        : Contexts.delay(home.owner(), wait).emitOn(this::execute).chain(() -> whenLoaded(cached, next));
+        : Contexts.delay(home.owner(), wait)
+            .emitOn(this::execute)
+            .chain(() -> whenLoaded(cached, next));
   }
 
   private Uni<End> whenLoaded(ObjectVersion cached, Function<ObjectVersion, Uni<End>> next) {

@@ -1,7 +1,5 @@
 package runtime.engine;
 
-import runtime.engine.queue.LargeObjectPace;
-
 import io.vertx.core.WorkerExecutor;
 import java.util.Collection;
 import java.util.HashMap;
@@ -19,6 +17,7 @@ import kube.workspaces.Provider;
 import org.jspecify.annotations.Nullable;
 import runtime.Loop;
 import runtime.engine.patch.LastApplies;
+import runtime.engine.queue.LargeObjectPace;
 
 /** All the kinds that one controller watches, and the paths of the workspaces that they are in. */
 final class Sources {
