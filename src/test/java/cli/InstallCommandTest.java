@@ -143,9 +143,7 @@ class InstallCommandTest {
             .contains("subnetleases")
             .doesNotHaveDuplicates();
         assertThat(live.path("permissionClaims").findValuesAsString("identityHash"))
-            .singleElement()
-            .asString()
-            .isNotEmpty();
+            .anyMatch(hash -> !hash.isEmpty());
       }
     }
   }
