@@ -11,6 +11,7 @@ import java.util.List;
 import kube.Kind;
 import kube.kcp.Kcp;
 import org.junit.jupiter.api.Test;
+import settings.Settings;
 import standin.StandIn;
 import support.KcpWorld;
 import support.Logs;
@@ -49,7 +50,10 @@ class KcpFaultsTest {
 
     world.shards().stopShard(1);
     world.stop(tenure);
-    world.start(Shop.CONFIG);
+    // A starting shard answers 403 for seconds, which the world's short recheck would believe.
+    Settings usual =
+        world.settings(Shop.CONFIG).with("kcp.recheck", Settings.defaults().kcp().recheck());
+    world.start(new Tenure(world.vertx(), usual).kubeconfig(world.operatorKubeconfig()));
     world.shards().startShard(1);
     world
         .admin()
@@ -63,7 +67,9 @@ class KcpFaultsTest {
             assertThat(world.get("acme:shop", ChildApplication.class, "probe").status())
                 .isNotNull());
 
-    assertThat(shop.read().metadata().getResourceVersion()).isEqualTo(version);
+    assertThat(shop.read().metadata().getResourceVersion())
+        .as("%s", shop.read().status())
+        .isEqualTo(version);
     assertThat(logs.warnings()).noneMatch(line -> line.contains("tenure install"));
   }
 

@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import kube.Kind;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import support.KcpWorld;
@@ -45,6 +46,8 @@ class IncompleteListTest {
     bao.granted("near", "b", "Applied");
     eventually(() -> assertThat(revoked).doesNotExist());
     world.shards().startShard(1);
+    String grants = world.collection("far", Kind.of(GuestIdentityGrant.class));
+    world.admin().waitUntil("the shard", () -> world.admin().answers(grants));
     bao.grant("far", "b", "b", "");
     bao.granted("far", "b", "Applied");
     assertThat(bao.granted("far", "a", "Applied")).isEqualTo(far);

@@ -89,7 +89,10 @@ class KcpBindingsTest {
   void everyExportWorksBehindTheFrontProxy(KcpWorld world) {
     world.workspaceOn(0, "acme");
     world.shards().routeThroughProxy();
-    assertThat(world.virtual("acme", Exported.CLUSTERS)).startsWith(world.shards().shardUrl(0));
+    eventually(
+        () ->
+            assertThat(world.virtual("acme", Exported.CLUSTERS))
+                .startsWith(world.shards().shardUrl(0)));
 
     assertClusterIsServed(world);
   }
