@@ -68,7 +68,7 @@ final class UninstallCommand implements Callable<Integer> {
     }
     try (Installation installation = options.open()) {
       Admin admin = installation.admin();
-      Settings given = options.settings();
+      Settings given = installation.settings();
       Settings settings =
           installation.onKcp() ? given.with("provider", Settings.ProviderKind.KCP) : given;
       Uninstaller cluster = new Uninstaller(admin, settings, Main.home(), this::say);
@@ -77,10 +77,7 @@ final class UninstallCommand implements Callable<Integer> {
       Optional<StateLock> state = lockIfOurs(settings.stateDirectory(), host);
       try {
         Optional<String> elsewhere =
-            host.filter(lease -> state.isEmpty())
-                .map(
-                    lease ->
-                        lease.at("/metadata/annotations").path(ReplicaLeases.PLACE).asString("?"));
+            host.filter(lease -> state.isEmpty()).map(ReplicaLeases::placeOf);
         say("This removes Tenure from " + admin.api().server() + ".");
         announce(cluster.objects(), settings, state.isPresent(), elsewhere);
         if (dryRun || !(yes || confirmed())) {

@@ -134,9 +134,7 @@ final class HostRole {
     if (!entitled()) {
       explain(
           "they belong to the state directory that was made at %s, and %s is not that one. To move"
-                  .formatted(
-                      lease.at("/metadata/annotations").path(ReplicaLeases.PLACE).asString("?"),
-                      directory)
+                  .formatted(ReplicaLeases.placeOf(lease), directory)
               + " them, copy it or its backup here; to start afresh, delete the Lease "
               + ReplicaLeases.HOST);
     }

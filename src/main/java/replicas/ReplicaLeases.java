@@ -23,6 +23,7 @@ import kube.workspaces.Kube;
 import org.jspecify.annotations.Nullable;
 import settings.ReplicaSettings;
 import settings.text.Durations;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 import util.Contexts;
 import util.Json;
@@ -46,6 +47,11 @@ public final class ReplicaLeases {
   ReplicaLeases(Kube kube, ReplicaSettings timing) {
     this.kube = kube;
     this.timing = timing;
+  }
+
+  /** Where a Lease says that its replica or its state directory is. */
+  public static String placeOf(JsonNode lease) {
+    return lease.at("/metadata/annotations").path(PLACE).asString("?");
   }
 
   Future<ApiClient.Listing> list() {

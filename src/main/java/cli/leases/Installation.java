@@ -56,6 +56,10 @@ public final class Installation implements AutoCloseable {
     providerRoot = onKcp ? Kcp.at(server, settings.kcp().providerWorkspace().path()) : server;
   }
 
+  public Settings settings() {
+    return settings;
+  }
+
   public Admin admin() {
     return admin;
   }

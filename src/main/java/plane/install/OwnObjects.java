@@ -20,9 +20,6 @@ import util.Urls;
 final class OwnObjects {
   /** An object, and the URL at which it can be changed. */
   record Item(String url, ObjectNode object) {
-    String kind() {
-      return object.path("kind").asString();
-    }
 
     List<String> finalizers() {
       return object.at("/metadata/finalizers").valueStream().map(JsonNode::asString).toList();

@@ -183,7 +183,7 @@ public final class Uninstaller {
     }
     return replicaLeases().stream()
         .filter(lease -> !before.contains(lease))
-        .map(lease -> lease.at("/metadata/annotations").path(ReplicaLeases.PLACE).asString("?"))
+        .map(ReplicaLeases::placeOf)
         .toList();
   }
 
