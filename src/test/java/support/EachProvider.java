@@ -60,12 +60,25 @@ final class EachProvider implements TestTemplateInvocationContextProvider {
     }
     all.add(new Invocation("kcp", KcpWorld::onStandIn, true));
     if (sharded) {
-      all.add(new Invocation("real-kcp", KcpWorld::onRealShards, RealShards.available()));
+      all.add(new Invocation("real-kcp", () -> onShards(context), RealShards.available()));
     } else if (onlyKcp || KcpServer.available()) {
       all.add(new Invocation("real-kcp", KcpWorld::onRealKcp, KcpServer.available()));
     }
     return all.stream()
         .filter(each -> each.provider().equals(System.getProperty("provider", each.provider())))
         .map(TestTemplateInvocationContext.class::cast);
+  }
+
+  /**
+   * The shards last as long as the test's class. They start while parameters are resolved, which no
+   * timeout covers, so a test does not fail for having waited for another's shards.
+   */
+  private static World onShards(ExtensionContext template) {
+    return KcpWorld.on(
+        template
+            .getParent()
+            .orElseThrow()
+            .getStore(ExtensionContext.Namespace.GLOBAL)
+            .getOrComputeIfAbsent(RealShards.class, key -> RealShards.open(), RealShards.class));
   }
 }

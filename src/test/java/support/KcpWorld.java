@@ -7,9 +7,6 @@ import api.Exported;
 import api.Resource;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.vertx.core.http.HttpMethod;
-import java.io.File;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
@@ -42,7 +39,6 @@ public final class KcpWorld extends KcpTestWorld {
     }
   }
 
-  private static Sharded realShards;
   private static Sharded standIn;
   private static Sharded real;
 
@@ -76,9 +72,9 @@ public final class KcpWorld extends KcpTestWorld {
     return new KcpWorld(new Sharded(adminKubeconfig, operatorKubeconfig, null), true);
   }
 
-  /** On a real kcp with two shards, which starts once per run. */
-  static KcpWorld onRealShards() {
-    return new KcpWorld(realShardsPlatform(), true);
+  /** On a real kcp with two shards. */
+  static KcpWorld on(RealShards shards) {
+    return new KcpWorld(new Sharded(shards.platform(), shards.operator(), shards), true);
   }
 
   /** Another world on the same kcp, whose export has no claim. It is closed with this one. */
@@ -102,25 +98,6 @@ public final class KcpWorld extends KcpTestWorld {
       real = new Sharded(platformOnPath(), null);
     }
     return real;
-  }
-
-  private static synchronized Sharded realShardsPlatform() {
-    if (realShards == null) {
-      File directory = org.assertj.core.util.Files.newTemporaryFolder();
-      try {
-        RealShards shards = new RealShards(directory.toPath());
-        Runnable remove =
-            () -> {
-              shards.close();
-              org.assertj.core.util.Files.delete(directory);
-            };
-        Runtime.getRuntime().addShutdownHook(new Thread(remove));
-        realShards = new Sharded(shards.adminKubeconfig(), shards.operatorKubeconfig(), shards);
-      } catch (IOException e) {
-        throw new UncheckedIOException(e);
-      }
-    }
-    return realShards;
   }
 
   /** Only under {@link OnTwoShards}, or on the stand-in. */

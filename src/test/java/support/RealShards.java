@@ -1,8 +1,12 @@
 package support;
 
+import java.io.File;
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -16,33 +20,65 @@ import plane.Programs;
 import plane.Server;
 import standin.Shards;
 import standin.StandIn;
+import testkit.KcpTestWorld.Platform;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 import tools.jackson.dataformat.yaml.YAMLMapper;
+import util.PrivateFiles;
 
 /**
  * A real kcp with two shards, a cache server and a front-proxy, on loopback. kcp's own test server
  * lays that out, but ends when a shard does. So its programs are started again here, with the
- * command lines that it gave them. Its ports are fixed, so one machine runs one.
+ * command lines that it gave them. Its ports are fixed, so a lock lets one machine run one at a
+ * time.
  */
 final class RealShards implements Shards, AutoCloseable {
   private static final String PROGRAM = "sharded-test-server";
   private static final String PROXY = "https://127.0.0.1:6443";
   private static final String TOKEN = UUID.randomUUID().toString();
 
-  private final Path directory;
+  private static final File LOCK = new File("/tmp/tenure-real-shards.lock");
+
+  private final Path directory = Files.createTempDirectory("tenure-shards");
+  private final FileChannel lock;
   private final Map<String, List<String>> commands = new HashMap<>();
   private final Map<String, Server> running = new HashMap<>();
   private final Map<Integer, String> addresses = new HashMap<>();
   private final Admin admin;
+  private final Admin operator;
 
   static boolean available() {
     return Stream.of(PROGRAM, "kcp", "kcp-front-proxy", "cache-server")
         .allMatch(program -> Programs.onPath(program).isPresent());
   }
 
-  RealShards(Path directory) throws IOException {
-    this.directory = directory;
+  /** Waits until no other JVM runs shards, and starts these. */
+  static RealShards open() {
+    try {
+      return new RealShards();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private RealShards() throws IOException {
+    if (LOCK.createNewFile()) {
+      LOCK.setWritable(true, false);
+    }
+    lock = FileChannel.open(LOCK.toPath(), StandardOpenOption.WRITE);
+    try {
+      lock.lock();
+      layOut();
+      admin = new Admin(adminKubeconfig());
+      restore();
+      operator = new Admin(KcpWorld.withToken(adminKubeconfig(), TOKEN, operatorKubeconfig()));
+    } catch (IOException | RuntimeException e) {
+      stop(); // The directory stays, since the failure names a log in it.
+      throw e;
+    }
+  }
+
+  private void layOut() throws IOException {
     Path tokens = Files.writeString(directory.resolve("tokens.csv"), TOKEN + ",user,1\n");
     List<String> command =
         List.of(
@@ -73,16 +109,22 @@ final class RealShards implements Shards, AutoCloseable {
     ArrayNode routes = YAMLMapper.shared().readTree(mapping).asArray();
     routes.add(routes.get(routes.size() - 1).deepCopy().asObject().put("path", "/services/"));
     YAMLMapper.shared().writeValue(mapping, routes);
-    admin = new Admin(adminKubeconfig());
-    restore();
   }
 
-  Path adminKubeconfig() {
+  Platform platform() {
+    return new Platform(adminKubeconfig(), operatorKubeconfig(), admin);
+  }
+
+  Admin operator() {
+    return operator;
+  }
+
+  private Path adminKubeconfig() {
     return directory.resolve(".kcp/admin.kubeconfig");
   }
 
-  Path operatorKubeconfig() {
-    return KcpWorld.withToken(adminKubeconfig(), TOKEN, directory.resolve("operator.kubeconfig"));
+  private Path operatorKubeconfig() {
+    return directory.resolve("operator.kubeconfig");
   }
 
   @Override
@@ -164,8 +206,16 @@ final class RealShards implements Shards, AutoCloseable {
   }
 
   @Override
-  public void close() {
+  public void close() throws IOException {
+    stop();
+    admin.close();
+    operator.close();
+    PrivateFiles.delete(directory);
+  }
+
+  private void stop() throws IOException {
     running.values().forEach(Server::kill);
+    lock.close();
   }
 
   private void move(int shard, String address) {
