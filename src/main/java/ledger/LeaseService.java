@@ -52,7 +52,13 @@ public final class LeaseService {
       Kube kube,
       Bus bus,
       Ownership ownership,
-      boolean servesObjects) {}
+      boolean servesObjects) {
+
+    /** Call before the kind's controller starts its watch, which the service shares. */
+    public void declareInterest() {
+      WatchedLeases.declareInterest(kind, kube, ownership);
+    }
+  }
 
   private final Surroundings around;
   private final Sessions sessions;

@@ -1,5 +1,8 @@
 package ledger;
 
+import kube.watch.Interest;
+import replicas.Ownership;
+
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -32,6 +35,10 @@ import settings.Settings.BuiltIn;
 final class WatchedLeases implements LeaseServer {
   private static final String EXPORT = Exported.APPLICATIONS;
 
+  /** What it takes to withhold the value that another replica's lease shows. */
+  private static final Set<String> EVIDENCE =
+      Set.of("creationTimestamp", "prefix", "port", "pool", "allocatedAt", "parent", "parentPrefix");
+
   private final LeaseKind kind;
   private final Kind<? extends Resource> type;
   private final Kube kube;
@@ -44,9 +51,19 @@ final class WatchedLeases implements LeaseServer {
     type = Kind.of(LeaseObject.typeOf(kind));
   }
 
+  /** Has the watch keep what a scan reads. */
+  static void declareInterest(LeaseKind kind, Kube kube, Ownership ownership) {
+    kube.declare(
+        EXPORT,
+        Kind.of(LeaseObject.typeOf(kind)),
+        new Interest(
+            key -> ownership.expects(key.workspace()) || LeaseObject.isReserved(kind, key.name()),
+            EVIDENCE));
+  }
+
   @Override
   public Cancellable watch(Watcher watcher) {
-    return kube.watch(EXPORT, type, watcher::followsAny)
+    return kube.follow(EXPORT, type, watcher::followsAny)
         .subscribe()
         .with(updates -> updates.forEach(update -> tell(watcher, update)));
   }

@@ -1,5 +1,8 @@
 package replicas;
 
+import io.vertx.core.Future;
+import java.util.function.Supplier;
+
 import static java.util.Objects.requireNonNullElse;
 
 import io.smallrye.mutiny.Multi;
@@ -69,6 +72,12 @@ final class BucketOwnership implements Ownership {
 
   private boolean served;
   private BitSet held = new BitSet();
+  private volatile BitSet expected = Buckets.all();
+
+  /** Those of the expected buckets that the caches have followed. */
+  private final BitSet cached = Buckets.all();
+
+  private int expectations;
   private long lastTerm;
   private boolean known;
 
@@ -104,6 +113,26 @@ final class BucketOwnership implements Ownership {
             onServing.run();
           }
         });
+  }
+
+  @Override
+  public boolean expects(String workspace) {
+    return expected.get(Buckets.of(workspace));
+  }
+
+  /**
+   * Expects these buckets from now on, and returns those that the caches are ready for.
+   *
+   * @param reshard has the caches follow
+   */
+  BitSet expect(BitSet buckets, Supplier<Future<?>> reshard) {
+    if (!buckets.equals(expected)) {
+      expected = buckets;
+      cached.and(buckets);
+      int turn = ++expectations;
+      reshard.get().onComplete(any -> cached.or(turn == expectations ? buckets : cached));
+    }
+    return cached;
   }
 
   boolean hasServed() {

@@ -316,6 +316,7 @@ public final class Membership {
       boolean host = controller.equals(HOST);
       BitSet held = entry.getValue().held();
       BitSet wanted = wanted(controller);
+      BitSet cached = host ? Buckets.all() : cached(controller, entry.getValue());
       BitSet next = new BitSet();
       Set<String> ahead = host ? Set.of() : peers.scopesAhead(controller);
       if (ahead.stream().anyMatch(other -> Scopes.takesTooMuch(other, scope))) {
@@ -330,6 +331,7 @@ public final class Membership {
       if (steady && leaseDeadline.holds() && (!host || hostRole.entitled())) {
         next.or(claimed.getOrDefault(controller, next));
         next.andNot(peers.taken(controller, host));
+        next.and(cached);
         next.or(held);
         next.and(wanted);
       }
@@ -348,6 +350,17 @@ public final class Membership {
     expectsHostRole =
         shares.containsKey(HOST) && hostRole.entitled() && peers.taken(HOST, true).isEmpty();
     return dropped ? Pause.DRAIN : outdated ? Pause.NONE : Pause.IDLE;
+  }
+
+  /**
+   * The buckets whose objects are cached whole. To gain one sooner would be to read its objects one
+   * by one, and to serve its waiting leases out of turn. A list that hangs holds up no longer than
+   * a dead replica does.
+   */
+  private BitSet cached(String controller, BucketOwnership share) {
+    return share.expect(
+        Buckets.wonBy(name, peers.sharing(controller)),
+        () -> leases.within(timing.leaseDuration(), kube.reshard()).onComplete(any -> hasten()));
   }
 
   private BitSet wanted(String controller) {

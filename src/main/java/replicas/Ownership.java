@@ -10,6 +10,14 @@ public interface Ownership {
   /** The first holding once it is known, then each change, on the subscriber's context. */
   Multi<OwnedWorkspaces> changes();
 
+  /**
+   * Whether a workspace is held, or is due to be. A workspace is gained only once the caches have
+   * had the time to follow this, and a Lease that lapses does not change it.
+   */
+  default boolean expects(String workspace) {
+    return true;
+  }
+
   /** Says whether the controller can work. It is given workspaces only while it can. */
   void serving(boolean can);
 }

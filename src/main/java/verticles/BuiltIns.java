@@ -42,6 +42,7 @@ final class BuiltIns {
               wiring.host(),
               settings.runs(BuiltIn.PORTLEASE)));
     }
+    services.forEach(LeaseService.Setup::declareInterest);
     return services;
   }
 

@@ -1,5 +1,7 @@
 package kube.client;
 
+import tools.jackson.databind.JsonNode;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.Arrays;
@@ -29,6 +31,11 @@ public final class ObjectScanner {
           "deletionTimestamp");
   private static final int SUMMARY_FIELDS = 12;
   private static final int SUMMARY_TEXT = 64;
+
+  /** The longest name of an object. */
+  private static final int STUB_TEXT = 253;
+
+  private static final byte[] EMPTY = {'{', '}'};
 
   private final byte[] bytes;
   private final JsonCursor json;
@@ -103,18 +110,29 @@ public final class ObjectScanner {
 
   /** See {@link ObjectVersion#summary}. */
   static byte[] summary(byte[] object) {
-    ObjectNode summary = Json.object();
+    return Json.bytes(scalars(object, IDENTITY::contains, name -> name.length() < 32, SUMMARY_TEXT));
+  }
+
+  /** See {@link ObjectVersion#stub}. */
+  static byte[] stub(byte[] object, Predicate<String> fields) {
+    ObjectNode kept = scalars(object, fields, fields, STUB_TEXT);
+    return kept.removeIf(JsonNode::isEmpty).isEmpty() ? EMPTY : Json.bytes(kept);
+  }
+
+  private static ObjectNode scalars(
+      byte[] object, Predicate<String> metadata, Predicate<String> status, int longestStatus) {
+    ObjectNode kept = Json.object();
     JsonCursor json = new ObjectScanner(object).enter();
     while (json.nextField()) {
       if (json.isAt("metadata") && json.take('{')) {
-        copyScalars(json, summary.putObject("metadata"), IDENTITY::contains, Integer.MAX_VALUE);
+        copyScalars(json, kept.putObject("metadata"), metadata, Integer.MAX_VALUE);
       } else if (json.isAt("status") && json.take('{')) {
-        copyScalars(json, summary.putObject("status"), name -> name.length() < 32, SUMMARY_TEXT);
+        copyScalars(json, kept.putObject("status"), status, longestStatus);
       } else {
         json.skip();
       }
     }
-    return Json.bytes(summary);
+    return kept;
   }
 
   private static void copyScalars(

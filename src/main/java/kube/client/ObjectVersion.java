@@ -1,5 +1,8 @@
 package kube.client;
 
+import tools.jackson.databind.node.ObjectNode;
+import java.util.function.Predicate;
+
 import static java.util.Objects.requireNonNull;
 
 import kube.Key;
@@ -17,6 +20,12 @@ import util.Json;
  * when it is wanted. A controller is only ever given whole ones.
  */
 public final class ObjectVersion implements RawObject {
+  private enum Content {
+    WHOLE,
+    SUMMARY,
+    STUB
+  }
+
   private static final byte[] NOTHING = {};
 
   private final Key key;
@@ -26,7 +35,7 @@ public final class ObjectVersion implements RawObject {
   private final boolean deleting;
   private final byte[] json;
   private final int size;
-  private final boolean whole;
+  private final Content content;
 
   /** What the watch that keeps this version has attached: a budget's account, or a digest. */
   private final @Nullable Object attachment;
@@ -40,15 +49,15 @@ public final class ObjectVersion implements RawObject {
     this.deleting = deleting;
     this.json = json;
     size = json.length;
-    whole = true;
+    content = Content.WHOLE;
     attachment = null;
   }
 
   private ObjectVersion(
-      ObjectVersion of, Key key, byte[] json, boolean whole, @Nullable Object attachment) {
+      ObjectVersion of, Key key, byte[] json, Content content, @Nullable Object attachment) {
     this.key = key;
     this.json = json;
-    this.whole = whole;
+    this.content = content;
     this.attachment = attachment;
     uid = of.uid;
     version = of.version;
@@ -84,7 +93,7 @@ public final class ObjectVersion implements RawObject {
 
   @Override
   public <T> T as(Class<T> type) {
-    if (!whole) {
+    if (!isWhole()) {
       throw new IllegalStateException(key + " is not in the cache; read it from the server");
     }
     return summary(type);
@@ -92,7 +101,16 @@ public final class ObjectVersion implements RawObject {
 
   /** Whether the content is here, and not only a summary. */
   public boolean isWhole() {
-    return whole;
+    return content == Content.WHOLE;
+  }
+
+  public boolean isStub() {
+    return content == Content.STUB;
+  }
+
+  /** Whether both are one version of one object, however much of it each keeps. */
+  public boolean isSameAs(ObjectVersion other) {
+    return version.equals(other.version) && uid.equals(other.uid);
   }
 
   /**
@@ -101,7 +119,7 @@ public final class ObjectVersion implements RawObject {
    */
   public <T> T summary(Class<T> type) {
     try {
-      return Json.read(json, type);
+      return Json.read(decodable(), type);
     } catch (JacksonException e) {
       throw new UndecodableException(key, type, e);
     }
@@ -120,12 +138,35 @@ public final class ObjectVersion implements RawObject {
 
   /** The same version with a summary for content. */
   public ObjectVersion summarised() {
-    return whole ? new ObjectVersion(this, key, ObjectScanner.summary(json), false, null) : this;
+    return isWhole()
+        ? new ObjectVersion(this, key, ObjectScanner.summary(json), Content.SUMMARY, null)
+        : this;
+  }
+
+  /**
+   * The least summary, for an object that is another replica's work. Beside its identity it has
+   * only these scalar fields of its metadata and status.
+   */
+  public ObjectVersion stub(Predicate<String> fields) {
+    return new ObjectVersion(this, key, ObjectScanner.stub(json, fields), Content.STUB, null);
   }
 
   /** A summary that decodes like a whole object, for telling of the object's deletion. */
   public ObjectVersion asLastKnown() {
-    return new ObjectVersion(this, key, json, true, null);
+    return new ObjectVersion(this, key, decodable(), Content.WHOLE, null);
+  }
+
+  private byte[] decodable() {
+    if (!isStub()) {
+      return json;
+    }
+    ObjectNode tree = Json.read(json, ObjectNode.class);
+    tree.withObjectProperty("metadata")
+        .put("name", key.name())
+        .put("uid", uid)
+        .put("resourceVersion", version)
+        .put("generation", generation);
+    return Json.bytes(tree);
   }
 
   /** Whether one resourceVersion is above another. False unless both are numbers, as etcd's are. */
@@ -140,12 +181,12 @@ public final class ObjectVersion implements RawObject {
   }
 
   public ObjectVersion chargedTo(Object account) {
-    return new ObjectVersion(this, key, json, whole, account);
+    return new ObjectVersion(this, key, json, content, account);
   }
 
   /** The same version with a digest in place of its content. */
   public ObjectVersion digested(Object digest) {
-    return new ObjectVersion(this, key, NOTHING, false, digest);
+    return new ObjectVersion(this, key, NOTHING, Content.SUMMARY, digest);
   }
 
   public <A> A attachment(Class<A> type) {
@@ -154,7 +195,7 @@ public final class ObjectVersion implements RawObject {
 
   /** Shares an earlier version's key, which indexes already refer to. */
   public ObjectVersion following(ObjectVersion earlier) {
-    return new ObjectVersion(this, earlier.key, json, whole, attachment);
+    return new ObjectVersion(this, earlier.key, json, content, attachment);
   }
 
   @Override

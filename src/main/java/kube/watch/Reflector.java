@@ -1,5 +1,7 @@
 package kube.watch;
 
+import io.vertx.core.Future;
+
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -65,6 +67,7 @@ public final class Reflector {
   private final String url;
   private final Sink sink;
   private final Retention retention;
+  private final Resharding resharding;
   private Map<String, Map<Key, ObjectVersion>> objects = new HashMap<>();
 
   /** What the list in progress has shown so far. */
@@ -85,6 +88,7 @@ public final class Reflector {
   private boolean distrusted;
 
   private boolean known;
+  private boolean listingNow;
   private boolean missing;
   private boolean held = true;
   private @Nullable Long refusedSince;
@@ -98,6 +102,7 @@ public final class Reflector {
     this.sink = sink;
     url = spec.urlAt().apply(root);
     retention = spec.retention();
+    resharding = new Resharding(watches, spec, url, this, updates -> sink.changed(root, updates));
   }
 
   public Set<String> workspaces() {
@@ -138,6 +143,9 @@ public final class Reflector {
       held = false;
       failures = 0;
       next();
+      if (!listingNow) {
+        resharding.resume();
+      }
     }
   }
 
@@ -150,6 +158,7 @@ public final class Reflector {
   }
 
   void stop() {
+    resharding.pause();
     held = true;
     if (step != null) {
       step.cancel();
@@ -174,6 +183,18 @@ public final class Reflector {
   public void relist() {
     resumable = false;
     restart();
+  }
+
+  /**
+   * Keeps its objects as they are wanted now. The result tells when that has been tried, or at once
+   * that the endpoint is down, in which case it follows when the endpoint is back.
+   */
+  public Future<Void> reshard() {
+    Future<Void> tried = resharding.request();
+    if (!held && !listingNow) {
+      resharding.resume();
+    }
+    return held || !state.problem().isEmpty() ? Future.succeededFuture() : tried;
   }
 
   /** Drops a workspace's objects without reporting them, and says whether it had any. */
@@ -219,7 +240,9 @@ public final class Reflector {
 
   private void list() {
     Map<String, Map<Key, ObjectVersion>> listed = new HashMap<>();
+    resharding.pause();
     listing = listed;
+    listingNow = true;
     step =
         watches
             .api()
@@ -235,20 +258,25 @@ public final class Reflector {
             .onTermination()
             .invoke(
                 (at, failure, cancelled) -> {
+                  listingNow = false;
                   listing = new HashMap<>();
                   if (at == null) {
                     forEachNotIn(listed, objects, retention::release);
                   }
                 })
             .subscribe()
-            .with(at -> listed(listed, at), this::failed);
+            .with(
+                at -> listed(listed, at),
+                failure -> {
+                  resharding.resume();
+                  failed(failure);
+                });
   }
 
   /** An unchanged object is not kept twice, so a relist needs little more memory than the cache. */
   private ObjectVersion keepListed(ObjectVersion item) {
     ObjectVersion old = in(item.key().workspace()).get(item.key());
-    boolean same =
-        old != null && old.version().equals(item.version()) && old.uid().equals(item.uid());
+    boolean same = old != null && old.isSameAs(item);
     return same && !distrusted ? requireNonNull(old) : keep(item, old);
   }
 
@@ -276,6 +304,7 @@ public final class Reflector {
     replace(listed);
     // The next step comes first, since the sink may stop this reflector.
     watch();
+    resharding.resume();
     sink.stateChanged();
   }
 
@@ -338,7 +367,7 @@ public final class Reflector {
     switch (event.type()) {
       case "ADDED", "MODIFIED" -> {
         if (spec.admits().test(object.key().workspace())) {
-          updates.add(new Update.Put(file(objects, keep(object, remove(object.key()))), false));
+          updates.add(put(object));
         }
       }
       case "DELETED" -> {
@@ -358,6 +387,11 @@ public final class Reflector {
       }
     }
     version = object.version();
+  }
+
+  /** Keeps a version in place of the one before it. */
+  Update put(ObjectVersion object) {
+    return new Update.Put(file(objects, keep(object, remove(object.key()))), false);
   }
 
   private @Nullable ObjectVersion remove(Key key) {

@@ -1,5 +1,7 @@
 package kube.watch;
 
+import kube.Key;
+
 import java.util.function.BiFunction;
 import kube.client.ObjectVersion;
 import kube.workspaces.Kube;
@@ -11,6 +13,11 @@ public interface Retention {
 
   /** Returns what to keep of an object that the endpoint showed. */
   ObjectVersion keep(String root, ObjectVersion object);
+
+  /** Whether {@link #keep} would not make a stub of this object now. */
+  default boolean wantsWhole(Key key) {
+    return true;
+  }
 
   /** Takes back what {@link #keep} returned. */
   default void release(ObjectVersion kept) {}

@@ -1,5 +1,7 @@
 package kube.workspaces;
 
+import kube.watch.Interest;
+
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
@@ -136,17 +138,31 @@ public final class Kube {
    * change, on the subscriber's context. All subscribers share one watch per endpoint.
    */
   public Multi<List<Update>> watch(String export, Kind<?> kind) {
-    return watch(export, kind, () -> true);
-  }
-
-  /** The same, but while {@code objectsWanted} is false, only the watch's state is sure to come. */
-  public Multi<List<Update>> watch(String export, Kind<?> kind, BooleanSupplier objectsWanted) {
-    return sharedWatch(export, kind).stream(objectsWanted);
+    return watch(export, kind, Selection.SERVED, Interest.ALL);
   }
 
   /** The same for some of the objects. Only subscribers with equal selections share a watch. */
-  public Multi<List<Update>> watch(String export, Kind<?> kind, Selection selection) {
-    return sharedWatch(export, kind, selection).stream(() -> true);
+  public Multi<List<Update>> watch(
+      String export, Kind<?> kind, Selection selection, Interest interest) {
+    return sharedWatch(export, kind, selection).serving(interest).stream(() -> true);
+  }
+
+  /** Says what a later {@link #follow} needs. Call it before anyone watches the kind. */
+  public void declare(String export, Kind<?> kind, Interest interest) {
+    sharedWatch(export, kind).serving(interest);
+  }
+
+  /** A watch in which only the state is sure to come while {@code objectsWanted} is false. */
+  public Multi<List<Update>> follow(String export, Kind<?> kind, BooleanSupplier objectsWanted) {
+    return sharedWatch(export, kind).stream(objectsWanted);
+  }
+
+  /**
+   * Has every watch keep what its readers' interests ask for now, and says when that has been
+   * tried. Call on this context.
+   */
+  public Future<?> reshard() {
+    return Future.join(sharedWatches.values().stream().map(SharedWatch::reshard).toList());
   }
 
   /** Whether the settings leave any workspace unserved, the home namespace aside. */

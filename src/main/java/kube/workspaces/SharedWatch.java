@@ -1,5 +1,9 @@
 package kube.workspaces;
 
+import util.Contexts;
+import io.vertx.core.Future;
+import kube.watch.Interest;
+
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.subscription.Cancellable;
 import java.util.ArrayList;
@@ -30,6 +34,7 @@ final class SharedWatch implements Reflector.Sink {
   private final Broadcast<List<Update>> subscribers;
   private final ShardedReflector reflectors;
   private final boolean scoped;
+  private final Interests interests;
 
   /** The workspaces whose objects have been skipped, although they may yet be served. */
   private final Set<String> excluded = new HashSet<>();
@@ -45,6 +50,7 @@ final class SharedWatch implements Reflector.Sink {
     this.kube = kube;
     this.endpoints = endpoints;
     scoped = false;
+    interests = new Interests(spec.retention());
     merge = null;
     reflectors = new ShardedReflector(kube.watches(), spec, this);
     subscribers = new Broadcast<>(kube.context(), this::replay);
@@ -55,12 +61,13 @@ final class SharedWatch implements Reflector.Sink {
     Provider provider = kube.provider();
     this.kube = kube;
     scoped = !selection.everywhere();
+    interests = new Interests(retention);
     endpoints =
         Multi.createFrom()
             .deferred(
                 () -> scoped ? provider.servedEndpoints(export, kind) : provider.endpoints(export));
     WatchSpec spec =
-        WatchSpec.of(kind, selection, provider, retention, this::admits)
+        WatchSpec.of(kind, selection, provider, interests, this::admits)
             .withAbsence(root -> provider.absence(export, root, kind));
     reflectors = new ShardedReflector(kube.watches(), spec, this);
     subscribers = new Broadcast<>(kube.context(), this::replay);
@@ -68,6 +75,20 @@ final class SharedWatch implements Reflector.Sink {
         provider.movesWorkspaces()
             ? new ShardMerge(kube, export, kind, selection, reflectors, this::send)
             : null;
+  }
+
+  /** Adds what a reader needs. Safe from any thread. */
+  SharedWatch serving(Interest reader) {
+    if (interests.add(reader)) {
+      Contexts.later(kube.context(), this::reshard);
+    }
+    return this;
+  }
+
+  Future<?> reshard() {
+    List<Future<Void>> each = new ArrayList<>();
+    reflectors.forEach(reflector -> each.add(reflector.reshard()));
+    return Future.join(each);
   }
 
   Multi<List<Update>> stream(BooleanSupplier objectsWanted) {

@@ -1,5 +1,7 @@
 package runtime.engine;
 
+import kube.watch.Interest;
+
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -97,8 +99,9 @@ public final class ControllerVerticle<T extends HasMetadata> extends VerticleBas
     startsPending = controller.options.starts.size();
     controller.options.starts.forEach(start -> begin(start, 1));
     for (Source source : sources.all()) {
+      Interest interest = new Interest(key -> sources.needsWhole(source, key), Set.of());
       keep(
-          kube.watch(source.export(), source.kind(), source.selection())
+          kube.watch(source.export(), source.kind(), source.selection(), interest)
               .subscribe()
               .with(updates -> apply(source, updates)));
     }
@@ -248,7 +251,7 @@ public final class ControllerVerticle<T extends HasMetadata> extends VerticleBas
 
   private boolean passesOnly(ObjectVersion object) {
     Predicate<T> only = requireNonNull(controller.options.only);
-    return Callbacks.call(
+    return object.isWhole() && Callbacks.call(
         () -> only.test(object.as(controller.kind.type())), failsItsOwnRun -> false);
   }
 
@@ -275,6 +278,11 @@ public final class ControllerVerticle<T extends HasMetadata> extends VerticleBas
   @Override
   public boolean hasWork(String workspace) {
     return scheduler().hasWork(workspace);
+  }
+
+  @Override
+  public boolean expects(String workspace) {
+    return ownership.expects(workspace);
   }
 
   @Override

@@ -1,5 +1,7 @@
 package runtime.engine;
 
+import static java.util.Objects.requireNonNull;
+
 import static java.util.Objects.requireNonNullElse;
 
 import io.smallrye.mutiny.Uni;
@@ -103,6 +105,11 @@ final class Source {
   /** Whether the controller has declared children of this kind. */
   boolean isOwned() {
     return owned;
+  }
+
+  /** Whether a change in one workspace can matter to no run in another. */
+  boolean staysInWorkspace() {
+    return watches.stream().allMatch(watch -> watch.mapper == null && watch.observer == null);
   }
 
   /** Whether a cached version can be handed to a reconciler as it is. */
@@ -313,7 +320,10 @@ final class Source {
 
   private void announce(
       Key key, @Nullable ObjectVersion before, @Nullable ObjectVersion after, boolean known) {
-    mapping.changed(key, before, after);
+    // Whoever gains the workspace runs all its objects, so another replica's change needs no read.
+    if (!requireNonNull(after == null ? before : after).isStub() || all.needsWhole(this, key)) {
+      mapping.changed(key, before, after);
+    }
     if (trigger != null) {
       trigger.changed(before, after, known);
     }

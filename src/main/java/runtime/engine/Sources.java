@@ -1,5 +1,8 @@
 package runtime.engine;
 
+import java.util.HashSet;
+import java.util.Set;
+
 import io.vertx.core.WorkerExecutor;
 import java.util.Collection;
 import java.util.HashMap;
@@ -25,6 +28,9 @@ final class Sources {
   interface Owner extends Loop {
     boolean hasWork(String workspace);
 
+    /** Whether this replica holds a workspace, or is due to. Safe from any thread. */
+    boolean expects(String workspace);
+
     /** A workspace's path has changed, or has been verified. */
     void moved(String workspace);
 
@@ -41,6 +47,9 @@ final class Sources {
   private final Owner loop;
   private final Map<String, Source> byKind = new LinkedHashMap<>();
   private final Source own;
+
+  /** The sources that runs read across workspaces, or whose changes may wake keys across them. */
+  private final Set<Source> readAcross = new HashSet<>();
   private final RunMemory memory = new RunMemory();
   private final LargeObjectPace pace = new LargeObjectPace(System.nanoTime());
   private final LastApplies lastApplies = new LastApplies();
@@ -75,6 +84,22 @@ final class Sources {
               nameOf(kind), name -> new Source(kind, controller.exportOf(watch), selection, this))
           .add(watch);
     }
+    boolean clusterScoped =
+        !controller.kind.namespaced()
+            && kube.provider()
+                .isClusterScope(kube.provider().place(controller.kind, "", "", "").workspace());
+    for (Source source : all()) {
+      boolean under = options.roots != null && (watchesOwn || !source.equals(own));
+      if (clusterScoped || under || !source.staysInWorkspace()) {
+        readAcross.add(source);
+      }
+    }
+  }
+
+  /** Whether this replica caches an object whole, and not as a stub. Safe from any thread. */
+  boolean needsWhole(Source source, Key key) {
+    String id = key.workspace();
+    return loop.expects(id) || readAcross.contains(source) || kube.provider().isClusterScope(id);
   }
 
   /** The key of an object that is named from a workspace. It throws if that may not read it. */
