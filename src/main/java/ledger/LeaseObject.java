@@ -160,7 +160,7 @@ public record LeaseObject(
     return new LeaseKey(
         workspace.path().intern(),
         cluster.intern(),
-        cluster.isEmpty() && purpose.isEmpty() ? resource.name() : purpose);
+        (cluster.isEmpty() && purpose.isEmpty() ? resource.name() : purpose).intern());
   }
 
   /** The request of this object in its workspace. */

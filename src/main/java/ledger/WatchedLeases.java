@@ -1,8 +1,5 @@
 package ledger;
 
-import kube.watch.Interest;
-import replicas.Ownership;
-
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -26,9 +23,11 @@ import kube.UndecodableException;
 import kube.Workspace;
 import kube.client.Failures;
 import kube.client.ObjectVersion;
+import kube.watch.Interest;
 import kube.watch.Update;
 import kube.workspaces.Kube;
 import org.jspecify.annotations.Nullable;
+import replicas.Ownership;
 import settings.Settings.BuiltIn;
 
 /** A kind's lease objects, through the watch that their controller shares. */
@@ -37,7 +36,8 @@ final class WatchedLeases implements LeaseServer {
 
   /** What it takes to withhold the value that another replica's lease shows. */
   private static final Set<String> EVIDENCE =
-      Set.of("creationTimestamp", "prefix", "port", "pool", "allocatedAt", "parent", "parentPrefix");
+      Set.of(
+          "creationTimestamp", "prefix", "port", "pool", "allocatedAt", "parent", "parentPrefix");
 
   private final LeaseKind kind;
   private final Kind<? extends Resource> type;

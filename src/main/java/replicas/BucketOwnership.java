@@ -1,12 +1,10 @@
 package replicas;
 
-import io.vertx.core.Future;
-import java.util.function.Supplier;
-
 import static java.util.Objects.requireNonNullElse;
 
 import io.smallrye.mutiny.Multi;
 import io.vertx.core.Context;
+import io.vertx.core.Future;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -14,6 +12,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.IntConsumer;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import kube.workspaces.Kube;
 import org.jspecify.annotations.Nullable;

@@ -1,7 +1,5 @@
 package kube.client;
 
-import tools.jackson.databind.JsonNode;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.Arrays;
@@ -9,6 +7,7 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import kube.Key;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 import util.Json;
 
@@ -110,7 +109,8 @@ public final class ObjectScanner {
 
   /** See {@link ObjectVersion#summary}. */
   static byte[] summary(byte[] object) {
-    return Json.bytes(scalars(object, IDENTITY::contains, name -> name.length() < 32, SUMMARY_TEXT));
+    return Json.bytes(
+        scalars(object, IDENTITY::contains, name -> name.length() < 32, SUMMARY_TEXT));
   }
 
   /** See {@link ObjectVersion#stub}. */

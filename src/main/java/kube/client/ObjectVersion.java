@@ -1,16 +1,15 @@
 package kube.client;
 
-import tools.jackson.databind.node.ObjectNode;
-import java.util.function.Predicate;
-
 import static java.util.Objects.requireNonNull;
 
+import java.util.function.Predicate;
 import kube.Key;
 import kube.RawObject;
 import kube.UndecodableException;
 import metrics.history.Health;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
+import tools.jackson.databind.node.ObjectNode;
 import util.Json;
 
 /**

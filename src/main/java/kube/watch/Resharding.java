@@ -1,12 +1,11 @@
 package kube.watch;
 
-import java.util.Iterator;
-
 import io.smallrye.mutiny.subscription.Cancellable;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.function.Consumer;
 import kube.client.ObjectVersion;
@@ -21,7 +20,7 @@ import util.Contexts;
  */
 final class Resharding {
   private static final Duration RETRY = Duration.ofSeconds(5);
-  
+
   /** The objects that are looked at in one turn of the event loop. */
   private static final int BATCH = 500;
 
@@ -30,7 +29,6 @@ final class Resharding {
   private final String url;
   private final Reflector reflector;
   private final Consumer<List<Update>> out;
-  
 
   /** Null unless a review has been asked for, and has not ended. */
   private @Nullable Promise<Void> due;
@@ -38,7 +36,11 @@ final class Resharding {
   private @Nullable Cancellable step;
 
   Resharding(
-      Watches watches, WatchSpec spec, String url, Reflector reflector, Consumer<List<Update>> out) {
+      Watches watches,
+      WatchSpec spec,
+      String url,
+      Reflector reflector,
+      Consumer<List<Update>> out) {
     this.watches = watches;
     this.spec = spec;
     this.url = url;

@@ -1,8 +1,7 @@
 package kube.watch;
 
-import kube.Key;
-
 import java.util.function.BiFunction;
+import kube.Key;
 import kube.client.ObjectVersion;
 import kube.workspaces.Kube;
 

@@ -1,7 +1,5 @@
 package kube.workspaces;
 
-import kube.watch.Interest;
-
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
@@ -33,6 +31,7 @@ import kube.client.ObjectVersion;
 import kube.client.Problems;
 import kube.watch.CacheBudget;
 import kube.watch.Endpoints;
+import kube.watch.Interest;
 import kube.watch.Retention;
 import kube.watch.Selection;
 import kube.watch.Update;
@@ -175,7 +174,8 @@ public final class Kube {
     return watchUrl(collection, WatchSpec.at(collection, Retention.WHOLE));
   }
 
-  Multi<List<Update>> watchUrl(String collection, WatchSpec spec) {
+  /** The same, mirrored as the first subscriber's spec says. */
+  public Multi<List<Update>> watchUrl(String collection, WatchSpec spec) {
     Multi<Endpoints> one = Multi.createFrom().item(Endpoints.only(collection));
     return sharedWatches
         .computeIfAbsent(collection, url -> new SharedWatch(this, spec, one))

@@ -1,11 +1,8 @@
 package kube.workspaces;
 
-import util.Contexts;
-import io.vertx.core.Future;
-import kube.watch.Interest;
-
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.subscription.Cancellable;
+import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -15,6 +12,7 @@ import java.util.stream.Stream;
 import kube.Kind;
 import kube.client.ObjectVersion;
 import kube.watch.Endpoints;
+import kube.watch.Interest;
 import kube.watch.Reflector;
 import kube.watch.Retention;
 import kube.watch.Selection;
@@ -23,6 +21,7 @@ import kube.watch.Update;
 import kube.watch.WatchSpec;
 import org.jspecify.annotations.Nullable;
 import util.Broadcast;
+import util.Contexts;
 
 /** One watch that any number of subscribers share. Confined to {@link Kube}'s context. */
 final class SharedWatch implements Reflector.Sink {

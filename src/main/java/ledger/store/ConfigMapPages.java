@@ -19,7 +19,9 @@ import kube.ApiException;
 import kube.Kind;
 import kube.client.Keying;
 import kube.client.ObjectVersion;
+import kube.watch.Retention;
 import kube.watch.Update;
+import kube.watch.WatchSpec;
 import kube.workspaces.Kube;
 import metrics.AllocatorMeters;
 import org.jspecify.annotations.Nullable;
@@ -29,6 +31,24 @@ import util.Urls;
 
 /** A kind's pages as ConfigMaps in the home namespace. */
 public final class ConfigMapPages implements PageServer {
+  /**
+   * What the watch keeps of a page: its JSON until that has been handed on. The allocator has the
+   * records from then on, and a later one reads every page anyway.
+   */
+  private static final class Unread {
+    volatile @Nullable ObjectVersion page;
+
+    Unread(ObjectVersion page) {
+      this.page = page;
+    }
+
+    Optional<ObjectVersion> take() {
+      Optional<ObjectVersion> taken = Optional.ofNullable(page);
+      page = null;
+      return taken;
+    }
+  }
+
   private final Kube kube;
   private final PageFormat format;
   private final AllocatorMeters meters;
@@ -47,14 +67,19 @@ public final class ConfigMapPages implements PageServer {
 
   @Override
   public Cancellable watch(Consumer<List<Version>> changed, Runnable rewound) {
-    return kube.watchUrl(collection + format.selector())
+    String url = collection + format.selector();
+    return kube.watchUrl(url, WatchSpec.at(url, Retention.digest((at, page) -> new Unread(page))))
         .subscribe()
         .with(
             updates -> {
               List<Version> versions = new ArrayList<>();
               for (Update update : updates) {
                 if (update instanceof Update.Put put) {
-                  versions.add(versionOf(put.object()));
+                  put.object()
+                      .attachment(Unread.class)
+                      .take()
+                      .map(this::versionOf)
+                      .ifPresent(versions::add);
                 } else if (update instanceof Update.Removed removed) {
                   versions.add(new Version(pageOf(removed.object()), "", null));
                 } else if (update instanceof Update.Rewound) {

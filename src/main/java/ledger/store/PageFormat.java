@@ -293,7 +293,7 @@ public final class PageFormat {
         new LeaseKey(
             key.substring(0, cluster).intern(),
             key.substring(cluster + 1, purpose).intern(),
-            key.substring(purpose + 1)),
+            key.substring(purpose + 1).intern()),
         time(json, "time"),
         holder,
         parent,

@@ -1,7 +1,5 @@
 package runtime.engine;
 
-import kube.watch.Interest;
-
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -27,6 +25,7 @@ import kube.Key;
 import kube.Workspace;
 import kube.client.Failures;
 import kube.client.ObjectVersion;
+import kube.watch.Interest;
 import kube.watch.Update;
 import kube.workspaces.Kube;
 import org.jspecify.annotations.Nullable;
@@ -251,8 +250,9 @@ public final class ControllerVerticle<T extends HasMetadata> extends VerticleBas
 
   private boolean passesOnly(ObjectVersion object) {
     Predicate<T> only = requireNonNull(controller.options.only);
-    return object.isWhole() && Callbacks.call(
-        () -> only.test(object.as(controller.kind.type())), failsItsOwnRun -> false);
+    return object.isWhole()
+        && Callbacks.call(
+            () -> only.test(object.as(controller.kind.type())), failsItsOwnRun -> false);
   }
 
   /** A workspace whose path has just resolved or changed runs again under the new one. */

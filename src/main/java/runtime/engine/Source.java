@@ -1,7 +1,6 @@
 package runtime.engine;
 
 import static java.util.Objects.requireNonNull;
-
 import static java.util.Objects.requireNonNullElse;
 
 import io.smallrye.mutiny.Uni;

@@ -1,14 +1,13 @@
 package runtime.engine;
 
-import java.util.HashSet;
-import java.util.Set;
-
 import io.vertx.core.WorkerExecutor;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 import kube.Key;
 import kube.Kind;
@@ -50,6 +49,7 @@ final class Sources {
 
   /** The sources that runs read across workspaces, or whose changes may wake keys across them. */
   private final Set<Source> readAcross = new HashSet<>();
+
   private final RunMemory memory = new RunMemory();
   private final LargeObjectPace pace = new LargeObjectPace(System.nanoTime());
   private final LastApplies lastApplies = new LastApplies();
