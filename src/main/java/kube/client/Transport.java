@@ -22,6 +22,7 @@ import java.util.WeakHashMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import util.VertxInternals;
 
 /**
@@ -50,6 +51,8 @@ final class Transport {
     }
   }
 
+  final ReadPace pace = new ReadPace();
+
   private final Context context;
   private final Connection connection;
   private final Map<Lane, HttpClientAgent> http2 = new EnumMap<>(Lane.class);
@@ -66,12 +69,9 @@ final class Transport {
     this.context = context;
     this.connection = connection;
     for (Lane lane : Lane.values()) {
-      http2.put(
-          lane,
-          newClient(
-              HttpVersion.HTTP_2, lane.silenceSeconds, lane == Lane.NAMESPACE_WATCHES ? 128 : 1));
+      http2.put(lane, newClient(lane));
     }
-    http1 = newClient(HttpVersion.HTTP_1_1, 0, 1);
+    http1 = newClient(null);
   }
 
   Origin originOf(String url) {
@@ -95,11 +95,12 @@ final class Transport {
             .toList());
   }
 
-  private HttpClientAgent newClient(HttpVersion version, int silenceSeconds, int http2Size) {
+  /** Without a lane it is the client for HTTP/1.1, where each call has a connection to itself. */
+  private HttpClientAgent newClient(@Nullable Lane lane) {
     ClientSSLOptions tls = connection.tls();
     HttpClientOptions options =
         new HttpClientOptions()
-            .setProtocolVersion(version)
+            .setProtocolVersion(lane == null ? HttpVersion.HTTP_1_1 : HttpVersion.HTTP_2)
             .setUseAlpn(true)
             .setTrustAll(tls.isTrustAll())
             .setTrustOptions(tls.getTrustOptions())
@@ -109,7 +110,7 @@ final class Transport {
             .setForceSni(connection.serverName().matches("[^.:]+"))
             .setConnectTimeout(CONNECT_MILLIS)
             .setSslHandshakeTimeout(HANDSHAKE_SECONDS)
-            .setReadIdleTimeout(silenceSeconds)
+            .setReadIdleTimeout(lane == null ? 0 : lane.silenceSeconds)
             .setTcpKeepAlive(true)
             .setHttp2ConnectionWindowSize(8 << 20);
     if (OpenSSLEngineOptions.isAvailable() && !connection.needsJdkEngine()) {
@@ -124,24 +125,31 @@ final class Transport {
         .with(
             new PoolOptions()
                 .setHttp1MaxSize(4096)
-                .setHttp2MaxSize(http2Size)
+                .setHttp2MaxSize(lane == Lane.NAMESPACE_WATCHES ? 128 : 1)
                 .setMaxWaitQueueSize(MAX_WAITING))
-        .withConnectHandler(opened -> prepare(opened, silenceSeconds))
+        .withConnectHandler(opened -> prepare(opened, lane))
         .build();
   }
 
-  private void prepare(HttpConnection opened, int silenceSeconds) {
+  private void prepare(HttpConnection opened, @Nullable Lane lane) {
     // A broken connection fails its requests, which is report enough.
     opened.exceptionHandler(broken -> {});
     VertxInternals.consolidateFlushes(opened);
+    if (lane == null) {
+      return;
+    }
     try {
       opened.goAwayHandler(goAway -> lastStreams.put(opened, goAway.getLastStreamId()));
     } catch (UnsupportedOperationException http1HasNoGoAwayAndNoPing) {
       return;
     }
+    if (lane != Lane.HOME) {
+      VertxInternals.addAtSocket(opened, pace.newHandler());
+    }
     Vertx vertx = context.owner();
     long pings =
-        vertx.setPeriodic(silenceSeconds * 250L, id -> opened.ping(Buffer.buffer(new byte[8])));
+        vertx.setPeriodic(
+            lane.silenceSeconds * 250L, id -> opened.ping(Buffer.buffer(new byte[8])));
     opened.closeHandler(closed -> vertx.cancelTimer(pings));
   }
 }
