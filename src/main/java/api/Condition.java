@@ -45,9 +45,12 @@ public record Condition(
   }
 
   public static Optional<Condition> find(@Nullable List<Condition> conditions, String type) {
-    return conditions == null
-        ? Optional.empty()
-        : conditions.stream().filter(c -> c != null && type.equals(c.type)).findFirst();
+    for (Condition condition : requireNonNullElse(conditions, List.<Condition>of())) {
+      if (condition != null && type.equals(condition.type)) {
+        return Optional.of(condition);
+      }
+    }
+    return Optional.empty();
   }
 
   public boolean holds() {

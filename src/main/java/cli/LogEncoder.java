@@ -34,11 +34,14 @@ final class LogEncoder extends EncoderBase<ILoggingEvent> {
     for (KeyValuePair pair : pairs(event)) {
       line.append(' ').append(pair.key).append("=\"").append(pair.value).append('"');
     }
-    return Terminal.plain(line.toString())
-        + trace(event)
-            .lines()
-            .map(frame -> "\n  " + Terminal.plain(frame.replace("\t", "  ")))
-            .collect(Collectors.joining());
+    String first = Terminal.plain(line.toString());
+    return event.getThrowableProxy() == null
+        ? first
+        : first
+            + trace(event)
+                .lines()
+                .map(frame -> "\n  " + Terminal.plain(frame.replace("\t", "  ")))
+                .collect(Collectors.joining());
   }
 
   private static String json(ILoggingEvent event) {

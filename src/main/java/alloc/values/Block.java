@@ -4,6 +4,7 @@ import alloc.LeaseKind;
 import inet.ipaddr.IPAddress;
 import inet.ipaddr.ipv4.IPv4Address;
 import inet.ipaddr.ipv6.IPv6Address;
+import io.netty.util.NetUtil;
 import java.math.BigInteger;
 import java.util.List;
 import java.util.Optional;
@@ -96,7 +97,12 @@ public record Block(Family family, BigInteger first, int length) implements Comp
 
   /** Its first address, or its port, with no length. */
   public String address() {
-    return family == Family.PORT ? first.toString() : address(family, first).toCanonicalString();
+    return switch (family) {
+      case PORT -> first.toString();
+      // Each grant is written out several times, and this call makes a tenth of the garbage.
+      case IPV4 -> NetUtil.intToIpAddress(first.intValue());
+      case IPV6 -> address(family, first).toCanonicalString();
+    };
   }
 
   /** A subnet's network address plus one. A block of one or two addresses has none. */

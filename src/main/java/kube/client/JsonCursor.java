@@ -58,6 +58,18 @@ final class JsonCursor {
     return true;
   }
 
+  /** Steps into an object and to the value of one field, and says whether there is one. */
+  boolean enterAt(String field) {
+    boolean entered = at < bytes.length && take('{');
+    while (entered && nextField()) {
+      if (isAt(field)) {
+        return true;
+      }
+      skip();
+    }
+    return false;
+  }
+
   /** Whether the present field has this ASCII name. Servers escape no letters. */
   boolean isAt(String name) {
     if (nameTo - nameFrom != name.length()) {

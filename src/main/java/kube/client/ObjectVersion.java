@@ -2,6 +2,7 @@ package kube.client;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.Arrays;
 import java.util.function.Predicate;
 import kube.Key;
 import kube.RawObject;
@@ -9,6 +10,8 @@ import kube.UndecodableException;
 import metrics.history.Health;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.MissingNode;
 import tools.jackson.databind.node.ObjectNode;
 import util.Json;
 
@@ -92,10 +95,14 @@ public final class ObjectVersion implements RawObject {
 
   @Override
   public <T> T as(Class<T> type) {
+    requireWhole();
+    return summary(type);
+  }
+
+  private void requireWhole() {
     if (!isWhole()) {
       throw new IllegalStateException(key + " is not in the cache; read it from the server");
     }
-    return summary(type);
   }
 
   /** Whether the content is here, and not only a summary. */
@@ -117,11 +124,27 @@ public final class ObjectVersion implements RawObject {
    * version and timestamps, and the short scalar fields of the status.
    */
   public <T> T summary(Class<T> type) {
+    return decode(decodable(), type);
+  }
+
+  private <T> T decode(byte[] part, Class<T> type) {
     try {
-      return Json.read(decodable(), type);
+      return Json.read(part, type);
     } catch (JacksonException e) {
       throw new UndecodableException(key, type, e);
     }
+  }
+
+  /** The status alone, without decoding the rest; a missing node if there is none. */
+  public JsonNode status() {
+    requireWhole();
+    JsonCursor cursor = new JsonCursor(json);
+    if (!cursor.enterAt("status")) {
+      return MissingNode.getInstance();
+    }
+    int from = cursor.start();
+    cursor.skip();
+    return decode(Arrays.copyOfRange(json, from, cursor.end()), JsonNode.class);
   }
 
   /** What the status says of how the object fares. A summary has no conditions. */

@@ -11,14 +11,7 @@ public record StatusSigns(String phase, List<Condition> conditions) {
   /** A field of another shape than the usual one counts as absent. */
   static StatusSigns in(byte[] object) {
     JsonCursor json = new JsonCursor(object);
-    boolean entered = object.length > 0 && json.take('{');
-    while (entered && json.nextField()) {
-      if (json.isAt("status") && json.take('{')) {
-        return status(json);
-      }
-      json.skip();
-    }
-    return NONE;
+    return json.enterAt("status") && json.take('{') ? status(json) : NONE;
   }
 
   private static StatusSigns status(JsonCursor json) {

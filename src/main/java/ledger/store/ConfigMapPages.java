@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import kube.ApiException;
 import kube.Kind;
@@ -141,7 +142,10 @@ public final class ConfigMapPages implements PageServer {
         .map(
             stored -> {
               meters.committed(write.edits(), System.nanoTime() - began);
-              return Optional.of(versionOf(stored));
+              // The records are those that were sent, so they are not parsed again.
+              Supplier<Content> content =
+                  () -> new Content(write.page(), stored.tree().path("metadata"));
+              return Optional.of(new Version(pageOf(stored), stored.version(), content));
             })
         .onFailure(
             failure -> ApiException.hasCode(failure, 409) || ApiException.isGone(failure, name))

@@ -27,7 +27,7 @@ final class SelfWrites {
   Uni<Void> applyStatus(Object status) {
     ObjectNode changes =
         MergePatch.status(
-            access.self().tree().path("status"),
+            access.self().status(),
             Json.tree(status),
             controller.options.sharedStatus,
             controller.options.foreignStatus);
