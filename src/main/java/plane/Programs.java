@@ -1,5 +1,6 @@
 package plane;
 
+import static java.util.Map.entry;
 import static java.util.Objects.requireNonNullElse;
 
 import java.io.File;
@@ -9,6 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -19,17 +21,23 @@ import util.UserDirs;
 
 /** Finds servers on PATH or in the user's cache, and installs missing ones from conda-forge. */
 public final class Programs {
+  /** The package of Firefox does not name the libraries that it needs. */
+  private static final String BROWSER = "firefox=157 geckodriver gtk3 alsa-lib";
+
+  /** The packages that give each program. The first of them names their folder. */
   private static final Map<String, String> PACKAGES =
-      Map.of(
-          "etcd", "etcd",
-          "kube-apiserver", "kubernetes-server=1.34",
-          "kube-controller-manager", "kubernetes-server=1.34",
-          "kubectl", "kubernetes-client=1.34",
-          "vault", "vault=2",
-          "helm", "kubernetes-helm=4",
-          "prometheus", "prometheus",
-          "promtool", "prometheus",
-          "initdb", "postgresql");
+      Map.ofEntries(
+          entry("etcd", "etcd"),
+          entry("kube-apiserver", "kubernetes-server=1.34"),
+          entry("kube-controller-manager", "kubernetes-server=1.34"),
+          entry("kubectl", "kubernetes-client=1.34"),
+          entry("vault", "vault=2"),
+          entry("helm", "kubernetes-helm=4"),
+          entry("prometheus", "prometheus"),
+          entry("promtool", "prometheus"),
+          entry("initdb", "postgresql"),
+          entry("FirefoxApp/firefox", BROWSER),
+          entry("geckodriver", BROWSER));
 
   private Programs() {}
 
@@ -53,7 +61,7 @@ public final class Programs {
       throw new IllegalStateException(
           program + " is not on PATH, and conda-forge has no such package");
     }
-    Path prefix = UserDirs.cache().resolve(spec.replace('=', '-'));
+    Path prefix = UserDirs.cache().resolve(spec.replaceFirst(" .*", "").replace('=', '-'));
     Path installed = prefix.resolve("installed");
     try {
       Files.createDirectories(UserDirs.cache());
@@ -86,7 +94,7 @@ public final class Programs {
                             + spec
                             + " needs micromamba or conda on PATH; or put its programs on PATH"));
     List<String> command =
-        List.of(
+        new ArrayList<>(List.of(
             installer.toString(),
             "create",
             "--yes",
@@ -94,8 +102,8 @@ public final class Programs {
             prefix.toString(),
             "--override-channels",
             "--channel",
-            "conda-forge",
-            spec);
+            "conda-forge"));
+    command.addAll(List.of(spec.split(" ", -1)));
     try (Server install = Server.start(command, Path.of(prefix + ".log"))) {
       for (int seconds = 10; !install.endsWithin(Duration.ofSeconds(10)); seconds += 10) {
         progress.accept("  still installing, " + seconds + " s");

@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static testkit.World.eventually;
 
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
@@ -15,7 +15,7 @@ import plane.Server;
 import tools.jackson.databind.JsonNode;
 import util.Json;
 
-/** Headless Chromium, driven through ChromeDriver's WebDriver routes. Both must be on PATH. */
+/** Headless Firefox from conda-forge, driven through geckodriver's WebDriver routes. */
 public final class Browser implements AutoCloseable {
   static final String ENTER = "\ue007";
   static final String RIGHT = "\ue014";
@@ -24,41 +24,54 @@ public final class Browser implements AutoCloseable {
   /** Selects all that a box holds, so that what is typed next replaces it. */
   static final String ALL = "\ue009a\ue000";
 
-  private final Server process;
+  private final Server firefox;
+  private final Server geckodriver;
   private final Site driver = new Site(Server.freePort());
+  private final Bidi bidi;
+  private final String tab;
   private String session = "/session";
 
-  public Browser(Path directory) {
-    process =
+  /** Firefox is started here and not by its driver, so that it ends with this JVM. */
+  public Browser(Path directory) throws IOException {
+    Path program = Programs.find("FirefoxApp/firefox", System.out::println);
+    Path profile = Files.createTempDirectory(directory, "firefox");
+    try (InputStream preferences = Browser.class.getResourceAsStream("firefox.js")) {
+      Files.copy(preferences, profile.resolve("user.js"));
+    }
+    firefox =
         Server.start(
             List.of(
-                Programs.find("chromedriver", line -> {}).toString(), "--port=" + driver.port()),
-            directory.resolve("chromedriver.log"));
-    eventually(() -> driver.text("/status"));
-    List<String> flags =
-        new ArrayList<>(
-            List.of(
+                "env",
+                "HOME=" + profile,
+                "LD_LIBRARY_PATH=" + program.resolveSibling("../../lib"),
+                "MOZ_CRASHREPORTER_DISABLE=1",
+                // Without this, a release of Firefox ignores the preference for its settings server.
+                "MOZ_REMOTE_SETTINGS_DEVTOOLS=1",
+                program.toString(),
                 "--headless",
-                "--disable-gpu",
-                "--disable-quic",
-                "--no-first-run",
-                "--disable-background-networking",
-                "--disable-component-update",
-                "--disable-sync",
-                "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-                // On a pipe the browser ends with its driver, even a killed one.
-                "--remote-debugging-pipe",
-                "--window-size=1360,1290",
-                "--user-data-dir=" + directory.resolve("chromium")));
-    if (System.getProperty("user.name").equals("root")) {
-      flags.add("--no-sandbox");
-    }
-    Map<String, ?> wanted = Map.of("goog:chromeOptions", Map.of("args", flags));
-    session +=
-        "/"
-            + post("", Map.of("capabilities", Map.of("alwaysMatch", wanted)))
-                .at("/sessionId")
-                .asString();
+                "--marionette",
+                "--remote-debugging-port=0",
+                "--remote-allow-system-access",
+                "--profile",
+                profile.toString()),
+            directory.resolve("firefox.log"));
+    Path port = profile.resolve("MarionetteActivePort");
+    firefox.awaitReady(() -> port.toFile().length() > 0);
+    geckodriver =
+        Server.start(
+            List.of(
+                Programs.find("geckodriver", System.out::println).toString(),
+                "--port=" + driver.port(),
+                "--connect-existing",
+                "--marionette-port=" + Files.readString(port).strip()),
+            directory.resolve("geckodriver.log"));
+    eventually(() -> driver.text("/status"));
+    JsonNode made =
+        post("", Map.of("capabilities", Map.of("alwaysMatch", Map.of("webSocketUrl", true))));
+    session += "/" + made.path("sessionId").asString();
+    tab = driver.json(session + "/window").path("value").asString();
+    bidi = new Bidi(made.at("/capabilities/webSocketUrl").asString());
+    resize(1360, 1290);
   }
 
   public void open(String url) {
@@ -84,9 +97,8 @@ public final class Browser implements AutoCloseable {
   }
 
   void resize(int width, int height) {
-    Map<String, ?> size =
-        Map.of("width", width, "height", height, "deviceScaleFactor", 1, "mobile", false);
-    post("/goog/cdp/execute", Map.of("cmd", "Emulation.setDeviceMetricsOverride", "params", size));
+    Map<String, ?> size = Map.of("width", width, "height", height);
+    bidi.call("browsingContext.setViewport", Map.of("context", tab, "viewport", size));
   }
 
   void setCookie(String name, String value) {
@@ -112,17 +124,18 @@ public final class Browser implements AutoCloseable {
     return post("/execute/sync", Map.of("script", "return " + expression, "args", List.of()));
   }
 
-  /** Errors in the console: exceptions, failed loads and breaches of the security policy. */
+  /** New errors in the console, such as exceptions and breaches of the security policy. */
   List<String> errors() {
-    return post("/se/log", Map.of("type", "browser")).findValuesAsString("message");
+    return bidi.takeErrors();
   }
 
   void prefer(String scheme) {
-    Map<String, String> feature = Map.of("name", "prefers-color-scheme", "value", scheme);
-    post(
-        "/goog/cdp/execute",
-        Map.of(
-            "cmd", "Emulation.setEmulatedMedia", "params", Map.of("features", List.of(feature))));
+    int choice = List.of("dark", "light").indexOf(scheme);
+    post("/moz/context", Map.of("context", "chrome"));
+    evaluate("Services.prefs.setIntPref('layout.css.prefers-color-scheme.content-override', " + choice + ")");
+    post("/moz/context", Map.of("context", "content"));
+    String query = "matchMedia('(prefers-color-scheme: " + scheme + ")').matches";
+    eventually(() -> assertThat(evaluate(query).asBoolean()).as(query).isTrue());
   }
 
   /** Saves the whole page at a width, in {@code target}. */
@@ -150,8 +163,9 @@ public final class Browser implements AutoCloseable {
 
   @Override
   public void close() {
-    try (process) {
-      driver.send("DELETE", session, "");
-    }
+    geckodriver.close();
+    List<ProcessHandle> helpers = firefox.handle().descendants().toList();
+    firefox.kill();
+    helpers.forEach(ProcessHandle::destroyForcibly);
   }
 }

@@ -48,7 +48,7 @@ final class BrowserExtension implements ParameterResolver, AfterEachCallback {
   public void afterEach(ExtensionContext context) {
     Browser browser = browserOf(context);
     browser.open("about:blank");
-    assertThat(browser.errors()).allMatch(error -> error.contains("Failed to load resource"));
+    assertThat(browser.errors()).isEmpty();
   }
 
   private static Browser browserOf(ExtensionContext context) {

@@ -174,6 +174,16 @@ class LivePageTest {
     assertThat(browser.text("#past")).doesNotContain("heir");
   }
 
+  /** Every test ends by checking that the console has no errors, so it must be able to have some. */
+  @Test
+  void aPlantedScriptIsRefusedAndTheConsoleSaysSo(Browser browser) {
+    browser.open(url);
+    browser.evaluate("document.body.setAttribute('onclick', 'document.title = 1')");
+    browser.evaluate("document.body.click()");
+    eventually(() -> assertThat(browser.errors()).anyMatch(error -> error.contains("script-src")));
+    assertThat(browser.evaluate("document.title").asString()).isNotEqualTo("1");
+  }
+
   @Test
   void excludedPortsAreARange(Browser browser) {
     browser.open(url + "?q=41150");
