@@ -1,5 +1,7 @@
 package cli;
 
+import support.GuideBlock;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.contentOf;
@@ -28,14 +30,12 @@ class HelmChartTest {
           .hasMessageContaining("set image to");
       cluster.sh("helm lint k8s/kubernetes --strict --set image=tenure:local");
       cluster.sh(
-          "helm install "
-              + CHART
-              + "--create-namespace --set image=tenure:local,replicas=3"
+          GuideBlock.HELM.script().replace("tenure-system", "ops") + " --set replicas=3"
               + " --set 'config.subnets.pools[0].cidr=10.7.0.0/16'");
       assertThat(
               cluster.sh(
                   "kubectl -n ops get deployment tenure -o jsonpath='{.spec.replicas} {..image}'"))
-          .isEqualTo("3 tenure:local");
+          .startsWith("3 REGISTRY/tenure:");
 
       try (Server pod = runAsThePod(cluster, directory)) {
         cluster.sh(

@@ -1,5 +1,8 @@
 package support;
 
+import java.util.ArrayList;
+import plane.Programs;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.contentOf;
 
@@ -27,6 +30,34 @@ public final class Commands {
       assertThat(program.exitCode()).as(output).isZero();
       return output;
     }
+  }
+
+  /** Runs a script, which must succeed, in which kubectl, helm and tenure use this kubeconfig. */
+  public static String sh(Path folder, Path kubeconfig, String script) throws IOException {
+    return run(folder, shell(folder, kubeconfig, script).toArray());
+  }
+
+  /** The command line of {@link #sh}. The array {@code tenure} holds the operator's own. */
+  public static List<String> shell(Path folder, Path kubeconfig, String script) {
+    String functions =
+        """
+        export KUBECONFIG=$1 KUBECACHEDIR=$2/kubectl HELM_CACHE_HOME=$2/helm XDG_STATE_HOME=$2/xdg
+        PATH=$(dirname "$3"):$(dirname "$4"):$PATH
+        shift 4
+        tenure=("$@")
+        tenure() { "${tenure[@]}" "$@"; }
+        """;
+    List<String> words =
+        new ArrayList<>(List.of("bash", "-euo", "pipefail", "-c", functions + script, "bash"));
+    Stream.of(
+            kubeconfig,
+            folder,
+            Programs.find("kubectl", System.out::println),
+            Programs.find("helm", System.out::println))
+        .forEach(path -> words.add(path.toString()));
+    words.addAll(OperatorProcess.command());
+    words.add(words.indexOf("-cp"), "-Dtenure.home=" + Path.of("").toAbsolutePath());
+    return words;
   }
 
   /** Runs {@code tenure} in this JVM, and returns its exit code and then its output. */

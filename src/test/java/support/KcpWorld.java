@@ -113,8 +113,13 @@ public final class KcpWorld extends KcpTestWorld {
   /** Binds root as a real install does, until the test ends. */
   public void bindRoot() {
     installer().bindRoot(true).install();
+    unbindRootAtTheEnd(provider());
+  }
+
+  /** Has the binding that an install in a provider workspace made in root deleted with this world. */
+  public void unbindRootAtTheEnd(String provider) {
     String binding =
-        root("root") + Kcp.BINDING.path("") + "/tenure-" + Digests.shortSha256(provider());
+        root("root") + Kcp.BINDING.path("") + "/tenure-" + Digests.shortSha256(provider);
     closing(() -> admin().send(HttpMethod.DELETE, binding, null));
   }
 

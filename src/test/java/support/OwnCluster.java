@@ -36,30 +36,7 @@ public final class OwnCluster implements AutoCloseable {
 
   /** Runs a line of shell in which kubectl, helm and tenure reach this cluster as administrator. */
   public String sh(String script) throws IOException {
-    String functions =
-        """
-        export KUBECONFIG=$1 KUBECACHEDIR=$2/kubectl HELM_CACHE_HOME=$2/helm
-        PATH=$(dirname "$3"):$(dirname "$4"):$PATH
-        shift 4
-        launcher=("$@")
-        tenure() { "${launcher[@]}" "$@"; }
-        """;
-    List<Object> words =
-        new ArrayList<>(
-            List.of(
-                "bash",
-                "-euo",
-                "pipefail",
-                "-c",
-                functions + script,
-                "bash",
-                kubeconfig(),
-                directory,
-                Programs.find("kubectl", System.out::println),
-                Programs.find("helm", System.out::println)));
-    words.addAll(OperatorProcess.command());
-    words.add(words.indexOf("-cp"), "-Dtenure.home=" + Path.of("").toAbsolutePath());
-    return Commands.run(directory, words.toArray());
+    return Commands.sh(directory, kubeconfig(), script);
   }
 
   @Override

@@ -1,5 +1,7 @@
 package verticles;
 
+import support.Commands;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static testkit.World.eventually;
 
@@ -63,7 +65,7 @@ class VersionsIT {
       throws IOException {
     Path folder = world.directory();
     Path listed = folder.resolve("libraries");
-    finish(
+    Commands.run(
         folder,
         "mvn",
         "-B",
@@ -105,17 +107,9 @@ class VersionsIT {
     if (profile.startsWith("fabric8")) {
       start.add("own client");
     }
-    finish(folder, compile.toArray(String[]::new));
+    Commands.run(folder, compile.toArray());
     world.closing(Server.start(start, folder.resolve("log")));
     return folder.resolve("log");
-  }
-
-  private static void finish(Path folder, String... command) {
-    Path log = folder.resolve("build.log");
-    try (Server step = Server.start(List.of(command), log)) {
-      assertThat(step.endsWithin(Duration.ofMinutes(4))).isTrue();
-      assertThat(read(log)).doesNotContainIgnoringCase("error");
-    }
   }
 
   private static String read(Path log) {

@@ -1,5 +1,8 @@
 package controllers.openbaoserver;
 
+import support.GuideBlock;
+import java.util.Map;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static testkit.World.eventually;
 
@@ -62,8 +65,7 @@ class BackupTest {
     world.stop(first);
     PrivateFiles.delete(world.settings("").stateDirectory());
     assertThat(
-            bao.command(
-                config, "restore", snapshots.all().get(0).getParent(), "--key", snapshots.key()))
+            bao.follow(config, GuideBlock.RESTORE, Map.of("/mnt/backup/tenure/root.acme/main/3f9c1a7e5b2d4086", snapshots.all().get(0).getParent(), "snapshots.key", snapshots.key())))
         .startsWith("0 ");
     world.start(config.replace("{first: " + bao.firstPort, "{first: " + (bao.firstPort + 20)));
     OpenBaoStatus restored = bao.ready("acme");

@@ -1,5 +1,9 @@
 package controllers.openbaoserver;
 
+import support.GuideBlock;
+import java.util.HashMap;
+import java.util.Map;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static testkit.World.eventually;
@@ -131,24 +135,24 @@ public final class BaoWorld {
 
   /** Runs {@code tenure openbao} on a config, and gives its exit code and then its output. */
   public String command(String config, Object... arguments) throws IOException {
-    Path file =
-        Files.writeString(
-            world.directory().resolve("tenure.yaml"), world.settings(config).toYaml());
+    Path file = write(config);
     return Commands.tenure(
         Stream.of(Stream.of("openbao"), Stream.of(arguments), Stream.of("--config", file))
             .flatMap(part -> part)
             .toArray());
   }
 
-  /** Runs a program that must succeed, and gives its output. */
-  public static String run(Object... command) throws IOException {
-    Process process =
-        new ProcessBuilder(Stream.of(command).map(Object::toString).toList())
-            .redirectErrorStream(true)
-            .start();
-    String output = new String(process.getInputStream().readAllBytes(), UTF_8).strip();
-    assertThat(process.onExit().join().exitValue()).as(output).isZero();
-    return output;
+  /** The same for a command of the runbook, in which some words are replaced with the test's. */
+  String follow(String config, GuideBlock block, Map<String, ?> replacements) throws IOException {
+    Map<String, Object> ours = new HashMap<>(replacements);
+    ours.put("tenure.yaml", write(config));
+    assertThat(block.words()).startsWith("tenure").containsAll(ours.keySet());
+    return Commands.tenure(
+        block.words().stream().skip(1).map(word -> ours.getOrDefault(word, word)).toArray());
+  }
+
+  private Path write(String config) throws IOException {
+    return Files.writeString(world.directory().resolve("tenure.yaml"), world.settings(config).toYaml());
   }
 
   /** Ends every server at once, as the loss of the host would. */

@@ -1,5 +1,8 @@
 package controllers.openbaoserver;
 
+import support.GuideBlock;
+import org.junit.jupiter.api.io.TempDir;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -117,6 +120,26 @@ class DayTwoTest {
   }
 
   @Test
+  void theGuidesCommandsLogInWithTheDeliveredSecret(@TempDir Path directory) throws IOException {
+    String guide = GuideBlock.LOGIN.script().replaceAll("shop(-bao)?", "app");
+    String script =
+        """
+        cd '%s'
+        kubectl() { command kubectl --namespace '%s' "$@"; }
+        bao() { '%s' "$@"; }
+        %s
+        """
+            .formatted(
+                directory,
+                world.workspace("acme"),
+                LocalServer.executable(),
+                LocalServer.isOpenBao() ? guide : guide.replace("BAO_", "VAULT_"));
+
+    assertThat(Commands.sh(directory, world.adminKubeconfig(), script))
+        .containsPattern("password +example");
+  }
+
+  @Test
   void aSecretIsKeptWholeAndNoOtherIsTouched() {
     Secret before = delivered("app");
     Secret theirs = world.create("acme", Secret.class, "theirs", "stringData: {a: b}");
@@ -177,7 +200,7 @@ class DayTwoTest {
     BaoUser admin = bao.admin(server);
     admin.post("auth/cert/certs/socialweb-core", Map.of("required_extensions", "1.2.3.4:none"));
     assertThat(bao.showing("acme", "Synced", "SyncFailed").message()).contains("auth/cert/login");
-    assertThat(bao.command(config, "recover", acme, "main")).startsWith("0 ");
+    assertThat(bao.follow(config, GuideBlock.RECOVER, Map.of("root:acme", acme))).startsWith("0 ");
     bao.restarted("acme", server);
     assertThat(admin.as("").send(HttpMethod.POST, "sys/generate-root/attempt", Map.of()).code())
         .isBetween(403, 405);
@@ -267,7 +290,7 @@ class DayTwoTest {
     assertThat(Files.readString(newest, StandardCharsets.ISO_8859_1))
         .doesNotContain("unseal-keys.json");
     Path zip = world.directory().resolve("opened.zip");
-    BaoWorld.run(
+    Commands.run(world.directory(), 
         "openssl",
         "cms",
         "-decrypt",
@@ -319,7 +342,7 @@ class DayTwoTest {
     eventually(() -> assertThat(erased).doesNotExist());
     eventually(
         () ->
-            assertThat(bao.command(config, Arrays.copyOf(erase, 4)))
+            assertThat(bao.follow(config, GuideBlock.ERASE, Map.of("root:acme", world.path("gone"), "kubeconfig", world.operatorKubeconfig())))
                 .startsWith("0 ")
                 .contains(kept.toString()));
     assertThat(kept).exists();

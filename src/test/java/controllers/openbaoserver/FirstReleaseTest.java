@@ -1,5 +1,7 @@
 package controllers.openbaoserver;
 
+import support.Commands;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import api.GuestIdentityGrant;
@@ -44,7 +46,7 @@ class FirstReleaseTest {
     OpenBaoServer object = world.create("acme", OpenBaoServer.class, "main", SPEC);
     bao.grant("acme", "vm", "vm", "");
     Path directory = PrivateFiles.directory(bao.home("acme").resolve("main"));
-    BaoWorld.run(
+    Commands.run(world.directory(), 
         "tar",
         "-xzf",
         "src/test/resources/stored/v1/openbaoserver/directory.tar.gz",

@@ -1,5 +1,8 @@
 package controllers.openbaoserver;
 
+import support.Commands;
+import support.GuideBlock;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -68,7 +71,7 @@ class RolloutTest {
     Path archive =
         BaoWorld.directory(bao.failed(broken, "main", "BinaryRefused"))
             .resolve("before-upgrade.zip");
-    assertThat(bao.command(config, "restore", archive, "--replace")).startsWith("0 ");
+    assertThat(bao.follow(config, GuideBlock.GO_BACK, Map.of("DIRECTORY/before-upgrade.zip", archive))).startsWith("0 ");
     assertThat(bao.admin(bao.ready(broken)).secret("secret/data/x")).isEqualTo("kept");
     OpenBaoStatus rolled = bao.restarted(spared, waiting);
     world.delete(broken, OpenBaoServer.class, "main");
@@ -106,7 +109,7 @@ class RolloutTest {
     SnapshotKeys snapshots = SnapshotKeys.in(world);
     String config = migrate(world, bao, stanza, snapshots.config());
     assertThat(
-            BaoWorld.run(
+            Commands.run(world.directory(), 
                 "sh",
                 "-c",
                 "grep -rlF \"$0\" \"$1\"; true",
@@ -138,7 +141,7 @@ class RolloutTest {
   void serversMoveToAStaticKey(KubernetesWorld world) throws IOException {
     assumeTrue(LocalServer.isOpenBao(), "needs the bao binary on PATH");
     Path key = world.directory().resolve("seal.key");
-    BaoWorld.run("openssl", "rand", "-out", key, "32");
+    Commands.run(world.directory(), "openssl", "rand", "-out", key, "32");
     migrate(
         world,
         new BaoWorld(world),

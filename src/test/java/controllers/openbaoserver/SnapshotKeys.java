@@ -1,5 +1,8 @@
 package controllers.openbaoserver;
 
+import support.Commands;
+import support.GuideBlock;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -11,25 +14,11 @@ import testkit.World;
 record SnapshotKeys(Path directory, Path certificate, Path key) {
   static SnapshotKeys in(World world) throws IOException {
     Path root = world.directory();
-    SnapshotKeys made =
-        new SnapshotKeys(
-            Files.createDirectory(root.resolve("snapshots")),
-            root.resolve("recipient.pem"),
-            root.resolve("recipient.key"));
-    BaoWorld.run(
-        "openssl",
-        "req",
-        "-x509",
-        "-newkey",
-        "rsa:2048",
-        "-nodes",
-        "-subj",
-        "/CN=snapshots",
-        "-keyout",
-        made.key,
-        "-out",
-        made.certificate);
-    return made;
+    Commands.run(root, "env", "-C", root, "sh", "-ec", GuideBlock.SNAPSHOT_KEY.script());
+    return new SnapshotKeys(
+        Files.createDirectory(root.resolve("snapshots")),
+        root.resolve("snapshots.pem"),
+        root.resolve("snapshots.key"));
   }
 
   /** The key of the config's {@code openbao} section. */

@@ -1,5 +1,7 @@
 package controllers.openbaoserver;
 
+import support.Commands;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fabric8.kubernetes.api.model.Secret;
@@ -74,7 +76,7 @@ final class Workload {
   }
 
   private String run(Object way, String url, String path) throws IOException {
-    return BaoWorld.run(
+    return Commands.run(volume, 
         "unshare",
         "--map-root-user",
         "--net",
