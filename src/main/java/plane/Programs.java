@@ -94,15 +94,16 @@ public final class Programs {
                             + spec
                             + " needs micromamba or conda on PATH; or put its programs on PATH"));
     List<String> command =
-        new ArrayList<>(List.of(
-            installer.toString(),
-            "create",
-            "--yes",
-            "--prefix",
-            prefix.toString(),
-            "--override-channels",
-            "--channel",
-            "conda-forge"));
+        new ArrayList<>(
+            List.of(
+                installer.toString(),
+                "create",
+                "--yes",
+                "--prefix",
+                prefix.toString(),
+                "--override-channels",
+                "--channel",
+                "conda-forge"));
     command.addAll(List.of(spec.split(" ", -1)));
     try (Server install = Server.start(command, Path.of(prefix + ".log"))) {
       for (int seconds = 10; !install.endsWithin(Duration.ofSeconds(10)); seconds += 10) {

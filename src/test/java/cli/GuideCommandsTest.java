@@ -48,7 +48,8 @@ class GuideCommandsTest {
 
   @Test
   void everyBlockOfTheOtherGuidesIsUsedByATest() throws IOException {
-    String row = Files.readString(Path.of("README.md")).replaceFirst("(?s).*\n\\| Guides (.*?)\n.*", "$1");
+    String row =
+        Files.readString(Path.of("README.md")).replaceFirst("(?s).*\n\\| Guides (.*?)\n.*", "$1");
     assertThat(
             Pattern.compile("docs/([-\\w]+)\\.md")
                 .matcher(row)
@@ -91,7 +92,8 @@ class GuideCommandsTest {
     Files.writeString(directory.resolve("tenure.yaml"), "controllers: [subnetlease, portlease]");
     String entry = "{\"%s\": [{\"cluster\": \"root:acme/web/api\", %s}]}";
     Files.writeString(
-        directory.resolve("networks.json"), entry.formatted("leases", "\"block\": \"10.100.40.0/24\""));
+        directory.resolve("networks.json"),
+        entry.formatted("leases", "\"block\": \"10.100.40.0/24\""));
     Files.writeString(directory.resolve("ports.json"), entry.formatted("ports", "\"port\": 20443"));
     try (OwnCluster cluster = new OwnCluster(directory)) {
       String deployments = "kubectl get deployments --all-namespaces -o name";
@@ -100,7 +102,9 @@ class GuideCommandsTest {
 
       cluster.sh("kubectl create namespace acme");
       follow(cluster.kubeconfig(), GuideBlock.SWITCH.script());
-      assertThat(cluster.sh("kubectl -n tenure-system get configmaps -l socialweb.computer/ledger -o yaml"))
+      assertThat(
+              cluster.sh(
+                  "kubectl -n tenure-system get configmaps -l socialweb.computer/ledger -o yaml"))
           .contains("10.100.40.0/24", "20443");
 
       follow(cluster.kubeconfig(), GuideBlock.UNINSTALL.script() + " <<<yes");
@@ -113,15 +117,26 @@ class GuideCommandsTest {
     Path kubeconfig = Files.copy(world.adminKubeconfig(), directory.resolve("admin.kubeconfig"));
     Files.copy(world.operatorKubeconfig(), directory.resolve("operator.kubeconfig"));
     world.unbindRootAtTheEnd("root:socialweb-provider");
-    follow(kubeconfig, GuideBlock.KCP_INSTALL.script().replace("--kubeconfig admin", "--user " + KcpServer.USER + " --kubeconfig admin"));
+    follow(
+        kubeconfig,
+        GuideBlock.KCP_INSTALL
+            .script()
+            .replace("--kubeconfig admin", "--user " + KcpServer.USER + " --kubeconfig admin"));
     follow(kubeconfig, GuideBlock.KCP_TENANT.script());
 
     String leases = world.root("root:acme:shop") + Kind.of(SubnetLease.class).path("");
-    String lease = "{apiVersion: socialweb.computer/v1alpha1, kind: SubnetLease, metadata: {name: a}}";
+    String lease =
+        "{apiVersion: socialweb.computer/v1alpha1, kind: SubnetLease, metadata: {name: a}}";
     world.admin().send(HttpMethod.POST, leases, Admin.manifests(lease).get(0));
     eventually(
         () ->
-            assertThat(world.admin().find(leases + "/a").orElseThrow().at("/status/prefix").asString(""))
+            assertThat(
+                    world
+                        .admin()
+                        .find(leases + "/a")
+                        .orElseThrow()
+                        .at("/status/prefix")
+                        .asString(""))
                 .isEqualTo("10.100.0.0/24"));
   }
 

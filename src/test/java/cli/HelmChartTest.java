@@ -1,7 +1,5 @@
 package cli;
 
-import support.GuideBlock;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.contentOf;
@@ -13,6 +11,7 @@ import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import plane.Server;
+import support.GuideBlock;
 import support.OperatorProcess;
 import support.OwnCluster;
 
@@ -30,7 +29,8 @@ class HelmChartTest {
           .hasMessageContaining("set image to");
       cluster.sh("helm lint k8s/kubernetes --strict --set image=tenure:local");
       cluster.sh(
-          GuideBlock.HELM.script().replace("tenure-system", "ops") + " --set replicas=3"
+          GuideBlock.HELM.script().replace("tenure-system", "ops")
+              + " --set replicas=3"
               + " --set 'config.subnets.pools[0].cidr=10.7.0.0/16'");
       assertThat(
               cluster.sh(

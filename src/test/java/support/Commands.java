@@ -1,8 +1,5 @@
 package support;
 
-import java.util.ArrayList;
-import plane.Programs;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.contentOf;
 
@@ -13,8 +10,10 @@ import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
+import plane.Programs;
 import plane.Server;
 
 /** Runs programs to their end. */

@@ -116,7 +116,9 @@ public final class KcpWorld extends KcpTestWorld {
     unbindRootAtTheEnd(provider());
   }
 
-  /** Has the binding that an install in a provider workspace made in root deleted with this world. */
+  /**
+   * Has the binding that an install in a provider workspace made in root deleted with this world.
+   */
   public void unbindRootAtTheEnd(String provider) {
     String binding =
         root("root") + Kcp.BINDING.path("") + "/tenure-" + Digests.shortSha256(provider);

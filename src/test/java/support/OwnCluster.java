@@ -2,11 +2,8 @@ package support;
 
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
 import plane.Admin;
 import plane.ControlPlane;
-import plane.Programs;
 import testkit.KubernetesWorld;
 
 /** An empty cluster, for a test that installs or removes what all others share. */

@@ -1,7 +1,5 @@
 package verticles;
 
-import support.Commands;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static testkit.World.eventually;
 
@@ -11,7 +9,6 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.assertj.core.api.Assertions;
@@ -19,6 +16,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import plane.Server;
+import support.Commands;
 import testkit.KubernetesWorld;
 import testkit.TenureExtension;
 

@@ -25,7 +25,8 @@ final class Bidi implements WebSocket.Listener {
   private volatile CompletableFuture<JsonNode> answer;
 
   Bidi(String url) {
-    socket = HttpClient.newHttpClient().newWebSocketBuilder().buildAsync(URI.create(url), this).join();
+    socket =
+        HttpClient.newHttpClient().newWebSocketBuilder().buildAsync(URI.create(url), this).join();
     call("session.subscribe", Map.of("events", List.of("log.entryAdded")));
   }
 

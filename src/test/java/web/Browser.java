@@ -21,9 +21,6 @@ public final class Browser implements AutoCloseable {
   static final String RIGHT = "\ue014";
   static final String ESCAPE = "\ue00c";
 
-  /** Selects all that a box holds, so that what is typed next replaces it. */
-  static final String ALL = "\ue009a\ue000";
-
   private final Server firefox;
   private final Server geckodriver;
   private final Site driver = new Site(Server.freePort());
@@ -45,7 +42,8 @@ public final class Browser implements AutoCloseable {
                 "HOME=" + profile,
                 "LD_LIBRARY_PATH=" + program.resolveSibling("../../lib"),
                 "MOZ_CRASHREPORTER_DISABLE=1",
-                // Without this, a release of Firefox ignores the preference for its settings server.
+                // Without this, a release of Firefox ignores the preference for its settings
+                // server.
                 "MOZ_REMOTE_SETTINGS_DEVTOOLS=1",
                 program.toString(),
                 "--headless",
@@ -119,6 +117,12 @@ public final class Browser implements AutoCloseable {
     post(element(selector) + "/value", Map.of("text", keys));
   }
 
+  /** Empties a box, types a text and presses Enter. */
+  void submit(String selector, String text) {
+    post(element(selector) + "/clear", Map.of());
+    press(selector, text + ENTER);
+  }
+
   /** The value of an expression, or what its promise gives. */
   public JsonNode evaluate(String expression) {
     return post("/execute/sync", Map.of("script", "return " + expression, "args", List.of()));
@@ -132,7 +136,10 @@ public final class Browser implements AutoCloseable {
   void prefer(String scheme) {
     int choice = List.of("dark", "light").indexOf(scheme);
     post("/moz/context", Map.of("context", "chrome"));
-    evaluate("Services.prefs.setIntPref('layout.css.prefers-color-scheme.content-override', " + choice + ")");
+    evaluate(
+        "Services.prefs.setIntPref('layout.css.prefers-color-scheme.content-override', "
+            + choice
+            + ")");
     post("/moz/context", Map.of("context", "content"));
     String query = "matchMedia('(prefers-color-scheme: " + scheme + ")').matches";
     eventually(() -> assertThat(evaluate(query).asBoolean()).as(query).isTrue());

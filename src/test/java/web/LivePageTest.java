@@ -53,7 +53,9 @@ class LivePageTest {
             const over = lines.some(([other, its]) => its === list
                 && Math.min(line.right, other.right) - Math.max(line.left, other.left) > 2
                 && Math.min(line.bottom, other.bottom) - Math.max(line.top, other.top) > 4);
-            if (over || line.left < card.left || line.right > Math.min(card.right, innerWidth) - inset) misfits.push(node.data);
+            const beyond = Math.max(card.left - line.left, line.right - Math.min(card.right, innerWidth) + inset);
+            // Text that ends at its card's edge may be rounded past it.
+            if (over || beyond > 0.5) misfits.push(node.data);
             lines.push([line, list]);
           }
         }
@@ -151,10 +153,10 @@ class LivePageTest {
             "10.100.27", List.of("10.100.27.0/24 is free in the pool nodes"))
         .forEach(
             (typed, found) -> {
-              browser.press("#q", Browser.ALL + typed + Browser.ENTER);
+              browser.submit("#q", typed);
               browser.await("#found", found.toArray(String[]::new));
             });
-    browser.press("#q", Browser.ALL + "10.100.26.9" + Browser.ENTER);
+    browser.submit("#q", "10.100.26.9");
     eventually(() -> assertThat(browser.text("#found")).contains("ledger").doesNotContain("41026"));
     browser.prefer("dark");
     browser.screenshot("search", 1360);
@@ -174,7 +176,9 @@ class LivePageTest {
     assertThat(browser.text("#past")).doesNotContain("heir");
   }
 
-  /** Every test ends by checking that the console has no errors, so it must be able to have some. */
+  /**
+   * Every test ends by checking that the console has no errors, so it must be able to have some.
+   */
   @Test
   void aPlantedScriptIsRefusedAndTheConsoleSaysSo(Browser browser) {
     browser.open(url);

@@ -1,8 +1,5 @@
 package controllers.openbaoserver;
 
-import support.GuideBlock;
-import java.util.Map;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static testkit.World.eventually;
 
@@ -15,10 +12,12 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Base64;
+import java.util.Map;
 import java.util.Random;
 import openbao.BaoUser;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import support.GuideBlock;
 import support.OnEachProvider;
 import testkit.KubernetesWorld;
 import testkit.TenureExtension;
@@ -65,7 +64,14 @@ class BackupTest {
     world.stop(first);
     PrivateFiles.delete(world.settings("").stateDirectory());
     assertThat(
-            bao.follow(config, GuideBlock.RESTORE, Map.of("/mnt/backup/tenure/root.acme/main/3f9c1a7e5b2d4086", snapshots.all().get(0).getParent(), "snapshots.key", snapshots.key())))
+            bao.follow(
+                config,
+                GuideBlock.RESTORE,
+                Map.of(
+                    "/mnt/backup/tenure/root.acme/main/3f9c1a7e5b2d4086",
+                    snapshots.all().get(0).getParent(),
+                    "snapshots.key",
+                    snapshots.key())))
         .startsWith("0 ");
     world.start(config.replace("{first: " + bao.firstPort, "{first: " + (bao.firstPort + 20)));
     OpenBaoStatus restored = bao.ready("acme");

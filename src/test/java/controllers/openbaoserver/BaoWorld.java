@@ -1,10 +1,5 @@
 package controllers.openbaoserver;
 
-import support.GuideBlock;
-import java.util.HashMap;
-import java.util.Map;
-
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static testkit.World.eventually;
 
@@ -17,7 +12,9 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
@@ -26,6 +23,7 @@ import kube.Kind;
 import openbao.BaoUser;
 import openbao.LocalServer;
 import support.Commands;
+import support.GuideBlock;
 import testkit.World;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -152,7 +150,8 @@ public final class BaoWorld {
   }
 
   private Path write(String config) throws IOException {
-    return Files.writeString(world.directory().resolve("tenure.yaml"), world.settings(config).toYaml());
+    return Files.writeString(
+        world.directory().resolve("tenure.yaml"), world.settings(config).toYaml());
   }
 
   /** Ends every server at once, as the loss of the host would. */

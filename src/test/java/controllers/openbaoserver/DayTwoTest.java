@@ -1,8 +1,5 @@
 package controllers.openbaoserver;
 
-import support.GuideBlock;
-import org.junit.jupiter.api.io.TempDir;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -23,7 +20,6 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -43,7 +39,9 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.api.io.TempDir;
 import support.Commands;
+import support.GuideBlock;
 import testkit.KubernetesWorld;
 import testkit.World;
 import util.PrivateFiles;
@@ -290,7 +288,8 @@ class DayTwoTest {
     assertThat(Files.readString(newest, StandardCharsets.ISO_8859_1))
         .doesNotContain("unseal-keys.json");
     Path zip = world.directory().resolve("opened.zip");
-    Commands.run(world.directory(), 
+    Commands.run(
+        world.directory(),
         "openssl",
         "cms",
         "-decrypt",
@@ -342,7 +341,15 @@ class DayTwoTest {
     eventually(() -> assertThat(erased).doesNotExist());
     eventually(
         () ->
-            assertThat(bao.follow(config, GuideBlock.ERASE, Map.of("root:acme", world.path("gone"), "kubeconfig", world.operatorKubeconfig())))
+            assertThat(
+                    bao.follow(
+                        config,
+                        GuideBlock.ERASE,
+                        Map.of(
+                            "root:acme",
+                            world.path("gone"),
+                            "kubeconfig",
+                            world.operatorKubeconfig())))
                 .startsWith("0 ")
                 .contains(kept.toString()));
     assertThat(kept).exists();

@@ -1,7 +1,5 @@
 package controllers.openbaoserver;
 
-import support.Commands;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import api.GuestIdentityGrant;
@@ -15,6 +13,7 @@ import openbao.LocalServer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import plane.Programs;
+import support.Commands;
 import testkit.KubernetesWorld;
 import testkit.TenureExtension;
 import tools.jackson.databind.node.ObjectNode;
@@ -46,7 +45,8 @@ class FirstReleaseTest {
     OpenBaoServer object = world.create("acme", OpenBaoServer.class, "main", SPEC);
     bao.grant("acme", "vm", "vm", "");
     Path directory = PrivateFiles.directory(bao.home("acme").resolve("main"));
-    Commands.run(world.directory(), 
+    Commands.run(
+        world.directory(),
         "tar",
         "-xzf",
         "src/test/resources/stored/v1/openbaoserver/directory.tar.gz",

@@ -1,8 +1,5 @@
 package controllers.openbaoserver;
 
-import support.Commands;
-import support.GuideBlock;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -23,6 +20,8 @@ import openbao.BaoUser;
 import openbao.LocalServer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import support.Commands;
+import support.GuideBlock;
 import testkit.KubernetesWorld;
 import testkit.TenureExtension;
 import testkit.World;
@@ -71,7 +70,9 @@ class RolloutTest {
     Path archive =
         BaoWorld.directory(bao.failed(broken, "main", "BinaryRefused"))
             .resolve("before-upgrade.zip");
-    assertThat(bao.follow(config, GuideBlock.GO_BACK, Map.of("DIRECTORY/before-upgrade.zip", archive))).startsWith("0 ");
+    assertThat(
+            bao.follow(config, GuideBlock.GO_BACK, Map.of("DIRECTORY/before-upgrade.zip", archive)))
+        .startsWith("0 ");
     assertThat(bao.admin(bao.ready(broken)).secret("secret/data/x")).isEqualTo("kept");
     OpenBaoStatus rolled = bao.restarted(spared, waiting);
     world.delete(broken, OpenBaoServer.class, "main");
@@ -109,7 +110,8 @@ class RolloutTest {
     SnapshotKeys snapshots = SnapshotKeys.in(world);
     String config = migrate(world, bao, stanza, snapshots.config());
     assertThat(
-            Commands.run(world.directory(), 
+            Commands.run(
+                world.directory(),
                 "sh",
                 "-c",
                 "grep -rlF \"$0\" \"$1\"; true",

@@ -1,13 +1,12 @@
 package controllers.openbaoserver;
 
-import support.Commands;
-import support.GuideBlock;
-
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
+import support.Commands;
+import support.GuideBlock;
 import testkit.World;
 
 /** A directory for snapshots and a recipient's key, made as the guide makes them. */

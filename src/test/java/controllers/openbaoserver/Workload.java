@@ -1,7 +1,5 @@
 package controllers.openbaoserver;
 
-import support.Commands;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fabric8.kubernetes.api.model.Secret;
@@ -14,6 +12,7 @@ import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Base64;
+import support.Commands;
 import testkit.World;
 
 /**
@@ -76,7 +75,8 @@ final class Workload {
   }
 
   private String run(Object way, String url, String path) throws IOException {
-    return Commands.run(volume, 
+    return Commands.run(
+        volume,
         "unshare",
         "--map-root-user",
         "--net",

@@ -19,7 +19,7 @@ import web.Browser;
 import web.Site;
 
 /**
- * The live page in headless Chromium, at two sizes, on one replica and on several. A fiftieth more
+ * The live page in headless Firefox, at two sizes, on one replica and on several. A fiftieth more
  * leases are in trouble. Options: {@code leases}, {@code replicas}, {@code runs}.
  */
 final class PageBench {
