@@ -34,7 +34,6 @@ public final class Programs {
           entry("vault", "vault=2"),
           entry("helm", "kubernetes-helm=4"),
           entry("prometheus", "prometheus"),
-          entry("promtool", "prometheus"),
           entry("initdb", "postgresql"),
           entry("FirefoxApp/firefox", BROWSER),
           entry("geckodriver", BROWSER));

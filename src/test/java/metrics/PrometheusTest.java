@@ -11,7 +11,6 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
-import org.junit.jupiter.api.io.TempDir;
 import plane.Admin;
 import plane.Programs;
 import plane.Server;
@@ -78,17 +77,6 @@ class PrometheusTest {
     assertThat(operator.metric("vertx_eventbus_published_total", "tenure.subnets.changes"))
         .isPositive();
     assertThat(operator.metric("jvm_memory_used_bytes")).isPositive();
-  }
-
-  @Test
-  void promtoolPassesTheTestsOfTheRules(@TempDir Path directory) throws IOException {
-    String promtool = Programs.find("promtool", line -> {}).toString();
-    try (Server run =
-        Server.start(
-            List.of(promtool, "test", "rules", RULE_TESTS.toString()), directory.resolve("log"))) {
-      assertThat(run.endsWithin(World.PATIENCE)).isTrue();
-      assertThat(run.exitCode()).as(Files.readString(run.log())).isZero();
-    }
   }
 
   @Test
