@@ -10,8 +10,8 @@ import support.GuideBlock;
 import testkit.World;
 
 /** A directory for snapshots and a recipient's key, made as the guide makes them. */
-record SnapshotKeys(Path directory, Path certificate, Path key) {
-  static SnapshotKeys in(World world) throws IOException {
+public record SnapshotKeys(Path directory, Path certificate, Path key) {
+  public static SnapshotKeys in(World world) throws IOException {
     Path root = world.directory();
     Commands.run(root, "env", "-C", root, "sh", "-ec", GuideBlock.SNAPSHOT_KEY.script());
     return new SnapshotKeys(
@@ -21,13 +21,13 @@ record SnapshotKeys(Path directory, Path certificate, Path key) {
   }
 
   /** The key of the config's {@code openbao} section. */
-  String config() {
+  public String config() {
     return "snapshots: {directory: '%s', recipient: '%s', keep: 2}"
         .formatted(directory, certificate);
   }
 
   /** Every snapshot, oldest first within each server. */
-  List<Path> all() throws IOException {
+  public List<Path> all() throws IOException {
     try (Stream<Path> tree = Files.walk(directory)) {
       return tree.filter(file -> file.toString().endsWith(".cms")).sorted().toList();
     }

@@ -61,7 +61,7 @@ final class BareLoop {
     new CountDownLatch(1).await();
   }
 
-  private static byte[] patch(ObjectVersion lease, int block) {
+  static byte[] patch(ObjectVersion lease, int block) {
     String network = "10." + (block >> 8) + "." + (block & 255);
     String time = "2030-01-01T00:00:00Z";
     return ("{\"metadata\":{\"uid\":\""

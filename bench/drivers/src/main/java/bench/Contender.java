@@ -5,9 +5,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import plane.Server;
 
@@ -42,18 +45,27 @@ enum Contender {
 
   /**
    * Those named by the option {@code only}, such as {@code only=TENURE,BARE_LOOP}, else those
-   * given.
+   * given. A target that needs another is shown as not measured.
    */
   static List<Contender> chosen(Contender... usual) {
-    String only = System.getProperty("bench.only");
-    return only == null
-        ? List.of(usual)
-        : Stream.of(only.split(",")).map(Contender::valueOf).toList();
+    return named("only", List.of(usual));
   }
 
-  /** Whether the option {@code only} may have left out some that a target is measured against. */
-  static boolean someLeftOut() {
-    return System.getProperty("bench.only") != null;
+  static List<Contender> named(String option, List<Contender> usual) {
+    String names = System.getProperty("bench." + option);
+    return names == null ? usual : Stream.of(names.split(",")).map(Contender::valueOf).toList();
+  }
+
+  /** Room for every contender's figures, whether or not it runs. */
+  static <T> Map<Contender, T> each(Supplier<T> figures) {
+    Map<Contender, T> all = new EnumMap<>(Contender.class);
+    Stream.of(values()).forEach(contender -> all.put(contender, figures.get()));
+    return all;
+  }
+
+  /** The slow ones that the option {@code once} keeps to the first run of a long benchmark. */
+  static List<Contender> once() {
+    return named("once", List.of());
   }
 
   /** Does a small job once, so that the timed runs find a class archive. */

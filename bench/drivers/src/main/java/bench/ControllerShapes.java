@@ -12,6 +12,7 @@ import api.OpenBaoServer;
 import api.OpenBaoStatus;
 import bench.Trial.Cost;
 import controllers.openbaoserver.BaoWorld;
+import controllers.openbaoserver.SnapshotKeys;
 import host.front.Front;
 import host.front.FrontClient;
 import host.process.RecordedProcesses;
@@ -19,10 +20,15 @@ import io.vertx.core.http.HttpMethod;
 import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Base64;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.Callable;
 import java.util.concurrent.ForkJoinPool;
+import java.util.function.Function;
 import java.util.stream.IntStream;
+import openbao.BaoUser;
 import plane.Programs;
 import settings.Address;
 import support.KcpWorld;
@@ -172,6 +178,42 @@ final class ControllerShapes {
         .login("guest", "guest-" + last)
         .read("identity/oidc/token/" + grant.role(), "/data/token");
     return List.of(cost);
+  }
+
+  /** The commands {@code snapshot} and {@code restore}, for so many secrets of 600 kB of noise. */
+  static List<Cost> snapshots(Trial trial) {
+    World world = trial.world;
+    String workspace = Trial.workspace(0);
+    BaoWorld bao = new BaoWorld(world);
+    SnapshotKeys keys = unchecked(() -> SnapshotKeys.in(world));
+    String config = bao.config("{probeInterval: 5s, syncInterval: 60s, " + keys.config() + "}");
+    trial.start(config);
+    world.create(workspace, OpenBaoServer.class, "main", BaoWorld.SIGNING);
+    BaoUser admin = bao.admin(bao.ready(workspace));
+    byte[] noise = new byte[600_000];
+    for (int n = 0; n < trial.size; n++) {
+      new Random(n).nextBytes(noise);
+      admin.putSecret("secret/data/" + n, Base64.getEncoder().encodeToString(noise));
+    }
+    Function<List<Object>, Cost> command =
+        words ->
+            trial.time(
+                () ->
+                    assertThat(unchecked(() -> bao.command(config, words.toArray())))
+                        .startsWith("0 "));
+    Cost taking = command.apply(List.of("snapshot", world.path(workspace), "main"));
+    Path folder = unchecked(keys::all).get(0).getParent();
+    trial.stop();
+    return List.of(
+        taking, command.apply(List.of("restore", folder, "--key", keys.key(), "--replace")));
+  }
+
+  private static <T> T unchecked(Callable<T> call) {
+    try {
+      return call.call();
+    } catch (Exception e) {
+      throw new IllegalStateException(e);
+    }
   }
 
   private static Map<String, ?> grantFor(String guest) {

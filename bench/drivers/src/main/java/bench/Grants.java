@@ -1,5 +1,7 @@
 package bench;
 
+import static org.assertj.core.api.Assertions.contentOf;
+
 import io.smallrye.mutiny.Multi;
 import java.time.Duration;
 import java.util.Collections;
@@ -11,6 +13,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 import kube.Availability;
 import kube.watch.Update;
+import plane.Server;
 
 /** Watches objects from outside, and notes when each first shows a block. */
 final class Grants {
@@ -20,9 +23,17 @@ final class Grants {
   private final Set<String> blocks = ConcurrentHashMap.newKeySet();
   private final CompletableFuture<Void> listed = new CompletableFuture<>();
 
+  private volatile Server granter;
+
   Grants(Multi<List<Update>> watch, String pointer) {
     watch.subscribe().with(updates -> observe(updates, pointer));
     listed.join();
+  }
+
+  /** Makes every wait fail at once, with the process's log, if that process ends. */
+  Grants from(Server process) {
+    granter = process;
+    return this;
   }
 
   int count() {
@@ -46,7 +57,14 @@ final class Grants {
   }
 
   private void waitFor(BooleanSupplier done) {
-    Monitors.await(this, PATIENCE, done, () -> "only " + times.size() + " were granted");
+    Monitors.await(
+        this,
+        PATIENCE,
+        () -> done.getAsBoolean() || (granter != null && !granter.handle().isAlive()),
+        () -> "only " + times.size() + " were granted");
+    if (!done.getAsBoolean()) {
+      throw new IllegalStateException("it ended: " + contentOf(granter.log().toFile()));
+    }
   }
 
   private synchronized void observe(List<Update> updates, String pointer) {

@@ -56,7 +56,7 @@ final class HostGrantsBench {
         "One grant alone, ms");
     Report.row(batched, single, lone);
     Targets.atLeast(
-        "Host-side grants a second, over a compare-and-swap each", 30, batched.over(single));
+        "Host-side grants a second, over a compare-and-swap each", 60, batched.over(single));
     System.exit(0);
   }
 

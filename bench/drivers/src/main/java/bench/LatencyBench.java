@@ -3,11 +3,9 @@ package bench;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
-import util.PrivateFiles;
 
 /**
  * From creating one lease to seeing its status: on an idle system, and beside another's backlog.
@@ -20,39 +18,37 @@ final class LatencyBench {
 
   public static void main(String[] arguments) throws IOException {
     int backlog = Report.option("leases", 5000);
-    Map<Contender, Figures> figures = new LinkedHashMap<>();
-    for (Contender contender :
+    Map<Contender, Figures> figures =
+        Contender.each(() -> new Figures(new Samples(), new Samples()));
+    List<Contender> contenders =
         Contender.chosen(
-            Contender.TENURE, Contender.GO_PLAIN, Contender.GO_FINALIZER, Contender.SDK_PLAIN)) {
+            Contender.TENURE, Contender.GO_PLAIN, Contender.GO_FINALIZER, Contender.SDK_PLAIN);
+    for (Contender contender : contenders) {
       contender.train();
-      figures.put(contender, new Figures(new Samples(), new Samples()));
     }
     Path template = Stage.template(backlog, 1);
     for (int run = 0; run < Report.runs(); run++) {
-      for (Contender contender : figures.keySet()) {
+      for (Contender contender : contenders) {
         try (Stage stage = Stage.from(template)) {
           runOnce(contender, stage, backlog, figures.get(contender));
         }
       }
     }
-    PrivateFiles.delete(template);
     Report.table(
         "One lease, from create to status",
         "",
         "Idle p50 ms",
         "Beside " + backlog + " queued, p99 ms");
-    figures.forEach((contender, own) -> Report.row(contender, own.idle, own.busy));
-    if (!Contender.someLeftOut()) {
-      Figures tenure = figures.get(Contender.TENURE);
-      Targets.atMost(
-          "A quiet tenant's p99, over " + Contender.GO_PLAIN,
-          0.01,
-          tenure.busy.over(figures.get(Contender.GO_PLAIN).busy));
-      Targets.atMost(
-          "One lease's p50, over " + Contender.GO_FINALIZER,
-          1,
-          tenure.idle.over(figures.get(Contender.GO_FINALIZER).idle));
-    }
+    contenders.forEach(one -> Report.row(one, figures.get(one).idle, figures.get(one).busy));
+    Figures tenure = figures.get(Contender.TENURE);
+    Targets.atMost(
+        "A quiet tenant's p99, over " + Contender.GO_PLAIN,
+        0.01,
+        tenure.busy.over(figures.get(Contender.GO_PLAIN).busy));
+    Targets.atMost(
+        "One lease's p50, over " + Contender.GO_FINALIZER,
+        1,
+        tenure.idle.over(figures.get(Contender.GO_FINALIZER).idle));
   }
 
   private static void runOnce(Contender contender, Stage stage, int backlog, Figures figures)
@@ -60,8 +56,7 @@ final class LatencyBench {
     Grants grants = stage.watchLeases();
     stage.createLeases("quiet", 0, 0, 1);
     stage.awaitCalm();
-    contender.start(stage);
-    grants.await(1);
+    grants.from(contender.start(stage)).await(1);
     List<Long> sent = new ArrayList<>();
     while (grants.count() < backlog * 0.9) {
       sent.add(create(stage, sent.size()));
@@ -78,7 +73,7 @@ final class LatencyBench {
 
   private static Samples alone(Stage stage, Grants grants, int first) {
     Samples samples = new Samples();
-    for (int n = first; n < first + 500; n++) {
+    for (int n = first; n < first + Report.option("samples", 500); n++) {
       long sent = create(stage, n);
       samples.add((grants.await("quiet-" + n) - sent) / 1e6);
       stage.vertx.timer(10).await();

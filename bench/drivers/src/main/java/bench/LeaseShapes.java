@@ -2,20 +2,32 @@ package bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import alloc.LeaseKey;
 import alloc.LeaseKind;
+import alloc.Wish;
 import alloc.values.Block;
+import api.Exported;
+import api.PoolObject;
 import api.PortLease;
 import api.SubnetLease;
 import bench.Trial.Cost;
 import bus.Grant;
 import bus.Leases;
 import bus.transport.Bus;
+import faults.Fleet;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.http.HttpMethod;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import kube.Kind;
+import kube.client.ApiClient;
+import kube.client.Keying;
+import support.KcpWorld;
+import testkit.World;
 import tools.jackson.databind.JsonNode;
 
 /** The lease work of {@link ShapesBench}. Each time includes the tenants' own calls. */
@@ -61,6 +73,112 @@ final class LeaseShapes {
               trial.world.admin().waitUntil("an empty ledger", () -> ledger(leases).isEmpty());
             });
     return List.of(grants, restart, deletion);
+  }
+
+  /** The limit: the tenants' creates, and for each the status that Tenure would write. */
+  static List<Cost> bareLoop(Trial trial) {
+    World world = trial.world;
+    Kind<SubnetLease> kind = Kind.of(SubnetLease.class);
+    Sightings statuses = trial.watch(SubnetLease.class, LeaseShapes::allocated);
+    ApiClient operator = (world instanceof KcpWorld kcp ? kcp.operator() : world.admin()).api();
+    List<String> collections =
+        IntStream.range(0, Trial.WORKSPACES)
+            .mapToObj(Trial::workspace)
+            .map(
+                workspace ->
+                    world instanceof KcpWorld kcp
+                        ? kcp.virtual(workspace, Exported.APPLICATIONS) + kind.path("")
+                        : world.collection(workspace, kind))
+            .toList();
+    IntFunction<Uni<byte[]>> serve =
+        n ->
+            world
+                .admin()
+                .api()
+                .write(
+                    HttpMethod.POST,
+                    world.collection(Trial.workspace(n), kind),
+                    Stage.lease("o" + n),
+                    Keying.VERBATIM)
+                .chain(
+                    lease ->
+                        operator.send(
+                            HttpMethod.PATCH,
+                            collections.get(n % Trial.WORKSPACES) + "/o" + n + "/status",
+                            BareLoop.patch(lease, n)));
+    return List.of(
+        trial.time(
+            () -> {
+              Burst.each(trial.size, 2 * Trial.IN_FLIGHT, serve);
+              statuses.await(trial.size);
+            }));
+  }
+
+  /** Each workspace has one parent. Its children come, and then go with it. */
+  static List<Cost> nested(Trial trial) {
+    Sightings statuses = trial.watch(SubnetLease.class, LeaseShapes::allocated);
+    Leases leases =
+        trial.start(subnetConfig(IPV4 + ", prefixLength: 16, nestedQuota: 100000")).leases();
+    Burst.each(
+        Trial.WORKSPACES,
+        Trial.IN_FLIGHT,
+        n -> trial.post(Trial.workspace(n), SubnetLease.class, "parent", Map.of()));
+    statuses.await(Trial.WORKSPACES);
+    int all = trial.size + Trial.WORKSPACES;
+    Cost grants =
+        trial.time(
+            () -> {
+              trial.create(SubnetLease.class, n -> Map.of("parent", "parent", "prefixLength", 30));
+              statuses.await(all);
+            });
+    requireDisjoint(prefixes(statuses.await(all)).filter(prefix -> prefix.endsWith("/30")));
+    Cost deletion =
+        trial.time(
+            () -> {
+              trial.deleteAll(SubnetLease.class);
+              trial.world.admin().waitUntil("an empty ledger", () -> ledger(leases).isEmpty());
+            });
+    return List.of(grants, deletion);
+  }
+
+  /**
+   * Three replicas serve a pool object that holds so many leases. Each of ten edits adds a range,
+   * and lasts until every replica has granted a block of it.
+   */
+  static List<Cost> poolEdits(Trial trial) {
+    String pools = trial.world.home(Kind.of(PoolObject.SubnetPool.class));
+    List<String> ranges = new ArrayList<>(List.of("240.0.0.0/8"));
+    Object pool =
+        trial.world.yaml(
+            "{apiVersion: socialweb.computer/v1alpha1, kind: SubnetPool, metadata: {name: default},"
+                + " spec: {ranges: [240.0.0.0/8], quota: 100000}}");
+    trial.world.admin().send(HttpMethod.POST, pools, pool);
+    Sightings statuses = trial.watch(SubnetLease.class, LeaseShapes::allocated);
+    List<Leases> replicas =
+        Stream.generate(() -> trial.start("controllers: [subnetlease]").leases()).limit(3).toList();
+    Fleet.awaitSharing(trial.world.admin(), trial.world.home(Fleet.LEASES), replicas.size());
+    grant(trial, statuses, n -> Map.of());
+    return List.of(
+        trial.time(
+            () -> {
+              for (int edit = 0; edit < 10; edit++) {
+                ranges.add("241." + edit + ".0.0/16");
+                Object patch = Map.of("spec", Map.of("ranges", ranges));
+                trial.world.admin().send(HttpMethod.PATCH, pools + "/default", patch);
+                for (int n = 0; n < replicas.size(); n++) {
+                  Uni<Boolean> granted =
+                      replicas
+                          .get(n)
+                          .acquire(
+                              LeaseKind.SUBNET,
+                              new LeaseKey("", "edit" + edit, "p" + n),
+                              Wish.ANY.exactly("241.%d.%d.0/24".formatted(edit, 64 * n)))
+                          .onItemOrFailure()
+                          .transform((grant, refusal) -> refusal == null);
+                  trial.until("the new range", () -> granted.await().indefinitely());
+                }
+              }
+            }));
   }
 
   static List<Cost> ports(Trial trial) {

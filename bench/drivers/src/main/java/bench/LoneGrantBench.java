@@ -1,5 +1,8 @@
 package bench;
 
+import alloc.LeaseKey;
+import alloc.LeaseKind;
+import alloc.Wish;
 import bus.Leases;
 import bus.transport.Bus;
 import java.util.ArrayList;
@@ -9,7 +12,7 @@ import testkit.World;
 
 /**
  * Times one host-side grant after another, beside few others and beside a hundred times as many.
- * Options: {@code many}, {@code runs}.
+ * Then counts the ledger writes for wide blocks. Options: {@code many}, {@code runs}.
  */
 final class LoneGrantBench {
   private static final int GRANTS = 100;
@@ -46,6 +49,33 @@ final class LoneGrantBench {
         "A lone host-side grant, beside 100 times the others",
         1.5,
         sizes.get(1).over(sizes.get(0)));
+    wideBlocks();
     System.exit(0);
+  }
+
+  private static void wideBlocks() throws Exception {
+    Report.table("One block from a /32 of /64s", "Prefix length", "Ledger writes");
+    Samples writes = new Samples();
+    try (Stage stage = Stage.empty();
+        World world = new KubernetesWorld(stage.plane, stage.admin)) {
+      Leases leases =
+          world
+              .start(
+                  "controllers: [subnetlease]\nsubnets: {pools: [{cidr: 'fd77::/32', minPrefixLength: 34, quota: 2000000000}]}")
+              .leases();
+      leases.subnet("", "first", "p").await().indefinitely();
+      for (int length : List.of(64, 58, 56, 52, 48, 40, 34)) {
+        double before = stage.writes();
+        leases
+            .acquire(
+                LeaseKind.SUBNET, new LeaseKey("", "wide", "p" + length), Wish.ANY.ofLength(length))
+            .await()
+            .indefinitely();
+        stage.awaitCalm();
+        writes.add(stage.writes() - before);
+        Report.row(length, writes.last());
+      }
+    }
+    Targets.atMost("Ledger writes for a block of any width", 8, Samples.of(writes.percentile(100)));
   }
 }

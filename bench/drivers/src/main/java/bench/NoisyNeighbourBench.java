@@ -18,7 +18,6 @@ import plane.Admin;
 import plane.Server;
 import settings.Settings;
 import support.ApiProxy;
-import util.PrivateFiles;
 
 /**
  * A quiet tenant's leases beside an ordinary backlog, and beside everything at once that other
@@ -56,7 +55,6 @@ final class NoisyNeighbourBench {
         measure(stage, noisy);
       }
     }
-    PrivateFiles.delete(backlog);
     Report.table("A quiet tenant", "Beside", "First grant, s", "p50 ms", "p99 ms", "Peak RSS, MiB");
     Report.row("5,000 queued leases", ordinary.start, ordinary.p50, ordinary.p99, ordinary.rss);
     Report.row("All the noise", noisy.start, noisy.p50, noisy.p99, noisy.rss);

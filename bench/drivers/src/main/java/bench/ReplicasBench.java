@@ -1,6 +1,7 @@
 package bench;
 
 import faults.Fleet;
+import io.vertx.core.http.HttpMethod;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URI;
@@ -8,13 +9,18 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import plane.Server;
 import settings.Settings;
 
-/** How replicas share a burst of leases, and how soon one takes over from another. */
+/**
+ * How replicas share the heap for many leases and the work of a burst, and how soon one takes over
+ * from another. Options: {@code leases} and {@code workspaces} for the heap, and {@code burst}; 0
+ * leaves that part out.
+ */
 final class ReplicasBench {
   private static final int WORKSPACES = 200;
   private static final String CONFIG =
@@ -46,10 +52,66 @@ final class ReplicasBench {
   private ReplicasBench(Stage stage) {
     this.stage = stage;
     grants = stage.watchLeases();
+    created = grants.count();
   }
 
   public static void main(String[] arguments) throws IOException {
-    int leases = Report.option("leases", 2000);
+    int leases = Report.option("leases", 50_000);
+    int burst = Report.option("burst", 2000);
+    if (leases > 0) {
+      shareHeap(leases, Report.option("workspaces", 10_000));
+    }
+    if (burst > 0) {
+      shareWork(burst);
+    }
+  }
+
+  /** Three join one that holds everything, so the first must also let go of what it has lost. */
+  private static void shareHeap(int leases, int workspaces) throws IOException {
+    Contender.TENURE.train();
+    Samples alone = new Samples();
+    Samples busiest = new Samples();
+    Report.table(
+        "Live heap, with " + leases + " leases in " + workspaces + " workspaces",
+        "One replica, MB",
+        "Each of four, oldest first");
+    try (Stage stage = Stage.from(Stage.granted(leases, workspaces))) {
+      ReplicasBench bench = new ReplicasBench(stage);
+      for (int run = 0; run < Report.runs(); run++) {
+        bench.stopAll();
+        alone.add(bench.heaps(1).get(0));
+        List<Double> four = bench.heaps(4);
+        busiest.add(Collections.max(four));
+        Report.row(
+            alone.last(), four.stream().map(Report::number).collect(Collectors.joining(", ")));
+      }
+    }
+    Targets.atMost(
+        "Live heap of the busiest of four replicas, over one's", 1 / 3.0, busiest.over(alone));
+  }
+
+  private List<Double> heaps(int size) throws IOException {
+    growTo(size);
+    replicas.forEach(replica -> Stage.awaitCalm(stage.vertx, replica.process().handle()));
+    List<Double> heaps = new ArrayList<>();
+    for (Replica replica : replicas) {
+      heaps.add(Stage.liveHeap(replica.process()));
+    }
+    return heaps;
+  }
+
+  /** Their Leases go too, so that the next replica need not wait for them to expire. */
+  private void stopAll() {
+    replicas.forEach(replica -> replica.process().kill());
+    replicas.clear();
+    stage.admin.send(HttpMethod.DELETE, replicaLeases(), null);
+  }
+
+  private String replicaLeases() {
+    return stage.admin.api().server() + Fleet.LEASES.path("tenure-system");
+  }
+
+  private static void shareWork(int leases) throws IOException {
     try (Stage stage = Stage.empty()) {
       ReplicasBench bench = new ReplicasBench(stage);
       Report.table(
@@ -83,8 +145,7 @@ final class ReplicasBench {
           List.of("./tenure", "run", "--config=" + config, "--kubeconfig=" + stage.kubeconfig());
       replicas.add(new Replica(stage.keep(Server.start(command, Path.of(config + ".log"))), port));
     }
-    Fleet.awaitSharing(
-        stage.admin, stage.admin.api().server() + Fleet.LEASES.path("tenure-system"), size);
+    Fleet.awaitSharing(stage.admin, replicaLeases(), size);
     // A newcomer's first grants load its classes.
     serveAll(System.nanoTime());
   }
@@ -121,7 +182,7 @@ final class ReplicasBench {
   }
 
   private long grant(int leases) {
-    stage.createLeases("w", created, created + leases, WORKSPACES);
+    stage.createLeases("new", created, created + leases, WORKSPACES);
     created += leases;
     return grants.await(created);
   }

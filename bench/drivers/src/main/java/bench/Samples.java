@@ -4,7 +4,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 
-/** Repeated measurements of one figure. */
+/** Repeated measurements of one figure. Whatever is worked out from none has none either. */
 final class Samples {
   private final List<Double> values = Collections.synchronizedList(new ArrayList<>());
 
@@ -29,7 +29,8 @@ final class Samples {
 
   private Samples byRun(Samples other, java.util.function.DoubleBinaryOperator combine) {
     Samples results = new Samples();
-    for (int run = 0; run < Math.max(values.size(), other.values.size()); run++) {
+    int runs = isEmpty() || other.isEmpty() ? 0 : Math.max(values.size(), other.values.size());
+    for (int run = 0; run < runs; run++) {
       results.add(combine.applyAsDouble(ofRun(run), other.ofRun(run)));
     }
     return results;
@@ -39,20 +40,34 @@ final class Samples {
     return values.get(values.size() == 1 ? 0 : run);
   }
 
+  boolean isEmpty() {
+    return values.isEmpty();
+  }
+
+  double last() {
+    return values.get(values.size() - 1);
+  }
+
   double median() {
     return percentile(50);
   }
 
   double percentile(double percent) {
     List<Double> sorted = List.copyOf(values).stream().sorted().toList();
-    return sorted.get((int) Math.max(0, Math.ceil(percent / 100 * sorted.size()) - 1));
+    return sorted.isEmpty()
+        ? Double.NaN
+        : sorted.get((int) Math.max(0, Math.ceil(percent / 100 * sorted.size()) - 1));
   }
 
   /** The median, with the lowest and highest. */
   @Override
   public String toString() {
-    return "%s (%s-%s)"
-        .formatted(
-            Report.number(median()), Report.number(percentile(0)), Report.number(percentile(100)));
+    return values.size() < 2
+        ? Report.number(median())
+        : "%s (%s-%s)"
+            .formatted(
+                Report.number(median()),
+                Report.number(percentile(0)),
+                Report.number(percentile(100)));
   }
 }

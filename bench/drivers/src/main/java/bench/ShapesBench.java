@@ -15,14 +15,14 @@ import testkit.World;
  * the larger's time over the smaller's, so 10 is linear. The larger runs once, and the smaller
  * {@code runs} times.
  *
- * <p>Options: {@code scale} multiplies the sizes; {@code shapes} and {@code providers} are regular
- * expressions that pick rows and columns.
+ * <p>Options: {@code percent} scales the sizes; {@code shapes} and {@code providers} are regular
+ * expressions that pick rows and columns. {@code providers=real} needs {@code kcp} on {@code PATH}.
  */
 final class ShapesBench {
   /** Some work, which gives a cost for each of its rows. {@code size} is the smaller one. */
   private record Shape(int size, Function<Trial, List<Cost>> work, List<String> rows) {
     Shape(int size, Function<Trial, List<Cost>> work, String... rows) {
-      this(size * Report.option("scale", 1), work, List.of(rows));
+      this(Math.max(4, size * Report.option("percent", 100) / 100), work, List.of(rows));
     }
 
     List<Cost> run(Provider provider, int times) throws Exception {
@@ -38,6 +38,7 @@ final class ShapesBench {
 
   private static final List<Shape> SHAPES =
       List.of(
+          new Shape(100, LeaseShapes::bareLoop, "Bare loop"),
           new Shape(100, LeaseShapes::life, "Subnets", "Restart", "Deleting their workspaces"),
           new Shape(100, LeaseShapes::ports, "Ports"),
           new Shape(100, LeaseShapes::ipv6, "IPv6"),
@@ -45,6 +46,16 @@ final class ShapesBench {
           new Shape(100, LeaseShapes::requested, "Requested, scattered"),
           new Shape(100, LeaseShapes::fullPool, "A full pool; half wait"),
           new Shape(100, LeaseShapes::mirrors, "Mirrors"),
+          new Shape(120, LeaseShapes::nested, "Nested: grant", "Nested: delete"),
+          new Shape(120, LeaseShapes::poolEdits, "Ten pool edits, on three replicas"),
+          new Shape(
+              80,
+              RuntimeShapes::children,
+              "Children: apply",
+              "Children: unchanged",
+              "Children: prune"),
+          new Shape(120, RuntimeShapes::selectors, "Selectors: start", "Selectors: labelling"),
+          new Shape(80, RuntimeShapes::pastTheCache, "Reads that miss the cache"),
           new Shape(
               1000,
               LeaseShapes::eventBus,
@@ -55,18 +66,22 @@ final class ShapesBench {
           new Shape(10, ControllerShapes::childApplications, "Child applications"),
           new Shape(
               20, ControllerShapes::hostProcesses, "Host processes: start", "Host processes: stop"),
-          new Shape(20, ControllerShapes::grants, "Guest grants"));
+          new Shape(20, ControllerShapes::grants, "Guest grants"),
+          new Shape(4, ControllerShapes::snapshots, "Snapshot: take", "Snapshot: restore"));
 
   private static final List<Provider> PROVIDERS =
       List.of(
           new Provider("Kubernetes", KubernetesWorld::new),
-          new Provider("kcp stand-in", KcpWorld::onStandIn));
+          new Provider("kcp stand-in", KcpWorld::onStandIn),
+          new Provider("Real kcp", KcpWorld::onRealKcp));
 
   private ShapesBench() {}
 
   public static void main(String[] arguments) throws Exception {
     List<Provider> providers =
-        PROVIDERS.stream().filter(provider -> isChosen("providers", provider.name())).toList();
+        PROVIDERS.stream()
+            .filter(provider -> isChosen("providers", "Kubernetes|stand-in", provider.name()))
+            .toList();
     List<String> columns = new ArrayList<>(List.of("Work", "Sizes"));
     for (Provider provider : providers) {
       WARM_UP.run(provider, 10);
@@ -74,7 +89,7 @@ final class ShapesBench {
     }
     Report.table("Each feature at two sizes", columns.toArray(String[]::new));
     for (Shape shape : SHAPES) {
-      if (isChosen("shapes", String.join(" ", shape.rows()))) {
+      if (isChosen("shapes", "", String.join(" ", shape.rows()))) {
         measure(shape, providers);
       }
     }
@@ -110,11 +125,14 @@ final class ShapesBench {
     return List.of(
         "%.2f / %.2f".formatted(small.seconds(), large.seconds()),
         "%.1fx".formatted(large.seconds() / small.seconds()),
-        "%.2f (%.1fx)".formatted(large.cpuSeconds(), large.cpuSeconds() / small.cpuSeconds()));
+        small.cpuSeconds() == 0
+            ? ""
+            : "%.2f (%.1fx)"
+                .formatted(large.cpuSeconds(), large.cpuSeconds() / small.cpuSeconds()));
   }
 
-  private static boolean isChosen(String option, String name) {
-    String wanted = System.getProperty("bench." + option, "");
+  private static boolean isChosen(String option, String usual, String name) {
+    String wanted = System.getProperty("bench." + option, usual);
     return Pattern.compile(wanted, Pattern.CASE_INSENSITIVE).matcher(name).find();
   }
 }

@@ -10,7 +10,7 @@ import io.vertx.core.http.HttpMethod;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
+import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashSet;
@@ -65,24 +65,38 @@ final class Stage implements AutoCloseable {
     return new Stage(Files.createTempDirectory("tenure-bench"));
   }
 
-  /** Prepares etcd's data with so many leases, for {@link #from}. The caller deletes it. */
+  /** Prepares etcd's data with so many leases, for {@link #from}. */
   static Path template(int leases, int workspaces) throws IOException {
-    try (Stage stage = empty()) {
-      stage.createLeases("w", 0, leases, workspaces);
-      stage.kept = true;
-      return stage.directory;
-    }
+    return Prepared.folder(
+        "waiting-%d-in-%d".formatted(leases, workspaces),
+        folder -> {
+          try (Stage stage = kept(folder)) {
+            stage.createLeases("w", 0, leases, workspaces);
+          }
+        });
+  }
+
+  /** The same with every lease granted, and Tenure's ledger. */
+  static Path granted(int leases, int workspaces) throws IOException {
+    return Prepared.folder(
+        "granted-%d-in-%d".formatted(leases, workspaces),
+        folder -> {
+          Prepared.copy(template(leases, workspaces), folder, "etcd");
+          try (Stage stage = kept(folder)) {
+            Grants grants = stage.watchLeases();
+            grants.from(Contender.TENURE.start(stage)).await(leases);
+          }
+        });
   }
 
   static Stage from(Path template) throws IOException {
-    Path directory = Files.createTempDirectory("tenure-bench");
-    try (Stream<Path> files = Files.walk(template.resolve("etcd"))) {
-      for (Path file : files.toList()) {
-        Files.copy(
-            file, directory.resolve(template.relativize(file)), StandardCopyOption.COPY_ATTRIBUTES);
-      }
-    }
-    return new Stage(directory);
+    return new Stage(Prepared.copy(template, Files.createTempDirectory("tenure-bench"), "etcd"));
+  }
+
+  private static Stage kept(Path folder) {
+    Stage stage = new Stage(folder);
+    stage.kept = true;
+    return stage;
   }
 
   /** Every contender runs as the administrator, whom the server never throttles. */
@@ -185,11 +199,21 @@ final class Stage implements AutoCloseable {
   }
 
   static void awaitCalm(Vertx vertx, ProcessHandle server) {
+    awaitCalm(vertx, server, 120);
+  }
+
+  /** It gives up after so many seconds, or those of the option {@code calm}, and says so. */
+  static void awaitCalm(Vertx vertx, ProcessHandle server, int seconds) {
+    Instant deadline = Instant.now().plusSeconds(Report.option("calm", seconds));
     double before;
     do {
       before = Report.cpuSeconds(server);
       vertx.timer(400).await();
-    } while (Report.cpuSeconds(server) - before > 0.05);
+    } while (Report.cpuSeconds(server) - before > 0.05 && Instant.now().isBefore(deadline));
+    if (Instant.now().isAfter(deadline)) {
+      System.err.println(
+          "Process " + server.pid() + " is still busy, so the next figure may suffer");
+    }
   }
 
   /** A JVM's live heap in MB. Only every fourth full collection leaves no dead space to count. */
@@ -215,6 +239,21 @@ final class Stage implements AutoCloseable {
             .findFirst()
             .orElseThrow();
     return Double.parseDouble(line.split("\\s+")[1]);
+  }
+
+  /** A process's open sockets, those that listen included. */
+  static long sockets(Server process) throws IOException {
+    try (Stream<Path> open = Files.list(Path.of("/proc/" + process.handle().pid() + "/fd"))) {
+      return open.map(Stage::target).filter(target -> target.startsWith("socket:")).count();
+    }
+  }
+
+  private static String target(Path link) {
+    try {
+      return Files.readSymbolicLink(link).toString();
+    } catch (IOException closedMeanwhile) {
+      return "";
+    }
   }
 
   static Object lease(String name) {

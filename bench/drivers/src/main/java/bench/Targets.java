@@ -21,9 +21,16 @@ final class Targets {
   }
 
   private static void note(String work, String bound, double target, Samples result, boolean met) {
+    String verdict = met ? "met" : "**missed**";
     String row =
         "| %s | %s %s | %s | %s |%n"
-            .formatted(work, bound, Report.number(target), result, met ? "met" : "**missed**");
+            .formatted(
+                work,
+                bound,
+                Report.number(target),
+                result,
+                result.isEmpty() ? "not measured" : verdict);
+    System.out.print("Target " + row);
     try {
       Files.writeString(ROWS, row, StandardOpenOption.CREATE, StandardOpenOption.APPEND);
     } catch (IOException e) {

@@ -7,11 +7,13 @@ import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
 import io.vertx.core.http.HttpMethod;
 import java.lang.management.ManagementFactory;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.Callable;
 import java.util.function.IntFunction;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -21,6 +23,7 @@ import kube.client.Connection;
 import kube.client.Keying;
 import kube.workspaces.Kube;
 import metrics.Meters;
+import org.awaitility.Awaitility;
 import settings.Settings;
 import testkit.World;
 import tools.jackson.databind.JsonNode;
@@ -75,9 +78,22 @@ final class Trial implements AutoCloseable {
 
   /** Starts an operator, and waits until it is ready. */
   Tenure start(String config) {
-    Tenure tenure = world.start(config);
-    running.add(tenure);
+    return start(world.tenure(config));
+  }
+
+  Tenure start(Tenure tenure) {
+    running.add(world.start(tenure));
     return tenure;
+  }
+
+  /** Waits for something that is cheap to test. */
+  void until(String what, Callable<Boolean> reached) {
+    Awaitility.await(what)
+        .atMost(Duration.ofMinutes(2))
+        .pollDelay(Duration.ZERO)
+        .pollInterval(Duration.ofMillis(2))
+        .pollInSameThread()
+        .until(reached);
   }
 
   void stop() {
@@ -107,9 +123,9 @@ final class Trial implements AutoCloseable {
         done);
   }
 
-  /** Creates an object for each number, with the given fields of its spec. */
-  void create(Class<? extends HasMetadata> type, IntFunction<Map<String, ?>> spec) {
-    Burst.each(size, IN_FLIGHT, n -> post(workspace(n), type, "o" + n, spec.apply(n)));
+  /** Creates an object for each number, with the given fields of its spec, and gives the URLs. */
+  List<String> create(Class<? extends HasMetadata> type, IntFunction<Map<String, ?>> spec) {
+    return Burst.each(size, IN_FLIGHT, n -> post(workspace(n), type, "o" + n, spec.apply(n)));
   }
 
   /** Times from the first create until every status passes. */

@@ -14,6 +14,7 @@ import io.vertx.core.http.PoolOptions;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
@@ -63,45 +64,50 @@ final class WaitingBench {
   public static void main(String[] arguments) throws IOException {
     int objects = Report.option("leases", 5000);
     String many = Integer.toString(objects);
-    Contender.SDK_PLAIN.train();
-    Contender.BARE_LOOP.train();
-    Report.table(
-        objects + " reconciles that each wait 1 s", "", "Seconds", "Threads", "Peak RSS MB");
-    try (Stage stage = Stage.empty()) {
-      stage.createLeases("w", 0, objects, 125);
-      Samples tenure =
-          measure(
-              "Tenure, " + many + " workers",
-              stage,
-              objects,
-              Report.runs(),
-              port ->
-                  Contender.driver(Embedded.class, stage.kubeconfig().toString(), "" + port, many));
-      measure(
-          "SDK, " + many + " threads",
-          stage,
-          objects,
-          Report.runs(),
-          port -> Contender.peer(stage, "wait", "http://127.0.0.1:" + port, many));
-      Samples go =
-          measure(
-              "controller-runtime, " + many + " workers",
-              stage,
-              objects,
-              Report.runs(),
-              port ->
-                  Contender.go(
-                      "kubernetes", stage.kubeconfig(), "wait", "http://127.0.0.1:" + port, many));
-      Targets.atLeast("Speed of waiting reconciles, over controller-runtime", 1, go.over(tenure));
+    List<Contender> contenders =
+        Contender.chosen(Contender.TENURE, Contender.GO_PLAIN, Contender.SDK_PLAIN);
+    for (Contender contender : contenders) {
+      // The embedded Tenure starts as the bare loop does.
+      (contender == Contender.TENURE ? Contender.BARE_LOOP : contender).train();
     }
+    Report.table(
+        objects + " reconciles that each wait 1 s, with as many workers",
+        "",
+        "Seconds",
+        "Threads",
+        "Peak RSS MB");
+    Map<Contender, Samples> seconds = Contender.each(Samples::new);
+    try (Stage stage = Stage.from(Stage.template(objects, 125))) {
+      stage.awaitCalm();
+      for (Contender contender : contenders) {
+        Command command = port -> command(contender, stage, port, many);
+        seconds.put(contender, measure(contender.toString(), stage, objects, command));
+      }
+    }
+    Targets.atLeast(
+        "Speed of waiting reconciles, over controller-runtime",
+        1,
+        seconds.get(Contender.GO_PLAIN).over(seconds.get(Contender.TENURE)));
   }
 
-  private static Samples measure(String label, Stage stage, int objects, int runs, Command command)
+  private static List<String> command(Contender contender, Stage stage, int port, String workers)
+      throws IOException {
+    String url = "http://127.0.0.1:" + port;
+    return switch (contender) {
+      case TENURE ->
+          Contender.driver(Embedded.class, stage.kubeconfig().toString(), "" + port, workers);
+      case GO_PLAIN -> Contender.go("kubernetes", stage.kubeconfig(), "wait", url, workers);
+      case SDK_PLAIN -> Contender.peer(stage, "wait", url, workers);
+      default -> throw new IllegalArgumentException(contender + " has no reconcile that waits");
+    };
+  }
+
+  private static Samples measure(String label, Stage stage, int objects, Command command)
       throws IOException {
     Samples seconds = new Samples();
     Samples threads = new Samples();
     Samples rss = new Samples();
-    for (int run = 0; run < runs; run++) {
+    for (int run = 0; run < Report.runs(); run++) {
       AtomicLong first = new AtomicLong();
       AtomicInteger answered = new AtomicInteger();
       CompletableFuture<Double> done = new CompletableFuture<>();

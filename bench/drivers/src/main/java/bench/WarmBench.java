@@ -7,7 +7,10 @@ import java.util.function.IntConsumer;
 import plane.Programs;
 import plane.Server;
 
-/** CPU and writes per lease once a process is warm, beside Go's node-ipam controller. */
+/**
+ * CPU and writes per lease once a process is warm, beside Go's node-ipam controller unless {@code
+ * nodeipam=0}.
+ */
 final class WarmBench {
   /** One contender's figures per grant, a sample for each burst. */
   private record Figures(Samples cpu, Samples writes) {}
@@ -38,6 +41,12 @@ final class WarmBench {
         }
       }
     }
+    if (tenure != null && Report.option("nodeipam", 1) > 0) {
+      besideNodeIpam(tenure, batch);
+    }
+  }
+
+  private static void besideNodeIpam(Figures tenure, int batch) throws IOException {
     try (Stage stage = Stage.empty()) {
       List<String> command =
           List.of(
@@ -63,9 +72,7 @@ final class WarmBench {
                       batch,
                       n -> "/api/v1/nodes",
                       n -> Map.of("metadata", Map.of("name", "n" + (from + n)))));
-      if (tenure != null) {
-        Targets.atMost("Warm CPU per lease, over Go's", 1, tenure.cpu.over(go.cpu));
-      }
+      Targets.atMost("Warm CPU per lease, over Go's", 1, tenure.cpu.over(go.cpu));
     }
   }
 
