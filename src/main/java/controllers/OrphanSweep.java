@@ -1,11 +1,12 @@
 package controllers;
 
+import api.Exported;
 import io.smallrye.mutiny.Uni;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Supplier;
+import kube.Kind;
 import kube.client.Failures;
-import runtime.Loop;
 import util.ExponentialBackoff;
 import util.Retrying;
 import util.Unis;
@@ -18,24 +19,30 @@ public final class OrphanSweep {
   private static final ExponentialBackoff RETRIES =
       new ExponentialBackoff(Duration.ofSeconds(1), Duration.ofMinutes(1));
 
-  /** Something that is kept for the object with this uid, and how to end it. */
-  public record Kept(String uid, Uni<?> end) {}
+  /** Something that is kept for the object with this workspace and uid, and how to end it. */
+  public record Kept(String workspace, String uid, Uni<?> end) {}
 
   private OrphanSweep() {}
 
   /** Ends those whose object is gone. It fails if there is no complete list to judge by. */
-  public static Uni<Void> endOrphans(Loop loop, List<Kept> all) {
+  public static Uni<Void> endOrphans(Wiring wiring, Kind<?> kind, List<Kept> all) {
     // The list is sent after they were collected, so an object made in between is in neither.
     return Unis.when(
         !all.isEmpty(),
         () ->
-            loop.liveUids()
+            wiring
+                .kube()
+                .census(Exported.HOST_PROCESSES, kind)
                 .map(
                     live ->
                         live.orElseThrow(
                             () -> new IllegalStateException("the export has no endpoint")))
                 .chain(
-                    live -> Unis.all(all, kept -> Unis.when(!live.contains(kept.uid), kept::end))));
+                    live ->
+                        Unis.all(
+                            all,
+                            kept ->
+                                Unis.when(live.provesGone(kept.workspace, kept.uid), kept::end))));
   }
 
   /** Runs a sweep now and then each interval. One that fails is repeated sooner. */

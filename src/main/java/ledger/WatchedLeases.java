@@ -25,6 +25,7 @@ import kube.client.Failures;
 import kube.client.ObjectVersion;
 import kube.watch.Interest;
 import kube.watch.Update;
+import kube.workspaces.Census;
 import kube.workspaces.Kube;
 import org.jspecify.annotations.Nullable;
 import replicas.Ownership;
@@ -134,7 +135,8 @@ final class WatchedLeases implements LeaseServer {
 
   @Override
   public Uni<Optional<Set<String>>> liveUids() {
-    return kube.liveUids(EXPORT, type);
+    // A census covers every served workspace, and a scan suspects the records of no other.
+    return kube.census(EXPORT, type).map(found -> found.map(Census::uids));
   }
 
   @Override

@@ -17,10 +17,10 @@ import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
 import kube.Key;
+import kube.Kind;
 import kube.Workspace;
 import kube.workspaces.Provider;
 import org.jspecify.annotations.Nullable;
-import runtime.Loop;
 import runtime.Outcome;
 import runtime.Request;
 import runtime.Watch;
@@ -82,20 +82,25 @@ public final class HostProcessController {
                                 wiring,
                                 "HostProcess",
                                 SWEEP_INTERVAL,
-                                () -> controller.sweep(loop))))
+                                () -> controller.sweep(wiring))))
         .gone((uid, request) -> Unis.when(uid.isPresent(), () -> supervisor.remove(uid.get())))
         .reconcile(controller::reconcile);
   }
 
-  private Uni<Void> sweep(Loop loop) {
+  private Uni<Void> sweep(Wiring wiring) {
     return supervisor
-        .uids()
+        .objects()
         .map(
-            uids ->
-                uids.stream()
-                    .map(uid -> new OrphanSweep.Kept(uid, supervisor.remove(uid)))
+            objects ->
+                objects.stream()
+                    .map(
+                        object ->
+                            new OrphanSweep.Kept(
+                                object.process().workspace(),
+                                object.uid(),
+                                supervisor.remove(object.uid())))
                     .toList())
-        .chain(recorded -> OrphanSweep.endOrphans(loop, recorded));
+        .chain(recorded -> OrphanSweep.endOrphans(wiring, Kind.of(HostProcess.class), recorded));
   }
 
   private Uni<Outcome> reconcile(HostProcess object, Request request) {

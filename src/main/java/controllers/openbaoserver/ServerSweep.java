@@ -2,6 +2,7 @@ package controllers.openbaoserver;
 
 import alloc.LeaseKey;
 import alloc.LeaseKind;
+import api.OpenBaoServer;
 import bus.Grant;
 import controllers.OrphanSweep;
 import controllers.Wiring;
@@ -14,6 +15,8 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 import kube.Key;
+import kube.Kind;
+import kube.workspaces.Kube;
 import openbao.files.Journal;
 import openbao.files.ServerHomes;
 import openbao.spec.SpecReader;
@@ -40,7 +43,8 @@ record ServerSweep(
             server ->
                 Unis.when(isIdle(server) && !isAllowed(server), () -> servers.dismiss(server)))
         .chain(this::withoutJournal)
-        .chain(permits -> OrphanSweep.endOrphans(loop, kept(permits)))
+        .chain(
+            permits -> OrphanSweep.endOrphans(wiring, Kind.of(OpenBaoServer.class), kept(permits)))
         .chain(this::withoutJournal)
         .chain(this::freePorts);
   }
@@ -52,12 +56,15 @@ record ServerSweep(
     return server.inForce().filter(spec -> spec.until().isAfter(recently)).isEmpty();
   }
 
+  /** Until it is known which workspaces are served, none is taken to be out of scope. */
   private boolean isAllowed(ServerDriver server) {
+    Kube kube = wiring.kube();
     return server.occupant().map(Journal.Occupant::admittedIn).stream()
         .allMatch(
             workspace ->
                 reader.allows(workspace)
-                    && wiring.kube().inScope(BuiltIn.OPENBAOSERVER, workspace));
+                    && (!kube.provider().knowsScope()
+                        || kube.inScope(BuiltIn.OPENBAOSERVER, workspace)));
   }
 
   private List<OrphanSweep.Kept> kept(List<ProcessPermit> withoutJournal) {
@@ -65,7 +72,10 @@ record ServerSweep(
     for (ServerDriver server : servers.inService()) {
       if (isIdle(server)) {
         kept.add(
-            new OrphanSweep.Kept(server.occupant().orElseThrow().uid(), servers.dismiss(server)));
+            new OrphanSweep.Kept(
+                server.key().workspace(),
+                server.occupant().orElseThrow().uid(),
+                servers.dismiss(server)));
       }
     }
     for (ProcessPermit permit : withoutJournal) {
@@ -73,7 +83,7 @@ record ServerSweep(
           Unis.done()
               .chain(
                   () -> Unis.when(lacksJournal(permit), () -> supervisor.stop(permit.process())));
-      kept.add(new OrphanSweep.Kept(permit.ownerUid(), stop));
+      kept.add(new OrphanSweep.Kept(permit.process().workspace(), permit.ownerUid(), stop));
     }
     return kept;
   }

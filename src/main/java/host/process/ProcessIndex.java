@@ -34,10 +34,6 @@ final class ProcessIndex {
     return process.equals(get(process.object().uid()));
   }
 
-  Set<String> uids() {
-    return Set.copyOf(byUid.keySet());
-  }
-
   List<Supervised> all() {
     return List.copyOf(byUid.values());
   }

@@ -7,7 +7,6 @@ import io.smallrye.mutiny.Uni;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import kube.Workspace;
 import org.jspecify.annotations.Nullable;
 
@@ -57,9 +56,9 @@ public final class Supervisor {
     return send(supervisor -> supervisor.remove(uid));
   }
 
-  /** The uids of the objects that have a record. */
-  public Uni<Set<String>> uids() {
-    return send(SupervisorVerticle::uids);
+  /** The objects that have a record. */
+  public Uni<List<ProcessObject>> objects() {
+    return send(SupervisorVerticle::objects);
   }
 
   /**

@@ -155,8 +155,8 @@ public final class SupervisorVerticle extends VerticleBase {
     }
   }
 
-  Set<String> uids() {
-    return processes.uids();
+  List<ProcessObject> objects() {
+    return processes.all().stream().map(Supervised::object).toList();
   }
 
   List<ProcessPermit> permits() {

@@ -17,6 +17,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import kube.ApiException;
@@ -217,11 +218,20 @@ public final class Kube {
    * that an object is gone.
    */
   public Uni<Optional<Set<String>>> liveUids(String export, Kind<?> kind) {
-    // An account that may list only the served namespaces proves what it can. A scope that changes
-    // could drop a namespace after the caller looked, whose objects would then pass for gone.
-    return liveUids(export, kind, provider.endpoints(export))
+    return liveUids(export, kind, provider.endpoints(export));
+  }
+
+  /** The same, but an account that may list only the served namespaces proves what it can. */
+  public Uni<Optional<Census>> census(String export, Kind<?> kind) {
+    Predicate<String> served = id -> inScope(new Workspace(id, provider.pathOf(id), true));
+    // A scope that changes could gain a namespace after the lists, which would then pass for empty.
+    return liveUids(export, kind)
+        .map(all -> all.map(uids -> new Census(uids, id -> true)))
         .onFailure(failure -> ApiException.hasCode(failure, 403) && provider.hasFixedScope())
-        .recoverWithUni(() -> liveUids(export, kind, provider.servedEndpoints(export, kind)));
+        .recoverWithUni(
+            () ->
+                liveUids(export, kind, provider.servedEndpoints(export, kind))
+                    .map(some -> some.map(uids -> new Census(uids, served))));
   }
 
   private Uni<Optional<Set<String>>> liveUids(String export, Kind<?> kind, Multi<Endpoints> at) {

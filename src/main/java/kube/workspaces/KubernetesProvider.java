@@ -120,6 +120,11 @@ public final class KubernetesProvider implements Provider {
   }
 
   @Override
+  public boolean knowsScope() {
+    return served.areKnown();
+  }
+
+  @Override
   public boolean movesWorkspaces() {
     return false;
   }

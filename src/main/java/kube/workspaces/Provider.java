@@ -39,6 +39,11 @@ public interface Provider extends Keying {
     return false;
   }
 
+  /** Whether a "no" from {@link #servesTenants} is an answer, and not the lack of one so far. */
+  default boolean knowsScope() {
+    return true;
+  }
+
   /** Whether a workspace's objects may come from one endpoint today and another tomorrow. */
   default boolean movesWorkspaces() {
     return true;

@@ -60,6 +60,10 @@ final class ServedNamespaces {
     return selector != null;
   }
 
+  boolean areKnown() {
+    return listed || !isByLabel();
+  }
+
   boolean areListedApart() {
     return named != null || isByLabel();
   }

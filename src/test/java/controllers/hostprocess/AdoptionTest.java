@@ -3,9 +3,11 @@ package controllers.hostprocess;
 import static org.assertj.core.api.Assertions.assertThat;
 import static testkit.World.eventually;
 
+import alloc.LeaseKind;
 import api.HostProcess;
 import api.HostProcess.Instance;
 import api.HostProcess.Status;
+import api.PortLease;
 import host.process.Script;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -20,12 +22,67 @@ import support.OnEachProvider;
 import support.OperatorProcess;
 import testkit.KubernetesWorld;
 import testkit.TenureExtension;
+import testkit.TenureTest;
 import testkit.World;
 import tools.jackson.databind.node.ObjectNode;
 import util.Json;
 import verticles.Tenure;
 
 class AdoptionTest {
+  @TenureTest
+  void underRolesAloneANamespaceThatIsNoLongerServedHasLostNoObject(KubernetesWorld world)
+      throws IOException {
+    Stage stage = new Stage(world);
+    Path role =
+        Files.writeString(
+            world.directory().resolve("role.yaml"),
+            """
+            apiVersion: rbac.authorization.k8s.io/v1
+            kind: Role
+            metadata: {name: all}
+            rules: [{apiGroups: ["*"], resources: ["*"], verbs: ["*"]}]
+            """);
+    Path account = world.account(role, "acme", "dropped");
+    String config =
+        stage.allowing(1).replace("$root:acme", "$root:*").replace("[hostp", "[portlease, hostp");
+    Tenure both =
+        world.start(
+            world
+                .tenure(config + "workspaces: ['$root:acme', '$root:dropped']")
+                .kubeconfig(account));
+    HostProcess deleted = stage.create("deleted", "idle", "");
+    HostProcess kept =
+        world.create("dropped", HostProcess.class, "kept", stage.spec("idle", "kept", ""));
+    stage.await("deleted", "Running");
+    stage.await("dropped", "kept", "Running");
+    for (String workspace : List.of("acme", "dropped")) {
+      world.create(workspace, PortLease.class, "port", "");
+      eventually(
+          () ->
+              assertThat(world.get(workspace, PortLease.class, "port").status().port())
+                  .isPositive());
+    }
+    world.stop(both);
+    stage.delete("deleted");
+    world.delete("acme", PortLease.class, "port");
+
+    Tenure one =
+        world.start(world.tenure(config + "workspaces: ['$root:acme']").kubeconfig(account));
+
+    // These two show that both sweeps have run.
+    eventually(() -> assertThat(stage.directory(deleted)).doesNotExist());
+    eventually(
+        () ->
+            assertThat(one.leases().list(LeaseKind.PORT).await().indefinitely())
+                .extracting(grant -> grant.key().workspace())
+                .containsExactly(world.path("dropped")));
+    // The rules apply only in served workspaces, so its process ends. Its files stay.
+    Script.awaitEnd(stage.script.awaitStart("kept", 1));
+    stage.create("later", "idle", "");
+    stage.await("later", "Running");
+    assertThat(stage.directory(kept)).isDirectory();
+  }
+
   @OnEachProvider
   void aFinishedProcessIsNotRunAgainByTheNextOperator(World world) throws IOException {
     Stage stage = new Stage(world);

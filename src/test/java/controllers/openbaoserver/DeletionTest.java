@@ -21,6 +21,25 @@ import verticles.Tenure;
 @ExtendWith(TenureExtension.class)
 class DeletionTest {
   @Test
+  void aNamespaceWhoseLabelsAreNotKnownYetKeepsItsServer(KubernetesWorld world) {
+    BaoWorld bao = new BaoWorld(world);
+    String config = bao.config("") + "namespaceSelector: serve=yes";
+    world.labelWorkspace("acme", "serve", "yes");
+    Tenure first = world.start(config);
+    world.create("acme", OpenBaoServer.class, "main", "");
+    bao.ready("acme");
+    List<ProcessHandle> before = bao.processes();
+    world.stop(first);
+    ApiProxy proxy = world.closing(new ApiProxy(world.plane()));
+    proxy.when(
+        seen -> seen.isList() && seen.has("/v1/namespaces?"), slow -> slow.forwardAfter(5000));
+
+    world.start(world.tenure(config).kubeconfig(proxy.kubeconfig("admin")));
+
+    assertThat(bao.processes()).hasSize(1).isEqualTo(before);
+  }
+
+  @Test
   void aServerThatAFinalizerHoldsStillRevokes(KubernetesWorld world) {
     BaoWorld bao = new BaoWorld(world);
     world.start(bao.config(""));
