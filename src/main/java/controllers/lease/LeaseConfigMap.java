@@ -8,9 +8,12 @@ import api.Resource;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.smallrye.mutiny.Uni;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import kube.ApiException;
+import kube.NotKnownException;
 import ledger.LeaseObject;
 import org.jspecify.annotations.Nullable;
 import runtime.Request;
@@ -57,11 +60,11 @@ final class LeaseConfigMap {
   Uni<State> show(@Nullable LeaseRecord grant) {
     String wanted = lease.configMap();
     String made = lease.shownConfigMap();
-    if (wanted.isEmpty() && made.isEmpty()) {
+    // A spec that was never edited has never named another.
+    if (wanted.isEmpty() && made.isEmpty() && lease.resource().generation() <= 1) {
       return Uni.createFrom().item(State.NONE);
     }
-    boolean outdated = !made.isEmpty() && (grant == null || !made.equals(wanted));
-    return Unis.when(outdated, () -> remove(made))
+    return removeAllBut(grant == null ? "" : wanted, made)
         .chain(
             () -> {
               if (wanted.isEmpty()) {
@@ -120,6 +123,27 @@ final class LeaseConfigMap {
 
   private static boolean shows(ConfigMap old, ConfigMap next) {
     return next.getData().equals(old.getData()) && old.getMetadata().getLabels().containsKey(LABEL);
+  }
+
+  /**
+   * Status may never have named a ConfigMap that was written, so the watch is asked too. While that
+   * cannot say, nothing is missed: each ConfigMap that it comes to show wakes its lease.
+   */
+  private Uni<?> removeAllBut(String kept, String made) {
+    return request
+        .children(ConfigMap.class)
+        .onFailure(
+            failure -> failure instanceof NotKnownException || ApiException.hasCode(failure, 403))
+        .recoverWithItem(List.of())
+        .map(
+            children ->
+                Stream.concat(
+                        Stream.of(made),
+                        children.stream().map(child -> child.getMetadata().getName()))
+                    .filter(name -> !name.isEmpty() && !name.equals(kept))
+                    .distinct()
+                    .toList())
+        .chain(outdated -> Unis.each(outdated, this::remove));
   }
 
   private Uni<?> remove(String name) {

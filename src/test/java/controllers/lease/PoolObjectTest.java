@@ -22,6 +22,7 @@ import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.http.HttpMethod;
 import java.util.Map;
+import java.util.stream.Stream;
 import kube.Kind;
 import support.OnEachProvider;
 import testkit.KubernetesWorld;
@@ -170,5 +171,26 @@ class PoolObjectTest {
     world.patch("acme", SubnetLease.class, "vip", "spec: {configMap: theirs}");
     eventually(() -> assertThat(world.find("acme", ConfigMap.class, "vip")).isEmpty());
     assertThat(world.get("acme", ConfigMap.class, "theirs").getData()).isEqualTo(Map.of("a", "b"));
+  }
+
+  @OnEachProvider
+  void aConfigMapThatStatusNeverNamedGoesWithItsName(World world) {
+    Tenure first = world.start("controllers: [subnetlease]");
+    grant(world, "acme", "renamed", "configMap: first", 0);
+    grant(world, "acme", "cleared", "configMap: unwanted", 1);
+    world.stop(first);
+    // This is what a stop between the write of the ConfigMap and that of the status leaves.
+    world.patchStatus("acme", SubnetLease.class, "renamed", "{configMap: null}");
+    world.patchStatus("acme", SubnetLease.class, "cleared", "{configMap: null}");
+    world.patch("acme", SubnetLease.class, "renamed", "spec: {configMap: second}");
+    world.patch("acme", SubnetLease.class, "cleared", "spec: {configMap: null}");
+
+    world.start("controllers: [subnetlease]");
+
+    eventually(
+        () ->
+            assertThat(Stream.of("first", "second", "unwanted"))
+                .filteredOn(name -> world.find("acme", ConfigMap.class, name).isPresent())
+                .containsExactly("second"));
   }
 }
