@@ -3,7 +3,10 @@ package controllers.openbaoserver;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import alloc.LeaseKind;
+import alloc.values.Extent;
 import api.OpenBaoServer;
+import bus.transport.Pools;
 import host.StatusException;
 import io.smallrye.mutiny.Uni;
 import java.io.IOException;
@@ -21,6 +24,7 @@ import openbao.spec.SpecReader;
 import org.jspecify.annotations.Nullable;
 import runtime.Request;
 import settings.OpenBaoSettings;
+import settings.PortRange;
 import util.Json;
 import util.Unis;
 
@@ -98,6 +102,7 @@ record ServerAdmission(HostShare host, SpecReader reader, Servers servers) {
         server.inForce().filter(spec -> spec.generation() != object.generation()).isPresent();
     return Unis.when(edited, () -> host.pace(workspace.id(), request.now()))
         .chain(() -> check.apply(next, null))
+        .call(checked -> checkPort(checked.spec().port(), last, next))
         // Others were admitted meanwhile, so the count is taken again in the turn that adds to it.
         .invoke(
             () -> {
@@ -115,6 +120,32 @@ record ServerAdmission(HostShare host, SpecReader reader, Servers servers) {
                     .transform(alsoRefused -> refusal))
         .invoke(server::begin)
         .replaceWithVoid();
+  }
+
+  /**
+   * A fixed port may not be one that a lease could get. It is checked when it is chosen, so a pool
+   * that is added later stops no server. Pools that cannot be read fail the run, and refuse
+   * nothing.
+   */
+  private Uni<Void> checkPort(int port, Journal.@Nullable Occupant last, Journal.Occupant next) {
+    boolean chosen = last == null || !last.spec().path("listen").equals(next.spec().path("listen"));
+    return Unis.when(
+        port != 0 && chosen,
+        () ->
+            new Pools(host.wiring.bus())
+                .of(LeaseKind.PORT)
+                .invoke(
+                    reply -> {
+                      Extent fixed = Extent.of(new PortRange(port, port));
+                      if (!reply.problem().isEmpty()) {
+                        throw new IllegalStateException(reply.problem());
+                      } else if (reply.pools().stream()
+                          .flatMap(pool -> pool.ranges().stream())
+                          .anyMatch(fixed::overlaps)) {
+                        throw notAllowed(
+                            "spec.listen names a port of the operator's pools; write port 0 to lease one");
+                      }
+                    }));
   }
 
   /** These caps keep a new server out, and stop none that runs. */

@@ -138,11 +138,7 @@ public final class SpecReader {
     field.allowIf(
         trusted || (host.equals(ServerSpec.LOOPBACK) && port == 0),
         "must be 127.0.0.1:0 unless the workspace is trusted");
-    field.allowIf(
-        settings.ports().pools().stream()
-            .flatMap(pool -> pool.allRanges().stream())
-            .noneMatch(range -> range.first() <= port && port <= range.last()),
-        "names a port of the operator's pools; write port 0 to lease one");
+
     return new Address(host, port);
   }
 

@@ -216,8 +216,7 @@ class SpecReaderTest {
     assertThat(plan.postgresUrl())
         .matches("postgres:///x%20y%3F\\?host=%2F[^&]*&user=a%26host%3Db");
     assertThat(plan.warnings()).containsExactly("spec.slice is ignored");
-    assertThatThrownBy(() -> read("trusted", "listen: '127.0.0.1:20000'"))
-        .hasMessageContaining("pools");
+
     assertThatThrownBy(() -> read("trusted", "tls: {certFile: $host/allowed/c}"))
         .hasMessage("InvalidSpec: spec.tls.keyFile is required");
   }
