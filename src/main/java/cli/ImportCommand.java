@@ -6,7 +6,9 @@ import cli.leases.Import;
 import cli.leases.ImportFile;
 import cli.leases.Installation;
 import java.nio.file.Path;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -38,6 +40,15 @@ final class ImportCommand implements Callable<Integer> {
       description = "Instead, free the host-side leases that the file names. No object is deleted.")
   private boolean release;
 
+  @Option(
+      names = "--trust",
+      paramLabel = "PATH",
+      split = ",",
+      description =
+          "A workspace whose leases get the reference's entries with keys that name no workspace."
+              + " It may repeat.")
+  private Set<String> trusted = new LinkedHashSet<>();
+
   @Override
   public Integer call() {
     ImportFile read = ImportFile.read(file);
@@ -45,7 +56,7 @@ final class ImportCommand implements Callable<Integer> {
       tell("Ignoring the columns " + String.join(", ", read.ignored()) + ".");
     }
     try (Installation site = installation.open()) {
-      Import job = new Import(site, read.rows());
+      Import job = new Import(site, read.rows(), trusted);
       int bad = report(job.faults());
       if (bad > 0) {
         tell("%d of %d rows are bad. Nothing was changed.".formatted(bad, read.rows().size()));

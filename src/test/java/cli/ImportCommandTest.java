@@ -84,6 +84,27 @@ class ImportCommandTest {
         .containsPattern("10.100.41.0/24 +default +" + world.path("acme") + " +\\(host\\)");
   }
 
+  @OnEachProvider
+  void aKeyWithoutAWorkspaceGoesOnlyToOneTheAdministratorNames(World world) {
+    String key = world.name() + "/nodes";
+    showKey(world, "other", "older", key);
+    world.workspace("acme");
+    String entry =
+        "{\"leases\": [{\"cluster\": \"%s\", \"block\": \"10.100.40.0/24\"}]}".formatted(key);
+    String acme = "--trust=" + world.path("acme");
+    String other = "--trust=" + world.path("other");
+
+    assertThat(importing(1, world, entry)).contains("older in " + world.path("other"), "--trust");
+    assertThat(importing(0, world, entry, "--dry-run", acme)).contains("of which 1 host-side");
+
+    showKey(world, "acme", "own", key);
+    assertThat(importing(1, world, entry, acme, other)).contains("older in", "own in");
+    assertThat(importing(0, world, entry, acme)).contains("Imported 1.");
+    assertThat(tenure(0, world, "who", "10.100.40.1"))
+        .containsPattern(world.path("acme") + " +own ");
+    assertThat(importing(0, world, entry)).contains("1 already there");
+  }
+
   private static void showKey(World world, String workspace, String name, String key) {
     world.create(workspace, SubnetLease.class, name, "spec: {}");
     world.patchStatus(
@@ -106,7 +127,8 @@ class ImportCommandTest {
                 {"version": 1, "leases": [
                   {"cluster": "%s", "block": "10.100.40.0/24", "allocatedAt": "2020-01-02T03:04:05Z"},
                   {"cluster": "$root:acme/web/pods", "block": "10.100.41.0/24"}]}"""
-                    .formatted(holderRef)))
+                    .formatted(holderRef),
+                "--trust=" + acme))
         .contains("2 to import, of which 1 host-side");
     Tenure operator = world.start(POOLS);
     shows(world, "old", "10.100.40.0/24");

@@ -17,6 +17,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.IntConsumer;
 import java.util.stream.Collectors;
 import kube.ApiException;
@@ -31,10 +32,15 @@ public final class Import {
   private record Part(StoredLedger ledger, LeaseObjects objects, List<Step> due, List<Step> done) {}
 
   private final List<Row> rows;
+  private final Set<String> trusted;
   private final List<Part> parts = new ArrayList<>();
   private final Map<Row, String> faults = new HashMap<>();
 
-  public Import(Installation site, List<Row> rows) {
+  /**
+   * The leases at the trusted paths may get the reference's entries whose keys name no workspace.
+   */
+  public Import(Installation site, List<Row> rows, Set<String> trusted) {
+    this.trusted = trusted;
     this.rows = rows;
     site.checkInstalled();
     Map<LeaseKind, Map<Row, Block>> values = new EnumMap<>(LeaseKind.class);
@@ -100,7 +106,7 @@ public final class Import {
   private Part plan(Installation site, LeaseKind kind, Map<Row, Block> values) {
     StoredLedger ledger = new StoredLedger(site, kind);
     Takeover takeover = ledger.takeover();
-    Planner planner = new Planner(site, kind, takeover, values.keySet());
+    Planner planner = new Planner(site, kind, takeover, values.keySet(), trusted);
     Map<Boolean, List<Step>> recorded =
         values.entrySet().stream()
             .sorted(

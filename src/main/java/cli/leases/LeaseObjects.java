@@ -63,32 +63,21 @@ final class LeaseObjects {
                                         each -> found(path, each))))));
   }
 
-  /**
-   * By the key in their status, the oldest lease that has it and may. The reference's leases show
-   * no value, and its keys need not name a workspace.
-   */
-  Map<String, Found> byHolderRef() {
+  /** By the key in their status, the leases, oldest first. The reference's leases show no value. */
+  Map<String, List<Found>> byHolderRef() {
     Map<String, String> paths = new HashMap<>();
-    Map<String, Found> found = new HashMap<>();
-    roots().stream()
+    return roots().stream()
         .flatMap(root -> site.list(root + type.path("")).stream())
         .filter(each -> !LeaseObject.isReserved(kind, each.at("/metadata/name").asString()))
         .sorted(Comparator.comparing(each -> each.at("/metadata/creationTimestamp").asString("")))
         .map(each -> found(paths.computeIfAbsent(workspaceOf(each), this::pathOf), each))
-        .filter(this::mayHaveItsKey)
-        .forEachOrdered(each -> found.putIfAbsent(each.lease().holderRef(), each));
-    return found;
+        .collect(Collectors.groupingBy(each -> each.lease().holderRef()));
   }
 
-  /**
-   * A key that names a workspace counts only on a lease that was read there. A tenant chooses the
-   * key that its lease shows, and would otherwise be given another's value.
-   */
-  private boolean mayHaveItsKey(Found found) {
-    String named = found.lease().holderRef().split("/", 2)[0];
-    Found there = find(named, found.holder().name());
-    return !(named + ":").startsWith("root:")
-        || (there != null && there.holder().uid().equals(found.holder().uid()));
+  /** Whether a lease is found at a path. On kcp, the path that it gives itself proves nothing. */
+  boolean isAt(String path, Found found) {
+    Found there = find(path, found.holder().name());
+    return there != null && there.holder().uid().equals(found.holder().uid());
   }
 
   boolean isServedIn(String path) {

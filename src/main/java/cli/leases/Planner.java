@@ -25,10 +25,13 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import ledger.LeaseObject;
+import org.jspecify.annotations.Nullable;
 import settings.text.Names;
 
 /** Checks the rows of one kind against each other, the leases and the ledger. It writes nothing. */
@@ -36,6 +39,8 @@ final class Planner {
   private static final Pattern OBJECT_NAME =
       Pattern.compile(
           "(?=.{1,253}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*");
+
+  private static final int MOST_NAMED = 5;
 
   /** Why a row cannot be imported. */
   private static final class BadRow extends RuntimeException {
@@ -57,25 +62,40 @@ final class Planner {
   private final LeaseKind kind;
   private final Takeover takeover;
   private final LeaseObjects objects;
-  private final Map<String, Found> byHolderRef;
+  private final Map<String, List<Found>> byHolderRef;
+  private final Set<String> trusted;
   private final Map<String, Step> byHolder = new HashMap<>();
   private final BlockIndex<Step> byValue = new BlockIndex<>();
 
   /** By workspace, how many rows have no name, cluster or purpose. */
   private final Map<String, Long> anonymous;
 
-  Planner(Installation site, LeaseKind kind, Takeover takeover, Collection<Row> rows) {
+  Planner(
+      Installation site,
+      LeaseKind kind,
+      Takeover takeover,
+      Collection<Row> rows,
+      Set<String> trusted) {
+    this.trusted = trusted;
     this.kind = kind;
     this.takeover = takeover;
     objects =
         new LeaseObjects(
             site,
             kind,
-            rows.stream()
-                .filter(row -> !row.name().isEmpty() || !row.holderRef().isEmpty())
-                .map(Planner::pathOf)
+            Stream.concat(
+                    trusted.stream(),
+                    rows.stream()
+                        .filter(row -> !row.name().isEmpty() || !row.holderRef().isEmpty())
+                        .map(Planner::pathOf))
                 .filter(Names::isPath)
                 .collect(Collectors.toSet()));
+    for (String path : trusted) {
+      if (!path.equals("root") && !objects.isServedIn(path)) {
+        throw new IllegalArgumentException(
+            "--trust names %s, which is no workspace with %s leases".formatted(path, kind.noun()));
+      }
+    }
     byHolderRef =
         rows.stream().allMatch(row -> row.holderRef().isEmpty()) ? Map.of() : objects.byHolderRef();
     anonymous =
@@ -131,7 +151,7 @@ final class Planner {
     Found found =
         row.holderRef().isEmpty()
             ? objects.find(path, row.name())
-            : byHolderRef.get(row.holderRef());
+            : known ? null : holderOfKey(row, value);
     LeaseRequest request = found != null ? requestOf(found) : requestOf(row, path, value);
     ValidWish wanted = ValidWish.of(kind, request);
     refuseIf(Optional.ofNullable(wanted.refusal()).map(Refusal::message));
@@ -154,6 +174,46 @@ final class Planner {
       }
     }
     return new Step(row, grant, found == null && request.holder() != null);
+  }
+
+  /**
+   * The lease that gets an entry of the reference; null if it becomes host-side. A tenant chooses
+   * the key that its lease shows, so the workspace must come from the file or the administrator.
+   */
+  private @Nullable Found holderOfKey(Row row, Block value) {
+    List<Found> showing = byHolderRef.getOrDefault(row.holderRef(), List.of());
+    for (Found found : showing) {
+      if (takeover.valuesOf(found.holder().uid()).contains(value)) {
+        return found;
+      }
+    }
+    Set<String> paths =
+        (row.holderRef() + "/").startsWith(row.workspace() + "/")
+            ? Set.of(row.workspace())
+            : trusted;
+    List<Found> oldestOfEach =
+        paths.stream()
+            .flatMap(path -> showing.stream().filter(found -> objects.isAt(path, found)).limit(1))
+            .toList();
+    if (paths.isEmpty() && !showing.isEmpty()) {
+      throw new BadRow(
+          "its key %s names no workspace, so any tenant can show it, as %s; name the rightful workspace with --trust"
+              .formatted(row.holderRef(), describe(showing)));
+    } else if (oldestOfEach.size() > 1) {
+      throw new BadRow(
+          "several trusted workspaces show its key %s, as %s; first import it for the rightful lease, from a CSV"
+              .formatted(row.holderRef(), describe(oldestOfEach)));
+    }
+    return oldestOfEach.isEmpty() ? null : oldestOfEach.get(0);
+  }
+
+  private static String describe(List<Found> leases) {
+    return leases.stream()
+            .limit(MOST_NAMED)
+            .map(found -> "the lease " + found.holder().name() + " in " + found.workspace().path())
+            .collect(Collectors.joining(" and "))
+        + (leases.size() > MOST_NAMED ? " and others" : "")
+        + (leases.size() == 1 ? " does" : " do");
   }
 
   private static LeaseRequest requestOf(Found found) {
