@@ -100,6 +100,13 @@ public final class ControlPlane implements AutoCloseable {
   public synchronized void startEtcd(Consumer<Path> whileStopped) {
     stop(etcd);
     whileStopped.accept(directory.resolve("etcd"));
+    try {
+      // An etcd that was killed leaves its sockets, at which the next could not listen.
+      Files.deleteIfExists(etcdSocket());
+      Files.deleteIfExists(sockets().resolve(PEER_SOCKET));
+    } catch (IOException e) {
+      throw new IllegalStateException("cannot clear " + sockets() + ": " + e, e);
+    }
 
     etcd =
         run(
