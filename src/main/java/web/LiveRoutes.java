@@ -110,12 +110,21 @@ public final class LiveRoutes {
           fromAll(Route.MAPS, query, PoolMaps.class, (asked, all) -> PoolMaps.join(all));
       case "/api/past" ->
           fromAll(Route.PAST, query, PastHolders.class, (asked, all) -> PastHolders.join(all));
-      case "/api/pools" ->
-          worker.answer(
-              () -> ledgers.of(Question.of(Route.POOLS, query)),
-              all -> HttpAnswer.json(PoolUse.of(all)));
+      case "/api/pools" -> ledgers.of(Question.of(Route.POOLS, query)).compose(this::poolUses);
       default -> worker.answer(() -> file(path.equals("/") ? "/index.html" : path));
     };
+  }
+
+  /** Each replica knows only the leases that wait on it, and tells of them in its overview. */
+  private Future<HttpAnswer> poolUses(List<Ledger> read) {
+    return fromAll(
+        Route.OVERVIEW,
+        MultiMap.caseInsensitiveMultiMap(),
+        Overview.class,
+        (asked, all) -> {
+          List<Overview> others = Heard.answers(all.subList(1, all.size())).toList();
+          return PoolUse.of(read).stream().map(pool -> pool.withWaitingIn(others)).toList();
+        });
   }
 
   /** This replica's own answer. Call on the worker. */
@@ -133,6 +142,7 @@ public final class LiveRoutes {
     };
   }
 
+  /** The answers are joined with this replica's own first. */
   private <T> Future<HttpAnswer> fromAll(
       Route route,
       MultiMap query,

@@ -94,6 +94,14 @@ public record PoolUse(
     return new PoolUse(kind, name, range, state, use, leases, holders);
   }
 
+  PoolUse withWaitingIn(List<Overview> others) {
+    return withWaiting(
+        waiting
+            + others.stream()
+                .mapToInt(other -> other.waitingLeases().getOrDefault(kind + "/" + name, 0))
+                .sum());
+  }
+
   static Amounts amountsOf(PoolReport pool) {
     PoolUsage use = pool.usage();
     return new Amounts(use.size(), use.held(), use.cooling(), use.excluded(), use.free());

@@ -9,10 +9,12 @@ import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.spi.LoggingEvent;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.slf4j.event.KeyValuePair;
 import support.OnEachProvider;
+import testkit.TenureTest;
 import testkit.World;
 import tools.jackson.databind.JsonNode;
 import util.Json;
@@ -75,6 +77,24 @@ class QueryCommandsTest {
 
     world.stop(tenure);
     assertThat(tenure(1, site, "pools")).contains("no operator answers at " + site.url());
+  }
+
+  @TenureTest
+  void poolsCountsTheLeasesThatWaitOnEveryReplica(World world) {
+    String config =
+        "controllers: [subnetlease]\nhttp: {listen: '127.0.0.1:0'}\nworkspaces: ['$root:%s']";
+    world.create("a", SubnetLease.class, "holder", "");
+    world.workspace("b");
+    Site first = Site.of(world.start(config.formatted("a")));
+    eventually(() -> assertThat(tenure(0, first, "pools")).contains("10.100.0.0/24"));
+    Site second = Site.of(world.start(config.formatted("b")));
+
+    world.create("a", SubnetLease.class, "late", "spec: {prefix: 10.100.0.0/24}");
+    world.create("b", SubnetLease.class, "late", "spec: {prefix: 10.100.0.0/24}");
+
+    for (Site site : List.of(first, second)) {
+      eventually(() -> assertThat(tenure(0, site, "pools")).containsPattern(" 255 +2\n"));
+    }
   }
 
   @Test
