@@ -26,6 +26,7 @@ import openbao.spec.ServerSpec;
 import openbao.sync.Unsealer;
 import org.jspecify.annotations.Nullable;
 import plane.Server;
+import replicas.ReplicaLeases;
 import settings.Settings;
 import settings.text.Names;
 import util.PrivateFiles;
@@ -71,22 +72,36 @@ public record Restore(HostServers host) {
         record = record.under(profile);
       }
       files.store(record);
-      // With the old identity, a new host takes the place of the one that is lost.
-      if (files.has(SnapshotArchive.IDENTITY)
-          && Files.notExists(state.resolve(SnapshotArchive.IDENTITY))) {
-        Files.move(
-            files.resolve(SnapshotArchive.IDENTITY), state.resolve(SnapshotArchive.IDENTITY));
-      }
-      PrivateFiles.delete(files.resolve(SnapshotArchive.IDENTITY));
+      String advice = files.has(SnapshotArchive.IDENTITY) ? takeIdentity(files, state) : "";
       PrivateFiles.delete(target);
       Path folder = PrivateFiles.directory(requireNonNull(target.getParent()));
       Files.move(unpacked, target);
       PrivateFiles.sync(folder);
-      return "The server %s of %s is restored as of %s. The operator puts it in service once it sees an OpenBaoServer of that name there."
-          .formatted(manifest.server(), record.path(), manifest.takenAt());
+      return "The server %s of %s is restored as of %s. The operator puts it in service once it sees an OpenBaoServer of that name there.%s"
+          .formatted(manifest.server(), record.path(), manifest.takenAt(), advice);
     } finally {
       PrivateFiles.delete(work);
     }
+  }
+
+  /**
+   * With the old identity, a new host takes the place of the one that is lost. A directory that has
+   * its own keeps it, since the cluster may name it already; this then returns what is left to do.
+   */
+  private String takeIdentity(ServerFiles files, Path state) throws IOException {
+    Path saved = files.resolve(SnapshotArchive.IDENTITY);
+    Path present = state.resolve(SnapshotArchive.IDENTITY);
+    if (Files.notExists(present)) {
+      Files.move(saved, present);
+      return "";
+    }
+    boolean same = Files.mismatch(saved, present) < 0;
+    Files.delete(saved);
+    return same
+        ? ""
+        : " The snapshot is from another state directory. If that one is lost and the operator here"
+            + " runs no host-bound controllers, run: kubectl -n %s delete lease %s"
+                .formatted(host.settings.homeNamespace(), ReplicaLeases.HOST);
   }
 
   private static Path archiveOf(Path source, @Nullable Path key, Path work) throws IOException {

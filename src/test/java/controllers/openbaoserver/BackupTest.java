@@ -17,6 +17,7 @@ import java.util.Random;
 import openbao.BaoUser;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import replicas.StateLock;
 import support.GuideBlock;
 import support.OnEachProvider;
 import testkit.KubernetesWorld;
@@ -72,7 +73,20 @@ class BackupTest {
                     snapshots.all().get(0).getParent(),
                     "snapshots.key",
                     snapshots.key())))
-        .startsWith("0 ");
+        .startsWith("0 ")
+        .doesNotContain("tenure-host");
+    // An operator that started on an empty directory has given it another identity.
+    Path other = world.directory().resolve("other");
+    StateLock.acquire(other).orElseThrow().release();
+    assertThat(
+            bao.command(
+                config + "stateDir: " + other,
+                "restore",
+                snapshots.all().get(0).getParent(),
+                "--key",
+                snapshots.key()))
+        .startsWith("0 ")
+        .contains("delete lease tenure-host");
     world.start(config.replace("{first: " + bao.firstPort, "{first: " + (bao.firstPort + 20)));
     OpenBaoStatus restored = bao.ready("acme");
     assertThat(bao.admin(restored).secret("secret/data/4"))
