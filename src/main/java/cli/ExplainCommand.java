@@ -10,7 +10,6 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
-import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 import settings.text.Durations;
@@ -22,6 +21,7 @@ import web.Explanation;
 final class ExplainCommand implements Runnable {
   @Mixin private ConfigOption config = new ConfigOption();
   @Mixin private Query query = new Query();
+  @Mixin private OutputOption output = new OutputOption();
   @Spec private CommandSpec command = CommandSpec.create();
 
   @Parameters(index = "0", paramLabel = "KIND", description = "Such as subnetlease.")
@@ -33,12 +33,6 @@ final class ExplainCommand implements Runnable {
   @Parameters(index = "2", paramLabel = "NAME", description = "The object's name.")
   private String name = "";
 
-  @Option(
-      names = {"-o", "--output"},
-      paramLabel = "FORMAT",
-      description = "text (the default) or json.")
-  private Format format = Format.TEXT;
-
   @Override
   public void run() {
     PrintWriter out = command.commandLine().getOut();
@@ -46,7 +40,7 @@ final class ExplainCommand implements Runnable {
         "/api/explain?kind=%s&workspace=%s&name=%s"
             .formatted(Urls.escape(kind), Urls.escape(workspace), Urls.escape(name));
     List<Explanation> all = query.get(config.load(), route, Explanation[].class);
-    if (format == Format.JSON) {
+    if (output.isJson()) {
       Terminal.printJson(out, all);
     } else {
       all.forEach(each -> print(out, each));

@@ -79,7 +79,7 @@ final class UninstallCommand implements Callable<Integer> {
         Optional<String> elsewhere =
             host.filter(lease -> state.isEmpty()).map(ReplicaLeases::placeOf);
         say("This removes Tenure from " + admin.api().server() + ".");
-        announce(cluster.objects(), settings, state.isPresent(), elsewhere);
+        announce(cluster.contents().objects(), settings, state.isPresent(), elsewhere);
         if (dryRun || !(yes || confirmed())) {
           say("Nothing was changed.");
           return dryRun ? 0 : 1;
@@ -159,13 +159,15 @@ final class UninstallCommand implements Callable<Integer> {
   private void remove(Uninstaller cluster, Settings settings, boolean here, boolean elsewhere)
       throws IOException {
     cluster.stopReplicas();
+    // The question may have waited long, so what was announced is not what is saved and deleted.
+    Uninstaller.Contents contents = cluster.contents();
     if (!deleteData) {
-      save(cluster.objects());
+      save(contents.objects());
     }
+    cluster.removeKindsAndRoles(contents);
     if (here) {
       RecordedProcesses.stopAll(settings.stateDirectory(), PROCESS_GRACE);
     }
-    cluster.removeKindsAndRoles();
     if (deleteData && here) {
       PrivateFiles.delete(settings.stateDirectory().toRealPath());
     }

@@ -65,6 +65,7 @@ final class WhoCommand implements Runnable {
   }
 
   @Mixin private InstallationOptions installation = new InstallationOptions();
+  @Mixin private OutputOption output = new OutputOption();
   @Spec private CommandSpec command = CommandSpec.create();
 
   @Parameters(paramLabel = "VALUE", description = "Such as 10.100.7.9, 10.100.7.0/24 or 20001.")
@@ -76,12 +77,6 @@ final class WhoCommand implements Runnable {
       description =
           "Only who held it then: 2030-01-31T09:00:00Z, or how long ago, such as 6d or 90m.")
   private @Nullable String at;
-
-  @Option(
-      names = {"-o", "--output"},
-      paramLabel = "FORMAT",
-      description = "text (the default) or json.")
-  private Format format = Format.TEXT;
 
   @Override
   public void run() {
@@ -99,7 +94,7 @@ final class WhoCommand implements Runnable {
               .filter(held -> time == null || held.covers(time))
               .map(Entry::of)
               .toList();
-      if (format == Format.JSON) {
+      if (output.isJson()) {
         Terminal.printJson(out, entries);
       } else if (entries.isEmpty()) {
         HistorySettings history = site.history(block.kind()).settings();

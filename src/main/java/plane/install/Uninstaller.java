@@ -5,11 +5,13 @@ import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
 import io.vertx.core.http.HttpMethod;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import kube.Kind;
 import kube.kcp.Kcp;
 import plane.Admin;
@@ -86,12 +88,34 @@ public final class Uninstaller {
     }
   }
 
-  /** The objects of Tenure's own kinds, and the bindings that give tenants its roles. */
-  public List<ObjectNode> objects() {
-    List<Item> items = new ArrayList<>(own.ofExports());
-    definitions().forEach(crd -> items.addAll(own.ofDefinition(crd)));
-    items.addAll(tenantBindings());
-    return items.stream().map(Item::object).toList();
+  /** The tenants' objects as one round of lists found them. */
+  public static final class Contents {
+    private final List<Item> exported;
+    private final Map<ObjectNode, List<Item>> byDefinition = new LinkedHashMap<>();
+    private final List<Item> bindings;
+
+    private Contents(Uninstaller from) {
+      exported = from.own.ofExports();
+      from.definitions().forEach(crd -> byDefinition.put(crd, from.own.ofDefinition(crd)));
+      bindings = from.tenantBindings();
+    }
+
+    /**
+     * Copies of the objects of Tenure's own kinds, and of the bindings that give tenants its roles.
+     */
+    public List<ObjectNode> objects() {
+      return Stream.of(
+              exported.stream(),
+              byDefinition.values().stream().flatMap(List::stream),
+              bindings.stream())
+          .flatMap(items -> items)
+          .map(item -> item.object().deepCopy())
+          .toList();
+    }
+  }
+
+  public Contents contents() {
+    return new Contents(this);
   }
 
   /** The Lease that names the host's state directory, if a replica has run there. */
@@ -118,14 +142,14 @@ public final class Uninstaller {
   }
 
   /** Deletes the objects, the kinds and the roles. The ledger stays. Stop the replicas first. */
-  public void removeKindsAndRoles() {
-    for (Item item : own.ofExports()) {
+  public void removeKindsAndRoles(Contents contents) {
+    for (Item item : contents.exported) {
       release(item);
       Map<String, JsonNode> same = Map.of("uid", item.object().at("/metadata/uid"));
       admin.find(HttpMethod.DELETE, item.url(), Map.of("preconditions", same));
     }
-    definitions().forEach(this::removeDefinition);
-    tenantBindings().forEach(binding -> delete(binding.url()));
+    contents.byDefinition.forEach(this::removeDefinition);
+    contents.bindings.forEach(binding -> delete(binding.url()));
     if (kcp) {
       String provider = settings.kcp().providerWorkspace().path();
       String bindings = Kcp.at(admin.api().server(), Kcp.ROOT) + Kcp.BINDING.path("");
@@ -144,8 +168,7 @@ public final class Uninstaller {
     }
   }
 
-  private void removeDefinition(ObjectNode crd) {
-    List<Item> items = own.ofDefinition(crd);
+  private void removeDefinition(ObjectNode crd, List<Item> items) {
     items.forEach(this::release);
     List<String> others =
         items.stream()
