@@ -124,12 +124,13 @@ public final class ObjectVersion implements RawObject {
    * version and timestamps, and the short scalar fields of the status.
    */
   public <T> T summary(Class<T> type) {
-    return decode(decodable(), type);
+    return decode(null, type);
   }
 
-  private <T> T decode(byte[] part, Class<T> type) {
+  /** Decodes a part of the JSON or, without one, all of it. */
+  private <T> T decode(byte @Nullable [] part, Class<T> type) {
     try {
-      return Json.read(part, type);
+      return Json.read(part == null ? decodable() : part, type);
     } catch (JacksonException e) {
       throw new UndecodableException(key, type, e);
     }
