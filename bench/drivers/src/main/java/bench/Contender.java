@@ -26,14 +26,15 @@ enum Contender {
   BARE_LOOP("Bare loop");
 
   /**
-   * The same collector, compiler and starting heap as the launcher's; the best found for the SDK
-   * too.
+   * The launcher's collector, compiler and huge pages, with the starting heap that was the best
+   * found for the SDK.
    */
   private static final String FLAGS =
       System.getProperty(
           "bench.peerFlags",
           "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:Tier3LoadFeedback=1000"
-              + " -XX:Tier3BackEdgeThreshold=2000 -Xms96m -Xmn64m -Xmx4g -XX:-UsePerfData -Xlog:cds*=off");
+              + " -XX:Tier3BackEdgeThreshold=2000 -Xms96m -Xmn64m -Xmx4g -XX:-UsePerfData"
+              + " -XX:+UseTransparentHugePages -Xlog:cds*=off");
 
   private static final Set<Contender> TRAINED = EnumSet.noneOf(Contender.class);
 
