@@ -56,9 +56,16 @@ final class Stage implements AutoCloseable {
 
   private Stage(Path directory) {
     this.directory = directory;
+    boolean filled = Files.exists(directory.resolve("etcd"));
     plane = new ControlPlane(directory, line -> {}).start();
     admin = new Admin(kubeconfig());
-    SharedPlane.install(admin);
+    if (filled) {
+      // The install would list every lease in one answer, which may be too large.
+      String one = admin.api().server() + LEASES.path("") + "?limit=1";
+      admin.waitUntil("the leases to be served", () -> admin.answers(one));
+    } else {
+      SharedPlane.install(admin);
+    }
   }
 
   static Stage empty() throws IOException {
