@@ -33,7 +33,7 @@ final class SharedWatch implements Reflector.Sink {
   private final Broadcast<List<Update>> subscribers;
   private final ShardedReflector reflectors;
   private final boolean scoped;
-  private final Interests interests;
+  private final Readers readers;
 
   /** The workspaces whose objects have been skipped, although they may yet be served. */
   private final Set<String> excluded = new HashSet<>();
@@ -49,7 +49,7 @@ final class SharedWatch implements Reflector.Sink {
     this.kube = kube;
     this.endpoints = endpoints;
     scoped = false;
-    interests = new Interests(spec.retention());
+    readers = new Readers(spec.retention());
     merge = null;
     reflectors = new ShardedReflector(kube.watches(), spec, this);
     subscribers = new Broadcast<>(kube.context(), this::replay);
@@ -60,13 +60,13 @@ final class SharedWatch implements Reflector.Sink {
     Provider provider = kube.provider();
     this.kube = kube;
     scoped = !selection.everywhere();
-    interests = new Interests(retention);
+    readers = new Readers(retention);
     endpoints =
         Multi.createFrom()
             .deferred(
                 () -> scoped ? provider.servedEndpoints(export, kind) : provider.endpoints(export));
     WatchSpec spec =
-        WatchSpec.of(kind, selection, provider, interests, this::admits)
+        WatchSpec.of(kind, selection, provider, readers, this::admits)
             .withAbsence(root -> provider.absence(export, root, kind));
     reflectors = new ShardedReflector(kube.watches(), spec, this);
     subscribers = new Broadcast<>(kube.context(), this::replay);
@@ -78,7 +78,7 @@ final class SharedWatch implements Reflector.Sink {
 
   /** Adds what a reader needs. Safe from any thread. */
   SharedWatch serving(Interest reader) {
-    if (interests.add(reader)) {
+    if (readers.add(reader)) {
       Contexts.later(kube.context(), this::reshard);
     }
     return this;

@@ -8,22 +8,22 @@ import kube.watch.Interest;
 import kube.watch.Retention;
 
 /** Keeps of each object what the readers of one watch need, between them. */
-final class Interests implements Retention {
-  private final Set<Interest> readers = new CopyOnWriteArraySet<>();
+final class Readers implements Retention {
+  private final Set<Interest> interests = new CopyOnWriteArraySet<>();
   private final Retention budget;
 
-  Interests(Retention budget) {
+  Readers(Retention budget) {
     this.budget = budget;
   }
 
   /** Says whether it is new. Safe from any thread. */
   boolean add(Interest reader) {
-    return readers.add(reader);
+    return interests.add(reader);
   }
 
   @Override
   public boolean wantsWhole(Key key) {
-    for (Interest reader : readers) {
+    for (Interest reader : interests) {
       if (reader.whole().test(key)) {
         return true;
       }
@@ -42,7 +42,7 @@ final class Interests implements Retention {
   }
 
   private boolean isRead(String field) {
-    for (Interest reader : readers) {
+    for (Interest reader : interests) {
       if (reader.fields().contains(field)) {
         return true;
       }
