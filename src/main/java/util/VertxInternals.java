@@ -4,7 +4,6 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.ChannelFuture;
-import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.handler.flush.FlushConsolidationHandler;
 import io.netty.resolver.HostsFileEntriesProvider;
@@ -34,7 +33,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Consumer;
 import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -148,20 +146,9 @@ public final class VertxInternals {
 
   /** Makes the requests of one turn of the event loop share a TLS record and a system call. */
   public static void consolidateFlushes(HttpConnection connection) {
-    withHandlerOf(
-        connection,
-        own -> own.pipeline().addBefore(own.name(), null, new FlushConsolidationHandler(64, true)));
-  }
-
-  /** Adds a handler below TLS. It may be left out, so it must be for speed alone. */
-  public static void addAtSocket(HttpConnection connection, ChannelHandler handler) {
-    withHandlerOf(connection, own -> own.pipeline().addFirst(handler));
-  }
-
-  private static void withHandlerOf(
-      HttpConnection connection, Consumer<ChannelHandlerContext> use) {
     try {
-      use.accept(((HttpClientConnection) connection).channelHandlerContext());
+      ChannelHandlerContext handler = ((HttpClientConnection) connection).channelHandlerContext();
+      handler.pipeline().addBefore(handler.name(), null, new FlushConsolidationHandler(64, true));
     } catch (LinkageError absent) {
       // Vert.x 5.0 and the module path lack the class, and lose only speed.
     }

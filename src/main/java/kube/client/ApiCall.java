@@ -2,7 +2,6 @@ package kube.client;
 
 import io.smallrye.mutiny.subscription.UniEmitter;
 import io.vertx.core.Context;
-import io.vertx.core.Future;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpMethod;
 import java.time.Duration;
@@ -92,26 +91,24 @@ final class ApiCall {
     Origin origin = used.transport().originOf(message.url());
     Exchange current = new Exchange(context, message, origin);
     exchange = current;
-    Future<byte[]> sent = current.send(used.transport().client(origin, lane), used.connection());
-    if (lane == Transport.Lane.CALLS) {
-      used.transport().pace.follow(sent);
-    }
-    sent.onComplete(
-        answer -> {
-          HttpMethod method = message.method();
-          listener.answered(
-              method.name(), origin.label, method.equals(HttpMethod.POST) ? 201 : 200);
-          over = true;
-          emitter.complete(answer);
-        },
-        failure -> {
-          if (failure instanceof ApiException refusal && !over) {
-            listener.answered(message.method().name(), origin.label, refusal.code());
-            failed(refusal, used, current, origin);
-          } else {
-            emitter.fail(failure);
-          }
-        });
+    current
+        .send(used.transport().client(origin, lane), used.connection())
+        .onComplete(
+            answer -> {
+              HttpMethod method = message.method();
+              listener.answered(
+                  method.name(), origin.label, method.equals(HttpMethod.POST) ? 201 : 200);
+              over = true;
+              emitter.complete(answer);
+            },
+            failure -> {
+              if (failure instanceof ApiException refusal && !over) {
+                listener.answered(message.method().name(), origin.label, refusal.code());
+                failed(refusal, used, current, origin);
+              } else {
+                emitter.fail(failure);
+              }
+            });
   }
 
   private void failed(

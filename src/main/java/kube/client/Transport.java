@@ -22,7 +22,6 @@ import java.util.WeakHashMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import util.VertxInternals;
 
 /**
@@ -51,8 +50,6 @@ final class Transport {
     }
   }
 
-  final ReadPace pace = new ReadPace();
-
   private final Context context;
   private final Connection connection;
   private final Map<Lane, HttpClientAgent> http2 = new EnumMap<>(Lane.class);
@@ -69,9 +66,12 @@ final class Transport {
     this.context = context;
     this.connection = connection;
     for (Lane lane : Lane.values()) {
-      http2.put(lane, newClient(lane));
+      http2.put(
+          lane,
+          newClient(
+              HttpVersion.HTTP_2, lane.silenceSeconds, lane == Lane.NAMESPACE_WATCHES ? 128 : 1));
     }
-    http1 = newClient(null);
+    http1 = newClient(HttpVersion.HTTP_1_1, 0, 1);
   }
 
   Origin originOf(String url) {
@@ -95,12 +95,11 @@ final class Transport {
             .toList());
   }
 
-  /** Without a lane it is the client for HTTP/1.1, where each call has a connection to itself. */
-  private HttpClientAgent newClient(@Nullable Lane lane) {
+  private HttpClientAgent newClient(HttpVersion version, int silenceSeconds, int http2Size) {
     ClientSSLOptions tls = connection.tls();
     HttpClientOptions options =
         new HttpClientOptions()
-            .setProtocolVersion(lane == null ? HttpVersion.HTTP_1_1 : HttpVersion.HTTP_2)
+            .setProtocolVersion(version)
             .setUseAlpn(true)
             .setTrustAll(tls.isTrustAll())
             .setTrustOptions(tls.getTrustOptions())
@@ -110,7 +109,7 @@ final class Transport {
             .setForceSni(connection.serverName().matches("[^.:]+"))
             .setConnectTimeout(CONNECT_MILLIS)
             .setSslHandshakeTimeout(HANDSHAKE_SECONDS)
-            .setReadIdleTimeout(lane == null ? 0 : lane.silenceSeconds)
+            .setReadIdleTimeout(silenceSeconds)
             .setTcpKeepAlive(true)
             .setHttp2ConnectionWindowSize(8 << 20);
     if (OpenSSLEngineOptions.isAvailable() && !connection.needsJdkEngine()) {
@@ -125,31 +124,24 @@ final class Transport {
         .with(
             new PoolOptions()
                 .setHttp1MaxSize(4096)
-                .setHttp2MaxSize(lane == Lane.NAMESPACE_WATCHES ? 128 : 1)
+                .setHttp2MaxSize(http2Size)
                 .setMaxWaitQueueSize(MAX_WAITING))
-        .withConnectHandler(opened -> prepare(opened, lane))
+        .withConnectHandler(opened -> prepare(opened, silenceSeconds))
         .build();
   }
 
-  private void prepare(HttpConnection opened, @Nullable Lane lane) {
+  private void prepare(HttpConnection opened, int silenceSeconds) {
     // A broken connection fails its requests, which is report enough.
     opened.exceptionHandler(broken -> {});
     VertxInternals.consolidateFlushes(opened);
-    if (lane == null) {
-      return;
-    }
     try {
       opened.goAwayHandler(goAway -> lastStreams.put(opened, goAway.getLastStreamId()));
     } catch (UnsupportedOperationException http1HasNoGoAwayAndNoPing) {
       return;
     }
-    if (lane != Lane.HOME) {
-      VertxInternals.addAtSocket(opened, pace.newHandler());
-    }
     Vertx vertx = context.owner();
     long pings =
-        vertx.setPeriodic(
-            lane.silenceSeconds * 250L, id -> opened.ping(Buffer.buffer(new byte[8])));
+        vertx.setPeriodic(silenceSeconds * 250L, id -> opened.ping(Buffer.buffer(new byte[8])));
     opened.closeHandler(closed -> vertx.cancelTimer(pings));
   }
 }
