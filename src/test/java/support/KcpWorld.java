@@ -62,7 +62,7 @@ public final class KcpWorld extends KcpTestWorld {
     return new KcpWorld(standInPlatform(), true);
   }
 
-  /** On the {@code kcp} from PATH, which starts once per run. */
+  /** On the {@code kcp} from PATH. */
   public static KcpWorld onRealKcp() {
     return new KcpWorld(realPlatform(), true);
   }
@@ -94,8 +94,12 @@ public final class KcpWorld extends KcpTestWorld {
   }
 
   private static synchronized Sharded realPlatform() {
-    if (real == null) {
-      real = new Sharded(platformOnPath(), null);
+    Platform present = platformOnPath();
+    if (real == null || !real.base().equals(present)) {
+      if (real != null) {
+        real.operator().close();
+      }
+      real = new Sharded(present, null);
     }
     return real;
   }

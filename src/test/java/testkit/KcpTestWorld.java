@@ -5,7 +5,6 @@ import static org.awaitility.Awaitility.await;
 import static testkit.World.eventually;
 
 import io.vertx.core.http.HttpMethod;
-import java.io.File;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -38,8 +37,6 @@ public class KcpTestWorld extends World {
     }
   }
 
-  private static @Nullable Platform onPath;
-
   /** The identities of the workspaces that have been made. */
   protected final Map<String, String> clusters = new HashMap<>();
 
@@ -50,6 +47,7 @@ public class KcpTestWorld extends World {
   /** Installs nothing yet. */
   protected KcpTestWorld(Platform platform) {
     this.platform = platform;
+    SharedKcp.opened(this, platform);
   }
 
   static KcpTestWorld onPath() {
@@ -58,20 +56,9 @@ public class KcpTestWorld extends World {
     return world;
   }
 
-  /** The {@code kcp} from PATH, which starts once per run. */
-  protected static synchronized Platform platformOnPath() {
-    if (onPath == null) {
-      File directory = org.assertj.core.util.Files.newTemporaryFolder();
-      KcpServer server = KcpServer.start(directory.toPath(), System.out::println);
-      Runnable remove =
-          () -> {
-            server.close();
-            org.assertj.core.util.Files.delete(directory);
-          };
-      Runtime.getRuntime().addShutdownHook(new Thread(remove));
-      onPath = new Platform(server.adminKubeconfig(), server.operatorKubeconfig());
-    }
-    return onPath;
+  /** The {@code kcp} from PATH. Ask for each world, since it is replaced now and then. */
+  protected static Platform platformOnPath() {
+    return SharedKcp.next();
   }
 
   /** The path of the provider workspace. */
@@ -231,6 +218,15 @@ public class KcpTestWorld extends World {
   @Override
   protected final String providerConfig() {
     return "provider: kcp\nkcp: {providerWorkspace: '" + provider() + "', recheck: 500ms}";
+  }
+
+  @Override
+  public void close() throws Exception {
+    try {
+      super.close();
+    } finally {
+      SharedKcp.closed(this);
+    }
   }
 
   /** The name of a workspace's logical cluster. */
