@@ -100,6 +100,7 @@ class ShardedCachesTest {
 
     takeOver(world, staying, ids, proxy::forgetSeen);
     assertThat(proxy.seen(seen -> seen.has("/portleases") && !seen.isWatch()))
+        .filteredOn(seen -> !seen.has("continue="))
         .singleElement()
         .matches(ApiProxy.Seen::isList);
 

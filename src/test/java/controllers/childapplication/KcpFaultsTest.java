@@ -17,6 +17,7 @@ import support.KcpWorld;
 import support.Logs;
 import support.OnEachKcp;
 import support.OnTwoShards;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 import verticles.Tenure;
 
@@ -109,9 +110,11 @@ class KcpFaultsTest {
     world.admin().create(world.rootOf("acme"), binding);
     String url = world.collection("acme", Kcp.BINDING) + "/applications";
     eventually(
-        () ->
-            assertThat(world.admin().find(url).orElseThrow().at("/status/appliedPermissionClaims"))
-                .isNotEmpty());
+        () -> {
+          JsonNode status = world.admin().find(url).orElseThrow().path("status");
+          assertThat(status.path("appliedPermissionClaims")).isNotEmpty();
+          assertThat(status.path("phase").asString("")).isEqualTo("Bound");
+        });
     Shop shop = Shop.complete(world, "acme");
     String rbac = "apiVersion: rbac.authorization.k8s.io/v1, kind: ";
     world
