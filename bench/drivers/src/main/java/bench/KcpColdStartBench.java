@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.Map;
+import kube.ApiException;
 import kube.workspaces.Kube;
 import plane.Server;
 
@@ -90,7 +91,14 @@ final class KcpColdStartBench {
       stage.await(stage.makeWorkspace(name), "Ready", 100);
       long began = System.nanoTime();
       stage.await(stage.bind(name), "Bound", 10);
-      stage.createLease(name, name).await().indefinitely();
+      // kcp may say Bound a moment before it serves the kind.
+      stage
+          .createLease(name, name)
+          .onFailure(failure -> ApiException.hasCode(failure, 404))
+          .retry()
+          .atMost(1000)
+          .await()
+          .indefinitely();
       millis.add((grants.await(name) - began) / 1e6);
       stage.deleteLease(name, name);
     }
